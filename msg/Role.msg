@@ -1,0 +1,13 @@
+# One person's part in a game of tag.
+
+uint8 NONE=0                     # Not playing.
+uint8 RUNNER=1
+uint8 TAGGER=2
+uint8 FROZEN=3
+uint8 OUT=4
+
+string person_id
+uint8 role
+float32 tagger_probability
+string target_id                 # Whom a tagger is after. Empty = nobody.
+float32 time_in_role             # Seconds.

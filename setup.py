@@ -1,0 +1,5 @@
+"""For pip only: colcon builds with CMakeLists.txt. The metadata is in pyproject.toml."""
+
+from setuptools import setup
+
+setup()

@@ -1,0 +1,1 @@
+"""What the people around a robot are doing together. Nothing here imports ROS."""

@@ -1,0 +1,1 @@
+"""The `socialscene` command: one module for each subcommand."""

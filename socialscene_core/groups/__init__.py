@@ -1,0 +1,1 @@
+"""Conversations, walking groups and the people at their edges."""

@@ -1,0 +1,1 @@
+"""Fitting and scoring. Only this package imports scikit-learn."""

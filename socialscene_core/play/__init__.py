@@ -1,0 +1,1 @@
+"""Roles in games of tag."""

@@ -1,0 +1,101 @@
+"""Settings, declared once. ROS parameters, command-line options and the reference derive here."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+from socialscene_core.errors import InputError
+
+S = TypeVar("S", bound="Settings")
+
+
+def setting(
+    default: Any,
+    meaning: str,
+    *,
+    unit: str = "",
+    bounds: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+    fixed: bool = False,
+) -> Any:
+    """Declare a field of a `Settings` class. A `fixed` one cannot change while a node runs."""
+    about = {"meaning": meaning, "unit": unit, "bounds": bounds, "choices": choices, "fixed": fixed}
+    return field(default=default, metadata=about)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """All that is known of one setting. With `many`, its value is a tuple of `kind`."""
+
+    name: str
+    kind: type
+    many: bool
+    default: Any
+    meaning: str
+    unit: str
+    bounds: tuple[float, float] | None
+    choices: tuple[str, ...]
+    fixed: bool
+
+    @property
+    def allowed(self) -> str:
+        """The values that it takes, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if self.bounds:
+            return f"from {self.bounds[0]:g} to {self.bounds[1]:g} {self.unit}".rstrip()
+        kind = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+        return kind[self.kind]
+
+    def checked(self, value: Any) -> Any:
+        """The value in its declared type, or an error that gives the bounds."""
+        if not self.many:
+            return self._checked_item(value)
+        if not hasattr(value, "__iter__") or isinstance(value, str):
+            value = [value]
+        return tuple(self._checked_item(item) for item in value if item != "")
+
+    def _checked_item(self, value: Any) -> Any:
+        if self.kind is float and type(value) is int:
+            value = float(value)
+        if not (isinstance(value, self.kind) and self._admits(value)):
+            raise InputError(f"{self.name} must be {self.allowed}, not {value!r}")
+        return value
+
+    def _admits(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        if self.bounds:
+            return bool(self.bounds[0] <= value <= self.bounds[1])
+        return self.kind is not float or math.isfinite(value)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of frozen dataclasses whose fields are made by `setting`.
+
+    A field is a bool, an int, a float, a str, or a `tuple[...]` of floats or of strs.
+    """
+
+    def __post_init__(self) -> None:
+        for declared in self.declarations():
+            object.__setattr__(self, declared.name, declared.checked(getattr(self, declared.name)))
+
+    @classmethod
+    @cache
+    def declarations(cls) -> tuple[Declaration, ...]:
+        hints = get_type_hints(cls)
+        found = []
+        for entry in fields(cls):
+            hint = hints[entry.name]
+            many = get_origin(hint) is tuple
+            kind = get_args(hint)[0] if many else hint
+            found.append(Declaration(entry.name, kind, many, entry.default, **entry.metadata))
+        return tuple(found)
+
+    @classmethod
+    def pick(cls: type[S], values: Mapping[str, Any]) -> S:
+        """Build from those of `values` that this class declares."""
+        return cls(**{d.name: values[d.name] for d in cls.declarations() if d.name in values})

@@ -1,0 +1,1 @@
+"""Labelled scenes and sensors for the demo, the tests and training."""
