@@ -58,8 +58,8 @@ class Declaration:
         return tuple(self._checked_item(item) for item in value if item != "")
 
     def _checked_item(self, value: Any) -> Any:
-        if self.kind is float and type(value) is int:
-            value = float(value)
+        if self.kind in (float, str) and type(value) is int:
+            value = self.kind(value)
         if not (isinstance(value, self.kind) and self._admits(value)):
             raise InputError(f"{self.name} must be {self.allowed}, not {value!r}")
         return value

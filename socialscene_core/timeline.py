@@ -4,6 +4,11 @@ MAX_LATENESS = 1.0
 MAX_GAP = 60.0
 
 
+def follows(newest: float, t: float) -> bool:
+    """Whether `t` continues a stream whose newest stamp is `newest`."""
+    return -MAX_LATENESS <= t - newest <= MAX_GAP
+
+
 class Timeline:
     """Follows the stamps and the frame of a stream, for a stage that has memory."""
 
@@ -20,12 +25,8 @@ class Timeline:
         A stream starts afresh at its first message, in another frame, and when time jumps back
         (a looped bag, a reset simulator) or far forward. The caller then forgets what it knew.
         """
-        if self.t is None or frame_id != self._frame_id or not self._follows(t - self.t):
+        if self.t is None or frame_id != self._frame_id or not follows(self.t, t):
             self.t, self._frame_id = t, frame_id
             return None
         elapsed, self.t = max(t - self.t, 0.0), max(t, self.t)
         return elapsed
-
-    @staticmethod
-    def _follows(elapsed: float) -> bool:
-        return -MAX_LATENESS <= elapsed <= MAX_GAP

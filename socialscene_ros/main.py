@@ -1,0 +1,27 @@
+"""Runs one node, or several in one process, until a signal comes or one of them has finished."""
+
+import signal
+import sys
+from importlib import import_module
+
+from socialscene_core.errors import InputError
+from socialscene_core.threads import use_one_blas_thread
+
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+
+
+def main(name: str) -> int:
+    # Blocked before any library starts a thread, so that only our own thread ever sees them.
+    # rclpy's handler would shut the context down before a last zero velocity could be sent.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    use_one_blas_thread()
+    try:
+        import_module("socialscene_ros.process").run(name, lambda: signal.sigwait(STOP_SIGNALS))
+    except (InputError, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

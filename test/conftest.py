@@ -1,0 +1,44 @@
+"""Fixtures for every test. None of them needs ROS."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from socialscene_core.threads import use_one_blas_thread
+
+use_one_blas_thread()
+os.environ.update(
+    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_PYTHON_CHECK_FIELDS="1", GZ_IP="127.0.0.1"
+)
+os.environ.pop("ROS_STATIC_PEERS", None)
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public recordings: in $SOCIALSCENE_DATA, or in shared/data beside the checkout."""
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("SOCIALSCENE_DATA", beside))
+    if not folder.is_dir():
+        pytest.skip("the public recordings are absent: name their folder in SOCIALSCENE_DATA")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys, caplog):
+    """Runs `socialscene WORD...` in this process, and gives its `code`, `out`, `err` and `rows`."""
+    from support.cli import run_cli
+
+    return lambda *words: run_cli(words, capsys, caplog)
+
+
+@pytest.fixture
+def ros(tmp_path):
+    """A `support.ros.Ros` in a domain of its own. Every node that it starts must end cleanly."""
+    pytest.importorskip("socialscene.msg", reason="ROS 2 and the built messages are absent")
+    from support.ros import Ros
+
+    with Ros(tmp_path) as session:
+        yield session

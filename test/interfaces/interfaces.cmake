@@ -1,0 +1,10 @@
+# Builds the interfaces in the including package's folder, on the dependencies in its package.xml.
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+ament_package_xml()
+foreach(package ${${PROJECT_NAME}_BUILD_DEPENDS})
+  find_package(${package} REQUIRED)
+endforeach()
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${${PROJECT_NAME}_BUILD_DEPENDS})
+ament_package()
