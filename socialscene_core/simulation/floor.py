@@ -1,0 +1,139 @@
+"""Finds room on the floor for the parties of a simulated crowd."""
+
+import numpy as np
+
+from socialscene_core.geometry import Floats, Ints
+from socialscene_core.simulation.bodies import BODY_RADIUS, Points, as_points, as_xy, direction
+from socialscene_core.simulation.formations import Party, Shape, marching_order, ring
+from socialscene_core.simulation.room import Room
+from socialscene_core.simulation.styles import Style
+
+_TRIES = 24
+_POSTER_DISTANCE = 0.6  # From a poster to the middle of its audience's o-space, in metres.
+_FURNITURE_COST = 20.0
+
+
+class Floor:
+    """Where each person means to be, and how they mean to face there.
+
+    Someone who follows a `leader` has a `goal` relative to that leader's place and heading.
+    """
+
+    def __init__(self, room: Room, style: Style, rng: np.random.Generator) -> None:
+        self._room, self._style, self._rng = room, style, rng
+        self.goal: Points = np.zeros(style.people, complex)
+        self.facing = np.zeros(style.people)
+        self.leader: Ints = np.arange(style.people)
+        self.standing = np.zeros(style.people, bool)
+        self.quirk: Points = self.scatter(style.people, style.untidiness)
+        self.pace = self.draw_pace(style.people)
+        sides = np.array([0, 2, 1, 3])[: rng.integers(2, 5)]
+        self._gates = self._on_walls(rng.normal(0, 0.3) + np.pi / 2 * sides)
+
+    def draw_pace(self, count: int) -> Floats:
+        return self._style.pace * self._rng.lognormal(0, 0.16, count)
+
+    def scatter(self, count: int, stddev: float) -> Points:
+        return as_points(self._rng.normal(0, stddev, (count, 2)))
+
+    def spots(self, count: int = _TRIES) -> Points:
+        """Random points, clear of the furniture where they can be."""
+        xy = self._rng.uniform(0, (self._room.width, self._room.depth), (4 * count, 2))
+        cramped = self._room.clearance(xy) < 2 * BODY_RADIUS
+        return as_points(xy[np.argsort(cramped, kind="stable")[:count]])
+
+    def gate(self, far_from: complex) -> complex:
+        """A point in one of the ways in and out, but not in the nearest."""
+        gates = self._gates[np.argsort(np.abs(self._gates - far_from))[1:]]
+        near = self._rng.choice(gates) + self.scatter(_TRIES, 1.2)
+        return complex(near[np.argmax(self._room.clearance(as_xy(near)) > 3 * BODY_RADIUS)])
+
+    def settle(self, party: Party, others: list[Party]) -> None:
+        """Give a party a new site: a free poster, a free table, or open floor."""
+        posters, tables = self._room.posters, self._room.tables
+        outward = np.exp(1j * posters[:, 2])
+        sites = np.concatenate([as_points(posters) + _POSTER_DISTANCE * outward, as_points(tables)])
+        taken = np.array(
+            [other.center for other in others if other is not party and other.converses]
+        )
+        free = np.flatnonzero((np.abs(sites[:, None] - taken) > 1.2).all(axis=1))
+        party.shape, party.table_radius = Shape.RING, 0.0
+        if not len(free) or party.passing or self._rng.random() < 0.4:
+            self.arrange(party, self.spots(), huddle=self._style.huddle)
+            return
+        site = self._rng.choice(free)
+        party.center = complex(sites[site])
+        if site < len(posters):
+            party.shape, party.axis = Shape.POSTER, -complex(outward[site])
+            party.opening = self._rng.uniform(0.15, 0.45)
+        else:
+            party.shape, party.table_radius = Shape.TABLE, tables[site - len(posters), 2]
+        self.arrange(party)
+
+    def arrange(self, party: Party, centers: Points | None = None, huddle: float = 0.0) -> None:
+        """Set the goals of a party's people: at the best of `centers`, or about where it is."""
+        rows = party.rows
+        self.standing[rows], self.leader[rows] = False, rows
+        if party.shape == Shape.WALK:
+            self.goal[rows] = marching_order(party, self._rng)
+            self.goal[rows[0]], self.leader[rows] = party.center, rows[0]
+            return
+        places, facings = ring(party)
+        if not party.hosts_robot:
+            self._choose_pose(party, places, centers, huddle)
+        self.goal[rows] = party.center + party.axis * (places + self.quirk[rows])
+        self.facing[rows] = facings + np.angle(party.axis)
+        self.standing[rows] = True
+        party.radius = float(np.abs(places).mean())
+        for row in party.onlookers:
+            self.place_behind(row, party, self.goal[row])
+
+    def place_behind(self, row: int, party: Party, near: complex) -> None:
+        """Stand someone behind one of the members, facing the middle."""
+        outward = self.goal[party.rows] - party.center
+        outward = self._rng.choice(outward, _TRIES) * np.exp(1j * self._rng.normal(0, 0.2, _TRIES))
+        spots = party.center + outward + direction(outward) * self._rng.uniform(0.6, 1.1, _TRIES)
+        self.standing[row] = False
+        cost = self._crowding(spots[:, None], 0.6) + 0.02 * np.abs(spots - near)
+        self.goal[row] = spots[np.argmin(cost)]
+        self.facing[row] = np.angle(party.center - self.goal[row])
+        self.standing[row], self.leader[row] = True, row
+
+    def _choose_pose(
+        self, party: Party, places: Points, centers: Points | None, huddle: float
+    ) -> None:
+        moves = centers is not None
+        boldness = np.linspace(0, 1, _TRIES)
+        if centers is None:
+            free = {Shape.RING: 0.45, Shape.POSTER: 0.3}.get(party.shape, 0.0)
+            centers = party.center + boldness * self.scatter(_TRIES, free)
+        turning = (
+            np.pi
+            if moves
+            else {Shape.RING: 0.5, Shape.TABLE: 1.0, Shape.POSTER: 0.2}.get(party.shape, 0.0)
+        )
+        axes = party.axis * np.exp(1j * boldness * self._rng.normal(0, turning, _TRIES))
+        trials = centers[:, None] + axes[:, None] * places
+        self.standing[party.onlookers] = False
+        cost = self._crowding(trials, self._style.gap)
+        strangers = self.goal[self.standing]
+        if party.converses and len(party.rows) > 1:
+            inside = np.abs(places).mean() + BODY_RADIUS - np.abs(centers[:, None] - strangers)
+            cost += 4 * np.maximum(inside, 0).sum(axis=1)
+        if not moves:
+            cost += 0.25 * np.abs(trials - trials[0]).sum(axis=1)
+        elif len(strangers):
+            cost += 0.2 * huddle * np.abs(trials[..., None] - strangers).min(axis=(1, 2))
+        best = np.argmin(cost)
+        party.center, party.axis = complex(centers[best]), complex(axes[best])
+
+    def _crowding(self, trials: Points, gap: float) -> Floats:
+        """The cost of each row of places: too near other people, or in the furniture."""
+        near = np.maximum(1 - np.abs(trials[..., None] - self.goal[self.standing]) / gap, 0)
+        blocked = np.maximum(BODY_RADIUS + 0.1 - self._room.clearance(as_xy(trials)), 0)
+        return (4 * (near**2).sum(axis=2) + _FURNITURE_COST * blocked).sum(axis=1)
+
+    def _on_walls(self, angles: Floats) -> Points:
+        half = np.array([self._room.width, self._room.depth]) / 2
+        rays = as_xy(np.exp(1j * angles))
+        return as_points(half + rays / np.abs(rays / (half - 1)).max(axis=1, keepdims=True))

@@ -1,0 +1,298 @@
+"""Who goes with whom in a simulated crowd: parties form, shift, split, walk off and break up."""
+
+from itertools import count
+
+import numpy as np
+
+from socialscene_core.scene import Level
+from socialscene_core.simulation.bodies import Bodies, direction
+from socialscene_core.simulation.floor import Floor
+from socialscene_core.simulation.formations import (
+    MAX_GROUP,
+    Party,
+    Shape,
+    draw_capacity,
+    draw_outline,
+)
+from socialscene_core.simulation.styles import Style
+
+_BRIEF_STAY = 25.0  # Mean seconds alone, at the edge of a group, or between a group's shifts.
+_QUEUE_TURN = 9.0
+_ARRIVED = 0.6  # Metres from the end of a walk.
+
+
+class Society:
+    """Everyone is in one party, if only their own. `level` is what they will be once `arrived`."""
+
+    def __init__(
+        self, floor: Floor, bodies: Bodies, style: Style, rng: np.random.Generator
+    ) -> None:
+        self._floor, self._bodies, self._style, self._rng = floor, bodies, style, rng
+        self._party_names, self._person_names = count(1), count(style.people + 1)
+        self.ids = [str(row + 1) for row in range(style.people)]
+        self.parties: list[Party] = []
+        self.party_of: dict[int, Party] = {}
+        self.level = np.full(style.people, Level.MEMBER)
+        self.arrived = np.ones(style.people, bool)
+        self._moves_at = np.full(style.people, np.inf)
+        self._t = 0.0
+        self._populate()
+
+    def advance(self, t: float) -> None:
+        """Make the decisions that have fallen due."""
+        self._t = t
+        for row in np.flatnonzero(self._moves_at < t).tolist():
+            self._move(row)
+        for party in list(self.parties):
+            if party.rows and not party.hosts_robot and self._is_due(party):
+                self._change(party)
+
+    def rearrange(self, party: Party) -> None:
+        """Close the ring or open it, with everyone keeping their place in its order."""
+        if party.converses and len(party.rows) > 1:
+            bearings = np.angle((self._bodies.at[party.rows] - party.center) / -party.axis)
+            party.rows = [party.rows[i] for i in np.argsort(bearings)]
+        self._floor.arrange(party)
+        for row in party.rows:
+            if self.level[row] == Level.ASSOCIATE_IN:
+                self._hang_back(row, party)
+
+    def _populate(self) -> None:
+        style, rng = self._style, self._rng
+        rows = rng.permutation(style.people).tolist()
+        residents = style.people - round(style.people * style.passing)
+        while rows:
+            passing = len(rows) > residents
+            if passing:
+                size = 1 + int(rng.geometric(0.65)) if rng.random() < style.company else 1
+            else:
+                size = 1 if rng.random() < style.loners else draw_capacity(rng, style)
+            party, rows = self._found(rows[:size], passing), rows[size:]
+            if passing:
+                self._enter(party, progress=rng.random())
+            else:
+                self._floor.settle(party, self.parties)
+                self._bodies.at[party.rows] = self._floor.goal[party.rows]
+        for row in np.flatnonzero(
+            rng.random(style.people) < 0.3 * style.associates + style.queuing
+        ):
+            if not self.party_of[row].passing:
+                self._move(int(row))
+        standing = self._floor.standing
+        self._bodies.at[standing] = self._floor.goal[standing]
+        self._bodies.yaw[standing] = self._floor.facing[standing]
+        self._bodies.separate()
+
+    def _found(self, rows: list[int], passing: bool = False) -> Party:
+        """A new party of people who are in none."""
+        style, rng = self._style, self._rng
+        capacity = max(len(rows), draw_capacity(rng, style))
+        spacing = style.spacing * rng.lognormal(0, 0.13)
+        party = Party(str(next(self._party_names)), rows, capacity, spacing, passing=passing)
+        party.changes_at = self._after(_BRIEF_STAY)
+        draw_outline(party, rng, style)
+        self.parties.append(party)
+        for row in rows:
+            self._assign(row, party, Level.MEMBER)
+        return party
+
+    def _assign(self, row: int, party: Party, level: Level) -> None:
+        self.party_of[row], self.level[row] = party, level
+        settled = level == Level.MEMBER and len(party.rows) > 1
+        stay = self._style.stay if settled else _BRIEF_STAY
+        self._moves_at[row] = (
+            np.inf if party.passing or party.shape == Shape.QUEUE else self._after(stay)
+        )
+
+    def _after(self, mean: float) -> float:
+        return self._t + 0.15 * mean + self._rng.exponential(0.85 * mean)
+
+    def _move(self, row: int) -> None:
+        """Someone's next step: into a group, to its edge, to the queue, or off alone."""
+        style, rng, own = self._style, self._rng, self.party_of[row]
+        if own.hosts_robot or own.shape == Shape.WALK:
+            self._moves_at[row] = self._after(_BRIEF_STAY)
+            return
+        chances = [style.associates / 2, style.associates / 2, style.queuing, style.loners]
+        choice = np.searchsorted(np.cumsum(chances), rng.random())
+        members = np.count_nonzero(self.level[own.rows] == Level.MEMBER)
+        if self.level[row] != Level.MEMBER and rng.random() < 0.5 and len(own.rows) < MAX_GROUP:
+            self._join(row, own)
+        elif choice == 0 and members > 2 and self.level[row] == Level.MEMBER and own.converses:
+            self._assign(row, own, Level.ASSOCIATE_IN)
+            self._hang_back(row, own)
+        elif choice == 1 and (host := self._pick(row, 2, vacant=False)):
+            self._leave(row)
+            host.onlookers.append(row)
+            self._assign(row, host, Level.ASSOCIATE_OUT)
+            self._floor.place_behind(row, host, self._bodies.at[row])
+        elif choice == 2 and own.shape != Shape.QUEUE:
+            self._queue(row)
+        elif choice != 3 and (host := self._pick(row, 1, vacant=True)):
+            self._join(row, host)
+        else:
+            self._go_alone(row)
+
+    def _pick(self, row: int, least: int, vacant: bool) -> Party | None:
+        """Another party with at least so many people, more likely a near one."""
+        hosts = [
+            party
+            for party in self.parties
+            if party.converses
+            and not (party.passing or party.hosts_robot or party is self.party_of[row])
+            and least <= len(party.rows) < (party.capacity if vacant else np.inf)
+        ]
+        if not hosts:
+            return None
+        distances = np.abs(np.array([party.center for party in hosts]) - self._bodies.at[row])
+        return hosts[np.argmin(distances * self._rng.exponential(size=len(hosts)))]
+
+    def _leave(self, row: int) -> None:
+        party = self.party_of[row]
+        (party.onlookers if row in party.onlookers else party.rows).remove(row)
+        self.arrived[row] = self._floor.standing[row] = False
+        self._floor.quirk[row] = self._floor.scatter(1, self._style.untidiness)[0]
+        if not party.rows:
+            self.parties.remove(party)
+            for onlooker in party.onlookers:
+                self._stand_here(self._found([onlooker]))
+        elif party.shape == Shape.QUEUE:
+            self.rearrange(party)
+        else:
+            party.changes_at = min(party.changes_at, self._after(4.0))
+            if len(party.rows) == 1:
+                self._assign(party.rows[0], party, Level.MEMBER)
+
+    def _join(self, row: int, party: Party) -> None:
+        if row in party.onlookers or party is not self.party_of[row]:
+            self._leave(row)
+            party.rows.append(row)
+        self._assign(row, party, Level.MEMBER)
+        if len(party.rows) == 2 and party.converses:
+            self._assign(party.rows[0], party, Level.MEMBER)
+        if party.shape in (Shape.RING, Shape.TABLE):
+            self._turn_to_suit(party)
+        self.rearrange(party)
+
+    def _turn_to_suit(self, party: Party) -> None:
+        """Put the ring's opening where its widest gap already is."""
+        bearings = np.sort(np.angle(self._bodies.at[party.rows] - party.center))
+        gaps = np.diff(bearings, append=bearings[0] + 2 * np.pi)
+        party.axis = complex(np.exp(1j * (bearings + gaps / 2)[np.argmax(gaps)]))
+
+    def _hang_back(self, row: int, party: Party) -> None:
+        """Keep a place in the ring, but turned away from it or a step behind it."""
+        floor, rng = self._floor, self._rng
+        outward = direction(floor.goal[row] - party.center)
+        turned = rng.random() < 0.6
+        floor.goal[row] += outward * (rng.uniform(0, 0.25) if turned else rng.uniform(0.45, 0.7))
+        turn = rng.uniform(1.4, 2.4) if turned else rng.uniform(0.5, 1.2)
+        floor.facing[row] = np.angle(-outward) + rng.choice([-turn, turn])
+
+    def _go_alone(self, row: int) -> None:
+        host = self._pick(row, 2, vacant=False)
+        self._leave(row)
+        party, chance = self._found([row]), self._rng.random()
+        if chance < 0.2 and host and host.rows:
+            self._floor.place_behind(row, host, self._bodies.at[row])
+            self._floor.facing[row] += np.pi + self._rng.uniform(-1, 1)
+            party.axis = complex(np.exp(1j * self._floor.facing[row]))
+            party.center = complex(self._floor.goal[row]) + party.axis * party.spacing / 2
+            party.capacity, party.changes_at = 1, np.inf
+        elif chance < 0.55:
+            self._walk(party, complex(self._floor.spots(1)[0]))
+        else:
+            self._floor.settle(party, self.parties)
+
+    def _queue(self, row: int) -> None:
+        queue = next((party for party in self.parties if party.shape == Shape.QUEUE), None)
+        if queue:
+            self._join(row, queue)
+            return
+        self._leave(row)
+        queue = self._found([row])
+        queue.shape, queue.changes_at = Shape.QUEUE, self._after(3 * _QUEUE_TURN)
+        self._floor.arrange(queue, self._floor.spots())
+        queue.axis = complex(direction(queue.center - self._floor.spots().mean()))
+        self._assign(row, queue, Level.MEMBER)
+        self.rearrange(queue)
+
+    def _is_due(self, party: Party) -> bool:
+        if (
+            party.shape == Shape.WALK
+            and abs(self._bodies.at[party.rows[0]] - party.center) < _ARRIVED
+        ):
+            return True
+        return party.changes_at < self._t
+
+    def _change(self, party: Party) -> None:
+        """A party's next step. Most often it only shifts a little."""
+        party.changes_at = self._after(_QUEUE_TURN if party.shape == Shape.QUEUE else _BRIEF_STAY)
+        chance = self._rng.random() * self._style.stay / _BRIEF_STAY
+        if party.shape == Shape.QUEUE:
+            self._move(party.rows[0])
+        elif party.passing:
+            self._pass_on(party)
+        elif party.shape == Shape.WALK:
+            self._stand_here(party)
+        elif chance < 0.25 and len(party.rows) > 3:
+            self._split(party)
+        elif 0.25 <= chance < 0.4 and len(party.rows) < 5 and not party.onlookers:
+            self._walk(party, complex(self._floor.spots(1)[0]))
+        elif 0.4 <= chance < 0.5:
+            self._moves_at[party.rows] = self._t + self._rng.uniform(0, 4, len(party.rows))
+        else:
+            if self._rng.random() < 0.25:
+                draw_outline(party, self._rng, self._style)
+            self.rearrange(party)
+
+    def _split(self, party: Party) -> None:
+        """Some neighbours turn to each other, and become a group beside the old one."""
+        cut = int(self._rng.integers(2, len(party.rows) - 1))
+        leaving, party.rows = party.rows[:cut], party.rows[cut:]
+        self._floor.standing[party.rows] = False
+        self._stand_here(self._found(leaving), away_from=party.center)
+        if party.shape == Shape.RING:
+            self._stand_here(party, away_from=party.center)
+        else:
+            self.rearrange(party)
+
+    def _stand_here(self, party: Party, away_from: complex | None = None) -> None:
+        party.shape, party.center = Shape.RING, complex(self._bodies.at[party.rows].mean())
+        if away_from is not None:
+            party.center += 0.3 * direction(party.center - away_from)
+        self._turn_to_suit(party)
+        self.rearrange(party)
+
+    def _walk(self, party: Party, to: complex) -> None:
+        party.shape, party.center, party.table_radius = Shape.WALK, to, 0.0
+        distance = abs(to - self._bodies.at[party.rows[0]])
+        party.changes_at = self._t + 5 + 2 * distance / self._style.pace
+        self.level[party.rows] = Level.MEMBER
+        self._floor.arrange(party)
+
+    def _pass_on(self, party: Party) -> None:
+        """Passers-by leave and come back as other people. Some stop for a while on their way."""
+        at = complex(self._bodies.at[party.rows[0]])
+        if party.shape != Shape.WALK:
+            self._walk(party, self._floor.gate(far_from=at))
+        elif abs(at - party.center) > 2 * _ARRIVED:
+            self._stand_here(party)
+        else:
+            for row in party.rows:
+                self.ids[row] = str(next(self._person_names))
+            party.name = str(next(self._party_names))
+            self._enter(party, progress=0.0)
+
+    def _enter(self, party: Party, progress: float) -> None:
+        start = self._floor.gate(far_from=complex(self._floor.spots(1)[0]))
+        end, rows = self._floor.gate(far_from=start), party.rows
+        ahead = direction(end - start)
+        self._bodies.at[rows] = start + progress * (end - start)
+        self._walk(party, end)
+        self._bodies.at[rows[1:]] += ahead * self._floor.goal[rows[1:]]
+        self._floor.pace[rows] = self._floor.draw_pace(1)[0]
+        self._bodies.velocity[rows] = ahead * self._floor.pace[rows]
+        self._bodies.yaw[rows] = np.angle(ahead)
+        if self._rng.random() < 0.12:
+            party.changes_at = self._after(4.0)
