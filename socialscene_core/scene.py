@@ -137,6 +137,11 @@ class Frame(NamedTuple):
     number: int
     people: People
 
+    @property
+    def heading(self) -> tuple[str, int, float]:
+        """The cells `sequence`, `frame` and `t` with which a table's row begins."""
+        return self.sequence, self.number, round(self.people.t, 9)
+
 
 class Level(IntEnum):
     """Involvement in a group. The values are those of the `Involvement` message."""

@@ -68,7 +68,7 @@ class SocialNode(Node):
         latched: bool = False,
         required: bool = True,
     ) -> Input:
-        """Subscribe. An InputError in `callback`, and a `required` input's silence, are reported."""
+        """Subscribe. An InputError in `callback` is reported, as is a `required` silence."""
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         if latched:
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -114,7 +114,7 @@ class SocialNode(Node):
             self._marker_output.publish(self._markers.message)
 
     def _declare(self, declared: Declaration) -> Any:
-        # Typing is dynamic so that `1` serves for 1.0, and so that our own message gives the bounds.
+        # Typing is dynamic so that `1` serves for 1.0, and our own message gives the bounds.
         descriptor = ParameterDescriptor(
             description=declared.meaning,
             additional_constraints=declared.allowed,

@@ -58,8 +58,8 @@ def read_annotated_table(
 
 def people_rows(frames: Iterable[Frame]) -> Iterator[tuple[Any, ...]]:
     """Rows under `COLUMNS`. A frame with nobody in it is one row with no id and no position."""
-    for sequence, number, people in frames:
-        start = (sequence, number, round(people.t, 9))
+    for frame in frames:
+        start, people = frame.heading, frame.people
         stddev = np.where(people.facing_known, np.maximum(people.yaw_stddev, 1e-4), np.nan)
         values = np.column_stack([people.xy, people.yaw, stddev]).round(4).tolist()
         for name, numbers in zip(people.ids, values, strict=True):

@@ -1,0 +1,48 @@
+"""`socialscene groups`: a row for each person in each frame."""
+
+import argparse
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from socialscene_core.cli.batch import Rows, add_inputs, tabulate
+from socialscene_core.cli.options import add_settings
+from socialscene_core.files import check_outputs
+from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.recordings import group_tables
+from socialscene_core.recordings.sources import read_frames
+from socialscene_core.stages import run_stage
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser, "Where to write a row for each person; standard output by default")
+    parser.add_argument(
+        "--groups", type=Path, metavar="FILE", help="Also write each group's o-space and confidence"
+    )
+    parser.add_argument(
+        "--summary", type=Path, metavar="FILE", help="Also write how each person spent their time"
+    )
+    add_settings(parser, "finding groups", GroupSettings)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_outputs([args.output, args.groups, args.summary], [*args.inputs, args.model])
+    tables = {"people": (args.output, group_tables.PERSON_COLUMNS)}
+    if args.groups:
+        tables["groups"] = (args.groups, group_tables.GROUP_COLUMNS)
+    if args.summary:
+        tables["summary"] = (args.summary, group_tables.Summary.COLUMNS)
+    tabulate(partial(_analyse, vars(args)), args.inputs, tables)
+
+
+def _analyse(values: Mapping[str, Any], path: Path) -> Iterator[Rows]:
+    finder, summary = GroupFinder(GroupSettings.pick(values)), group_tables.Summary()
+    for frame, groups in run_stage(finder, read_frames(path, values, finder.frame_id)):
+        yield "people", group_tables.person_rows(frame, groups)
+        if values["groups"]:
+            yield "groups", group_tables.group_rows(frame, groups)
+        if values["summary"]:
+            summary.add(frame, groups)
+    if values["summary"]:
+        yield "summary", summary.rows()
