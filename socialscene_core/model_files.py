@@ -15,6 +15,8 @@ from socialscene_core.files import whole
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
 
+_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError)
+
 
 class ModelFile(dict[str, NDArray[Any]]):
     """The arrays of a model file. Asking for one that it lacks reports the file as damaged."""
@@ -60,7 +62,7 @@ def load_model(path: Path, *kinds: str) -> ModelFile:
     try:
         with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
             model.update({name: np.asarray(archive[name]) for name in archive.files})
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise model.damaged(str(error)) from error
     version = int(model.numbers("format_version"))
     if version > FORMAT_VERSION:

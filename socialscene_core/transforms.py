@@ -15,6 +15,9 @@ from socialscene_core.timeline import MAX_GAP, follows
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
+# A venue's frame drifts only slowly against odom, and localisers may publish it seldom.
+VENUE_SLACK = 5.0
+
 _HISTORY = 10.0
 
 
@@ -148,12 +151,17 @@ class TransformBuffer:
         """How many frames have a parent: 0 where there is no TF at all."""
         return len(self._links)
 
+    def __contains__(self, frame: str) -> bool:
+        return frame in self._links or any(link.parent == frame for link in self._links.values())
+
     def add(self, parent: str, child: str, t: float | None, parent_from_child: Transform) -> None:
-        """Record a transform; a static one has no time. One that is not rigid is dropped."""
+        """Record a transform; a static one has no time. A broken or circular one is dropped."""
         parent, child = parent.lstrip("/"), child.lstrip("/")
         norm = math.hypot(*parent_from_child.rotation)
         finite = math.isfinite(sum(parent_from_child.translation))
-        if not (parent and child and parent != child and finite and 0.9 < norm < 1.1):
+        if not (parent and child and finite and 0.9 < norm < 1.1) or child in self.ancestors(
+            parent
+        ):
             return
         x, y, z, w = (part / norm for part in parent_from_child.rotation)
         transform = parent_from_child._replace(rotation=(x, y, z, w))
@@ -188,7 +196,7 @@ class TransformBuffer:
     def _route(self, target: str, source: str) -> tuple[list[_Link], list[_Link]]:
         """The links from the source and from the target up to the first frame that they share."""
         target, source = target.lstrip("/"), source.lstrip("/")
-        up, down = self._ancestors(source), self._ancestors(target)
+        up, down = self.ancestors(source), self.ancestors(target)
         shared = next((frame for frame in up if frame in down), None)
         if shared is None:
             raise NoTransformError(target, source, "TF does not connect them", pending=True)
@@ -197,9 +205,10 @@ class TransformBuffer:
             [self._links[frame] for frame in down[: down.index(shared)]],
         )
 
-    def _ancestors(self, frame: str) -> list[str]:
+    def ancestors(self, frame: str) -> list[str]:
+        """The frame, its parent, and so on up to the root."""
         line = [frame]
-        while (link := self._links.get(line[-1])) and link.parent not in line:
+        while link := self._links.get(line[-1]):
             line.append(link.parent)
         return line
 

@@ -8,12 +8,9 @@ from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.messages.groups import draw_groups, groups_message, involvements_message
 from socialscene_core.messages.people import read_people
 from socialscene_core.scene import Groups, People
-from socialscene_core.transforms import TransformBuffer
+from socialscene_core.transforms import VENUE_SLACK, TransformBuffer
 from socialscene_ros.interfaces import new
 from socialscene_ros.node import SocialNode
-
-# A venue's frame drifts only slowly against odom, and localisers may publish it seldom.
-_VENUE_SLACK = 5.0
 
 
 class GroupNode(SocialNode):
@@ -46,7 +43,7 @@ class GroupNode(SocialNode):
         venue = self._finder.frame_id
         if self._tf is None or venue in ("", people.frame_id):
             return self._finder.update(people)
-        venue_from_people = self._tf.lookup(venue, people.frame_id, people.t, _VENUE_SLACK)
+        venue_from_people = self._tf.lookup(venue, people.frame_id, people.t, VENUE_SLACK)
         groups = self._finder.update(venue_from_people.people(people, venue))
         back = venue_from_people.inverse()
         center, velocity = back.points(groups.center), back.vectors(groups.velocity)

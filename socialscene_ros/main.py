@@ -1,4 +1,4 @@
-"""Runs one node, or several in one process, until a signal comes or one of them has finished."""
+"""Runs one node, or several in one process, until a signal comes or the work is done."""
 
 import signal
 import sys

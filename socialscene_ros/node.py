@@ -18,7 +18,9 @@ from socialscene_ros.health import Health
 from socialscene_ros.inputs import Input
 from socialscene_ros.interfaces import interface, new
 
-_OUTPUT_DEPTH, _LOSSLESS_OUTPUT_DEPTH = 10, 4096
+LOSSLESS_DEPTH = 4096
+
+_OUTPUT_DEPTH = 10
 _TF_DEPTH = 100
 
 
@@ -81,7 +83,7 @@ class SocialNode(Node):
 
     def output(self, typename: str, topic: str, *, latched: bool = False) -> Any:
         """A reliable publisher."""
-        qos = QoSProfile(depth=_LOSSLESS_OUTPUT_DEPTH if self.values["lossless"] else _OUTPUT_DEPTH)
+        qos = QoSProfile(depth=LOSSLESS_DEPTH if self.values["lossless"] else _OUTPUT_DEPTH)
         if latched:
             qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return self.create_publisher(interface(typename), topic, qos)

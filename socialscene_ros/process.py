@@ -47,18 +47,19 @@ def _spin(nodes: list[SocialNode], wait_for_signal: Callable[[], object]) -> Non
     executor = SingleThreadedExecutor()
     for node in nodes:
         executor.add_node(node)
-    wake = nodes[0].create_guard_condition(lambda: None)
+    first = nodes[0]
+    wake = first.create_guard_condition(lambda: None)
 
     def stop_on_signal() -> None:
         wait_for_signal()
-        if not any(node.finished for node in nodes):
-            nodes[0].finished = True
+        if not first.finished:
+            first.finished = True
             wake.trigger()
 
     threading.Thread(target=stop_on_signal, daemon=True).start()
-    while not any(node.finished for node in nodes):
+    while not first.finished:
         try:
             executor.spin_once()
         except Exception:
             # A fault on one message, even a bug of ours, must not cost the robot its node.
-            nodes[0].health.report("fault", f"a callback failed: {traceback.format_exc()}", ERROR)
+            first.health.report("fault", f"a callback failed: {traceback.format_exc()}", ERROR)

@@ -23,6 +23,7 @@ COMMANDS = {
     "evaluate": "Score groups or roles against labels",
     "simulate": "Make a labelled scene",
     "render": "Draw a scene with what was found in it",
+    "download": "Fetch the camera's pose model from its makers",
 }
 
 

@@ -127,13 +127,15 @@ class Ros:
         while not (result := condition()):
             now = time.monotonic()
             assert now < deadline, "timed out\n" + "\n".join(p.output for p in self.processes)
+            for process in self.processes:
+                assert process.popen.poll() in (None, process.expected_code), process.output
             if meanwhile and now >= due:
                 due = now + every
                 meanwhile()
             self.executor.spin_once(timeout_sec=min(every, 0.05))
         return result
 
-    def wait_for_diagnostic(self, *words, meanwhile=None):
+    def wait_for_diagnostic(self, *words, meanwhile=None, every=0.05):
         """The first status from now on whose message holds all the words."""
         self.diagnostics.clear()
 
@@ -141,7 +143,7 @@ class Ros:
             statuses = (status for message in self.diagnostics for status in message.status)
             return next((s for s in statuses if all(word in s.message for word in words)), None)
 
-        return self.wait_for(found, meanwhile)
+        return self.wait_for(found, meanwhile, every)
 
     def call(self, service_type, name, request):
         client = self.node.create_client(service_type, name)

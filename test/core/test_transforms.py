@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from socialscene_core.scene import People, Pose
+from socialscene_core.transforms import NoTransformError, Transform, TransformBuffer
+
+
+def at(x, y=0.0, yaw=0.0):
+    return Transform.of_pose(Pose(x, y, yaw))
+
+
+@pytest.fixture
+def buffer():
+    buffer = TransformBuffer()
+    buffer.add("base", "/laser", None, at(1))
+    buffer.add("odom", "base", 10.0, at(0, 0, 3.0))
+    buffer.add("odom", "base", 11.0, at(2, 0, -3.0))
+    return buffer
+
+
+def test_transforms_compose_and_invert_as_scipy_has_it():
+    rng = np.random.default_rng(0)
+    rotations, shifts = Rotation.from_rotvec(rng.normal(size=(2, 3))), rng.normal(size=(2, 3))
+    a, b = (Transform(tuple(s), tuple(q)) for s, q in zip(shifts, rotations.as_quat(), strict=True))
+    points = rng.normal(size=(5, 3))
+    expected = rotations[0].apply(rotations[1].apply(points) + shifts[1]) + shifts[0]
+    np.testing.assert_allclose((a @ b).points(points), expected)
+    np.testing.assert_allclose((a @ b).inverse().points(expected), points)
+
+
+def test_a_lookup_interpolates_by_the_shorter_turn(buffer):
+    x, y, yaw = buffer.lookup("/odom", "laser", 10.5).pose
+    assert (x, y, abs(yaw)) == pytest.approx((0, 0, np.pi), abs=1e-9)
+
+
+def test_a_missing_transform_names_both_frames(buffer):
+    with pytest.raises(NoTransformError, match="'camera' to 'odom'"):
+        buffer.lookup("odom", "camera", 10.5)
+
+
+def test_a_transform_stands_only_for_the_slack(buffer):
+    assert buffer.lookup("odom", "base", 11.1, slack=0.2).pose.x == pytest.approx(2)
+    for t, pending in ((11.3, True), (9.0, False)):
+        with pytest.raises(NoTransformError) as refusal:
+            buffer.lookup("odom", "base", t, slack=0.2)
+        assert refusal.value.pending == pending
+
+
+def test_time_going_back_drops_the_old_future(buffer):
+    buffer.add("odom", "base", 1.0, at(5))
+    assert buffer.newest("odom", "laser") == 1.0
+    assert buffer.lookup("odom", "laser", None).pose.x == pytest.approx(6)
+
+
+def test_broken_transforms_and_loops_do_no_harm(buffer):
+    buffer.add("odom", "base", 12.0, Transform(rotation=(0, 0, 0, 0)))
+    buffer.add("odom", "base", 12.0, at(np.nan))
+    buffer.add("laser", "odom", None, at(1))
+    assert buffer.newest("odom", "base") == 11.0
+
+
+def test_people_under_an_upside_down_sensor_are_mirrored():
+    people = People.of(0, "ab", [(1, 2), (0, 0)], [0.5, np.nan])
+    moved = Transform(rotation=(1, 0, 0, 0)).people(people, "base")
+    np.testing.assert_allclose(moved.xy[0], [1, -2])
+    np.testing.assert_allclose(moved.yaw, [-0.5, np.nan])

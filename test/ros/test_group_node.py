@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("socialscene.msg")
+
+from socialscene.msg import Involvement, Person
+from socialscene_core.geometry import rotate
+from socialscene_core.messages.common import seconds
+from socialscene_core.scene import Level, Pose
+from support.pipes import GroupPipe, members
+from support.ros import as_message
+from support.scenes import PARTY, PARTY_GROUPS, people_of
+
+
+def test_groups_and_involvement_carry_the_header_of_their_input(ros):
+    involvement = ros.listen("socialscene/msg/Involvements", "socialscene/involvement")
+    pipe = GroupPipe(ros)
+    message = as_message(people_of(PARTY, 1_700_000_000.0, "floor"))
+    message.header.stamp.nanosec = 123_456_789
+    found = pipe.judge(message)
+    assert found.header == message.header
+    assert members(found) == PARTY_GROUPS
+    trio = next(group for group in found.groups if "a" in group.members)
+    assert (trio.center.x, trio.center.y) == pytest.approx((2, 2), abs=0.1)
+    assert 0.2 < trio.radius < 0.8
+    assert 0.5 < trio.confidence <= 1
+    ros.wait_for(lambda: involvement, lambda: pipe.publisher.publish(message))
+    levels = {p.person_id: (p.level, p.group_id) for p in involvement[-1].people}
+    assert (levels["a"], levels["f"]) == ((Involvement.MEMBER, trio.id), (Involvement.SINGLETON, 0))
+
+
+def test_the_levels_are_those_of_the_message():
+    assert all(getattr(Involvement, level.name) == level for level in Level)
+
+
+def test_an_untouched_orientation_is_an_unknown_facing():
+    from socialscene_core.messages.people import read_people
+
+    message = as_message(people_of([]))
+    message.people = [Person(), Person(yaw_stddev=0.1), Person(yaw_stddev=0.1), Person()]
+    message.people[2].pose.orientation.w = 0.0
+    message.people[3].pose.orientation.z = 1.0
+    np.testing.assert_allclose(read_people(message).yaw, [np.nan, 0, np.nan, np.pi / 2])
+
+
+def test_ids_last_and_are_not_reused_after_a_restart(ros):
+    pipe = GroupPipe(ros)
+    first, later = ({g.id for g in pipe.judge(people_of(PARTY, t)).groups} for t in (1.0, 1.5))
+    assert first == later
+    assert pipe.process.stop() == 0
+    ros.start("group_node")
+    assert min(g.id for g in pipe.judge(people_of(PARTY, 2.0)).groups) > max(first) > 0
+
+
+def test_markers_show_the_scene_and_go_with_it(ros):
+    drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
+    pipe = GroupPipe(ros)
+    ros.wait_for(lambda: drawn, lambda: pipe.judge(people_of(PARTY, 1.0)))
+    shown = drawn[0].markers
+    assert {marker.text for marker in shown} >= set("abcdef")
+    pipe.judge(people_of([], 1.1))
+    gone = ros.wait_for(lambda: [a for a in drawn if seconds(a.markers[0].header.stamp) > 1.05])
+    assert [(m.id, m.action) for m in gone[0].markers] == [(m.id, m.DELETE) for m in shown]
+
+
+def test_a_venue_model_needs_its_frame_and_answers_in_the_input_frame(ros, cli, tmp_path):
+    rows = [f"{n},{i},{x},{y},{yaw},map" for n in range(5) for i, x, y, yaw in PARTY]
+    labels = [f"{n},{min(ids)},{i}" for n in range(5) for ids in PARTY_GROUPS for i in ids]
+    (tmp_path / "people.csv").write_text("\n".join(["frame,id,x,y,yaw,frame_id", *rows]))
+    (tmp_path / "groups.csv").write_text("\n".join(["frame,group,id", *labels]))
+    assert cli("train", tmp_path, "-o", tmp_path / "room.npz").code == 0
+    pipe = GroupPipe(ros, model=tmp_path / "room.npz")
+    in_odom = [(i, *rotate(np.array([x - 10, y]), -1.0), yaw - 1.0) for i, x, y, yaw in PARTY]
+    message = as_message(people_of(in_odom, 1.0))
+    status = ros.wait_for_diagnostic("'odom' to 'map'", meanwhile=lambda: pipe.send(message))
+    assert ("method", "spatial-f") in [(entry.key, entry.value) for entry in status.values]
+    assert not pipe.heard
+    ros.send_transform("map", "odom", Pose(10.0, 0.0, 1.0))
+    found = pipe.judge(message)
+    trio = next(group for group in found.groups if "a" in group.members)
+    assert (members(found), found.header.frame_id) == (PARTY_GROUPS, "odom")
+    assert (trio.center.x, trio.center.y) == pytest.approx(rotate(np.array([-8, 2]), -1), abs=0.1)

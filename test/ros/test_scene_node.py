@@ -1,0 +1,73 @@
+from collections import defaultdict
+
+import pytest
+
+pytest.importorskip("socialscene.msg")
+
+from socialscene_core.messages.common import seconds
+from socialscene_core.scene import Level
+from socialscene_ros.interfaces import new
+from support.pipes import members
+
+
+def outline(rows):
+    """Everyone's level and companions, whatever the groups are called."""
+    companions = defaultdict(set)
+    for person, group, _ in rows:
+        companions[group].add(person)
+    return {person: (level, companions[group]) for person, group, level in rows}
+
+
+def assert_replay_matches_the_command_line(ros, cli, table, **parameters):
+    expected = defaultdict(list)
+    for row in cli("groups", table, *(f"--{k}={v}" for k, v in parameters.items())).rows:
+        expected[row["sequence"], row["frame"]].append(
+            (row["id"], row["group"], row["involvement"])
+        )
+    heard = ros.listen("socialscene/msg/Involvements", "socialscene/involvement")
+    ros.start("group_node", lossless=True, **parameters)
+    ros.wait_for(lambda: ros.node.count_publishers("socialscene/involvement"))
+    player = ros.start("scene_node", table=table, speed=1e5, lossless=True)
+    ros.wait_for(lambda: len(heard) == len(expected) and player.popen.poll() == 0)
+    for message, rows in zip(heard, expected.values(), strict=True):
+        live = [(p.person_id, p.group_id, Level(p.level).name.lower()) for p in message.people]
+        assert outline(live) == outline(rows)
+    return heard
+
+
+@pytest.mark.parametrize("method", ["learned", "spatial-f"])
+def test_salsa_over_dds_gives_the_command_lines_groups_frame_for_frame(ros, cli, data, method):
+    table = data / "conversations" / "salsa_ps" / "people.csv"
+    heard = assert_replay_matches_the_command_line(ros, cli, table, method=method)
+    assert len(heard) == 645
+    assert seconds(heard[0].header.stamp) == pytest.approx(0.2)
+
+
+def test_sequences_stay_independent_in_a_replay(ros, cli, tmp_path):
+    facing = [f"one,{t},a,0,0,0\none,{t},b,1,0,3.14" for t in range(5)]
+    apart = [f"two,{t},a,0,0,2\ntwo,{t},b,1,0,1" for t in (4.1, 4.2)]
+    (tmp_path / "t.csv").write_text("\n".join(["sequence,t,id,x,y,yaw", *facing, *apart]))
+    heard = assert_replay_matches_the_command_line(ros, cli, tmp_path / "t.csv")
+    assert [message.people[0].level for message in heard[4:6]] == [Level.MEMBER, Level.SINGLETON]
+
+
+def test_a_bad_table_is_one_line(ros, tmp_path):
+    (tmp_path / "t.csv").write_text("t,id,x,y,yaw\n0,a,0,0,90\n")
+    (line,) = ros.start("scene_node", table=tmp_path / "t.csv").refusal().splitlines()
+    assert "degrees" in line
+
+
+def test_bringup_runs_a_party_and_its_robot_in_one_process(ros):
+    groups = ros.listen("socialscene/msg/Groups", "socialscene/groups")
+    scans = ros.listen("sensor_msgs/msg/LaserScan", "scan")
+    transforms = ros.listen("tf2_msgs/msg/TFMessage", "/tf")
+    drive = ros.publisher("geometry_msgs/msg/Twist", "cmd_vel")
+    ros.start("bringup", nodes=["scene_node", "group_node"], robot=True, robot_start=[1, 1, 0])
+    ros.wait_for(lambda: groups and len(members(groups[-1])) >= 2 and scans and transforms)
+    assert transforms[-1].transforms[0].transform.translation.x == 1.0
+    forward = new("geometry_msgs/msg/Twist")
+    forward.linear.x = 0.5
+    ros.wait_for(
+        lambda: transforms[-1].transforms[0].transform.translation.x > 1.1,
+        lambda: drive.publish(forward),
+    )

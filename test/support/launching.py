@@ -1,0 +1,35 @@
+"""An installed launch file, and how its processes ended."""
+
+from pathlib import Path
+
+from ament_index_python import get_package_share_directory
+from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription, RegisterEventHandler
+from launch.event_handlers import OnProcessExit, OnProcessStart
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_pytest.actions import ReadyToTest
+
+
+def include(name, **arguments):
+    path = Path(get_package_share_directory("socialscene"), "launch", name)
+    words = [(key, str(value)) for key, value in arguments.items()]
+    return IncludeLaunchDescription(
+        PythonLaunchDescriptionSource(str(path)), launch_arguments=words
+    )
+
+
+class Launched:
+    def __init__(self):
+        self.exit_codes = {}
+
+    def description(self, *actions):
+        def note(event, _):
+            self.exit_codes[event.process_name] = getattr(event, "returncode", None)
+
+        watchers = (OnProcessStart(on_start=note), OnProcessExit(on_exit=note))
+        return LaunchDescription([*map(RegisterEventHandler, watchers), *actions, ReadyToTest()])
+
+    def assert_all_exited_cleanly(self):
+        """Call after the test's `yield`, when launch has shut down."""
+        assert self.exit_codes
+        assert set(self.exit_codes.values()) == {0}, self.exit_codes
