@@ -7,7 +7,7 @@ stands for both on a message: stddev² = variance + π² (1 - sureness) / 2.
 
 import numpy as np
 
-from socialscene_core.geometry import Floats, wrap
+from socialscene_core.geometry import Floats, length, pairs_within, unit, wrap
 
 YAW, VARIANCE, SURENESS = range(3)
 UNKNOWN = (0.0, 10.0, 0.0)
@@ -55,3 +55,33 @@ def agreed(first: Floats, second: Floats) -> Floats:
 
 def stddev(beliefs: Floats) -> Floats:
     return np.sqrt(beliefs[:, VARIANCE] + _REVERSAL_VARIANCE * (1 - beliefs[:, SURENESS]))
+
+
+def with_company(beliefs: Floats, xy: Floats) -> Floats:
+    """Beliefs in which front and back are also judged by where the others stand.
+
+    People face a space that they share. Each of a person's two possible fronts is scored by how
+    near it lies to the possible fronts of the others.
+    """
+    ahead = unit(beliefs[:, YAW]) * _FRONT
+    fronts = np.concatenate([xy + ahead, xy - ahead])
+    n = len(xy)
+    i, j = pairs_within(fronts, 2.5 * _SHARED)
+    shared = np.exp(-0.5 * (length(fronts[i] - fronts[j]) / _SHARED) ** 2) * (j - i != n)
+    chance = np.concatenate([1 + beliefs[:, SURENESS], 1 - beliefs[:, SURENESS]]) / 2
+    for _ in range(_ROUNDS):
+        support = (
+            _ALONE
+            + np.bincount(i, shared * chance[j], 2 * n)
+            + np.bincount(j, shared * chance[i], 2 * n)
+        )
+        hint = _TRUST * np.tanh(_SHARP * np.log(support[:n] / support[n:]))
+        sureness = agreed(beliefs[:, SURENESS], hint)
+        chance = np.concatenate([1 + sureness, 1 - sureness]) / 2
+    judged = beliefs.copy()
+    judged[:, YAW] = wrap(beliefs[:, YAW] + np.pi * (sureness < 0))
+    judged[:, SURENESS] = np.abs(sureness)
+    return np.where(beliefs[:, SURENESS:] < _TRUST, judged, beliefs)
+
+
+_FRONT, _SHARED, _ALONE, _TRUST, _SHARP, _ROUNDS = 0.7, 0.5, 0.03, 0.95, 1.0, 2

@@ -1,0 +1,97 @@
+"""A scan cut into runs of neighbouring points: short ones may be legs, long ones are walls.
+
+Points are complex numbers, x + iy in the laser's frame, which halves the calls into NumPy.
+Nothing here depends on the direction of the sweep, so a mirrored scan gives mirrored results.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from socialscene_core.errors import InputError
+from socialscene_core.geometry import Floats
+from socialscene_core.scene import Scan
+
+Points = NDArray[np.complex128]
+
+NO_RETURN = 1e3  # the depth of a beam that came back with nothing
+
+_JUMP, _JUMP_PER_SPACING = 0.08, 1.2  # a run ends at a gap of this many metres plus beam spacings
+_WIDEST_PERSON = 0.6
+_NEAREST_PERSON = 0.2  # anything nearer is part of the robot
+_LONE_POINT_SPACING = 0.03  # where beams are closer together, one point is too thin for a leg
+_MOST_BLOBS = 400
+_WALL_SPAN = 0.025  # rad on each side of a point, over which a wall's direction is taken
+_WALL_BEND = 0.08
+
+
+class Outline:
+    """What one scan shows.
+
+    For each blob (a run that is narrow enough for a person, within `reach`): its `centres`, the
+    `chords` from its first point to its last, and the `first` and `last` of its beams. For each
+    point on a wall, in order of bearing: `walls` and its unit `normals`.
+    """
+
+    def __init__(self, scan: Scan, reach: float) -> None:
+        if not (math.isfinite(scan.angle_min) and 0 < abs(scan.angle_increment) < math.inf):
+            raise InputError(
+                f"a scan cannot start at the angle {scan.angle_min} "
+                f"and step by {scan.angle_increment}"
+            )
+        self.t, self.step = scan.t, abs(scan.angle_increment)
+        self._angle_min, self._increment = scan.angle_min, scan.angle_increment
+        self._closed = (len(scan.ranges) + 1.5) * self.step > 2 * np.pi
+        hits = scan.hits
+        self._depths = np.zeros(len(hits) + 1)
+        self._depths[:-1] = np.where(hits, scan.ranges, NO_RETURN)
+        self._depths[-1] = self._depths[0] * self._closed
+        self._cut(hits.nonzero()[0], reach)
+
+    def depths(self, bearings: Floats) -> Floats:
+        """The range measured along each bearing; 0 outside the field of view."""
+        turns = (bearings - (self._angle_min - self._increment / 2)) * (
+            math.copysign(0.5, self._increment) / np.pi
+        )
+        beams = (turns - np.floor(turns)) * (2 * np.pi / self.step)
+        return self._depths.take(beams.astype(np.intp), mode="clip")
+
+    def _cut(self, beams: NDArray[np.intp], reach: float) -> None:
+        ranges = self._depths[beams]
+        points = ranges * np.exp(1j * (self._angle_min + self._increment * beams))
+        # breaks[i] tells whether a run ends before point i; the two ends are the scan's seam.
+        breaks = np.ones(len(beams) + 1, bool)
+        slack = _JUMP_PER_SPACING * self.step
+        nearer = np.minimum(ranges[1:], ranges[:-1])
+        breaks[1:-1] = np.abs(points[1:] - points[:-1]) > _JUMP + slack * nearer
+        edges = breaks.nonzero()[0]
+        joined = len(edges) > 2 and abs(points[0] - points[-1]) <= _JUMP + slack * ranges[0]
+        if self._closed and joined:
+            points = np.concatenate([points[edges[1] :], points[: edges[1]]])
+            edges = np.append(edges[1:-1] - edges[1], len(points))
+        starts, sizes = edges[:-1], edges[1:] - edges[:-1]
+        first, last = points[starts], points[edges[1:] - 1]
+        centres = np.add.reduceat(points, starts) / sizes
+        narrow, distances = np.abs(last - first) < _WIDEST_PERSON, np.abs(centres)
+        nearest = np.where(sizes > 1, _NEAREST_PERSON, _LONE_POINT_SPACING / self.step)
+        blobs = (narrow & (distances > nearest) & (distances < reach)).nonzero()[0]
+        blobs = blobs[distances[blobs].argsort()[:_MOST_BLOBS]]
+        self.centres: Points = centres[blobs]
+        self.first: Points = first[blobs]
+        self.last: Points = last[blobs]
+        self.sizes = sizes[blobs]
+        self._find_walls(points[(~narrow).repeat(sizes)])
+
+    def _find_walls(self, points: Points) -> None:
+        span = math.ceil(_WALL_SPAN / self.step)
+        before, middle, after = points[: -2 * span], points[span:-span], points[2 * span :]
+        along = after - before
+        straight = (np.abs(after + before - 2 * middle) < _WALL_BEND) & (along != 0)
+        middle, along = middle[straight], along[straight]
+        bearings = np.arctan2(middle.imag, middle.real)
+        order = bearings.argsort()
+        bearings = bearings[order]
+        self.walls: Points = middle[order]
+        self.normals: Points = (1j * along / np.abs(along))[order]
+        self.between_walls: Floats = (bearings[1:] + bearings[:-1]) / 2
