@@ -1,15 +1,10 @@
-"""How simulated people move: to a goal, round each other and the furniture.
-
-A point on the floor is a complex number, x + iy, so that turning is a multiplication.
-"""
+"""How simulated people move: to a goal, round each other and the furniture."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socialscene_core.geometry import Floats, wrap
+from socialscene_core.points import Points, as_points, direction
 from socialscene_core.simulation.room import Room
-
-Points = NDArray[np.complex128]
 
 BODY_RADIUS = 0.2
 ROBOT_RADIUS = 0.3
@@ -20,19 +15,6 @@ _TURN_RATE = 3.5  # rad/s
 _STRIDING = 0.35  # Above this speed, in m/s, people face where they are going.
 _SEPARATION_ROUNDS = 4
 _TOUCHING = 0.005
-_TINY = 1e-9
-
-
-def as_points(xy: Floats) -> Points:
-    return xy[..., 0] + 1j * xy[..., 1]
-
-
-def as_xy(points: Points) -> Floats:
-    return np.stack([points.real, points.imag], axis=-1)
-
-
-def direction(points: Points) -> Points:
-    return points / (np.abs(points) + _TINY)
 
 
 class Bodies:
@@ -87,10 +69,9 @@ class Bodies:
             x = np.clip(self.at.real[:, None], boxes[:, 0], boxes[:, 2])
             y = np.clip(self.at.imag[:, None], boxes[:, 1], boxes[:, 3])
             offsets = np.hstack([offsets, x + 1j * y - self.at[:, None]])
-        distances = np.abs(offsets)
-        gaps = distances - self._reach
+        gaps = np.abs(offsets) - self._reach
         np.fill_diagonal(gaps, np.inf)
-        return offsets / (distances + _TINY), gaps
+        return direction(offsets), gaps
 
 
 def steered(wanted: Points, toward: Points, gaps: Floats) -> Points:

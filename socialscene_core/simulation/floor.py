@@ -3,7 +3,8 @@
 import numpy as np
 
 from socialscene_core.geometry import Floats, Ints
-from socialscene_core.simulation.bodies import BODY_RADIUS, Points, as_points, as_xy, direction
+from socialscene_core.points import Points, as_points, as_xy, direction
+from socialscene_core.simulation.bodies import BODY_RADIUS
 from socialscene_core.simulation.formations import Party, Shape, marching_order, ring
 from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.styles import Style

@@ -6,7 +6,8 @@ from enum import Enum, auto
 import numpy as np
 
 from socialscene_core.geometry import Floats
-from socialscene_core.simulation.bodies import BODY_RADIUS, Points
+from socialscene_core.points import Points
+from socialscene_core.simulation.bodies import BODY_RADIUS
 from socialscene_core.simulation.styles import Style
 
 MAX_GROUP = 12
@@ -75,7 +76,7 @@ def ring(party: Party) -> tuple[Points, Floats]:
     # A pair stands farther apart face to face than shoulder to shoulder, as does a small ring.
     spacing = party.spacing * (0.8 + 0.35 * np.sin(step / 2) ** 2)
     natural = spacing / (2 * np.sin(step / 2))
-    radius = natural if count > 2 else min(natural, 0.8)
+    radius = natural if count > 2 else min(natural, spacing)
     radius = max(radius, party.table_radius + BODY_RADIUS + 0.1)
     if radius < natural:
         step = 2 * np.arcsin(spacing / (2 * radius))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from socialscene_core.geometry import Floats
+from socialscene_core.points import Points, as_xy, direction
 from socialscene_core.recordings.datasets import Dataset, Labels
 from socialscene_core.scene import Frame, Level, People, Pose
-from socialscene_core.simulation.bodies import Bodies, Points, as_xy, direction, steered
+from socialscene_core.simulation.bodies import Bodies, steered
 from socialscene_core.simulation.floor import Floor
 from socialscene_core.simulation.formations import Party, Shape
 from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
@@ -134,7 +135,7 @@ class Mingling:
             if hosts_robot != party.hosts_robot:
                 party.hosts_robot = hosts_robot
                 if hosts_robot and self._bodies.robot is not None:
-                    party.axis = complex(direction(np.array(self._bodies.robot - party.center)))
+                    party.axis = complex(direction(self._bodies.robot - party.center))
                 self._society.rearrange(party)
 
 

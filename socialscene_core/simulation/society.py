@@ -4,8 +4,9 @@ from itertools import count
 
 import numpy as np
 
+from socialscene_core.points import direction
 from socialscene_core.scene import Level
-from socialscene_core.simulation.bodies import Bodies, direction
+from socialscene_core.simulation.bodies import Bodies
 from socialscene_core.simulation.floor import Floor
 from socialscene_core.simulation.formations import (
     MAX_GROUP,

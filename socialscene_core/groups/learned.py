@@ -1,0 +1,73 @@
+"""The default group detector: small networks, fitted on the simulator, that judge pairs in rounds.
+
+The first round sees a pair's geometry and motion. Each later one also sees what the round before
+made of the pair, of its neighbours and of its past. Average linkage then forms the groups.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from socialscene_core.geometry import Floats, Ints
+from socialscene_core.groups.cues import FIRST_CUES, LATER_CUES, Cues, Moment, Observer
+from socialscene_core.groups.detector import Partition
+from socialscene_core.groups.linkage import GROUP_CUES, group_cues, link
+from socialscene_core.model_files import ModelFile
+from socialscene_core.perceptron import Perceptron
+from socialscene_core.points import as_xy
+from socialscene_core.scene import People
+
+ROUNDS = 3
+_HYSTERESIS = 0.15  # How far beyond even odds a pair must go for the last frame to be overruled.
+_HYSTERESIS_TIME = 5.0
+
+
+class LearnedDetector:
+    def __init__(self, model: ModelFile) -> None:
+        self.rounds = [
+            Perceptron.read(model, f"round{k}", FIRST_CUES + LATER_CUES * (k > 0))
+            for k in range(ROUNDS)
+        ]
+        self._confidence = Perceptron.read(model, "confidence", GROUP_CUES)
+        self.frame_id = ""
+        self.reset()
+
+    def reset(self) -> None:
+        self._observer = Observer()
+
+    def update(self, people: People, elapsed: float) -> Partition:
+        moment = self._observer.observe(people, elapsed)
+        chances = verdict(self.rounds[-1], cues_after(self.rounds[:-1], self._observer, moment))
+        group_of = settle(self._observer, moment, chances)
+        evidence, strength = group_cues(moment.graph, chances, group_of)
+        confidence = logistic(self._confidence(evidence)[:, 0])
+        return Partition(group_of, strength, as_xy(moment.persons.velocity), confidence)
+
+
+def cues_after(rounds: Sequence[Perceptron], observer: Observer, moment: Moment) -> Cues:
+    """What the round that follows `rounds` sees."""
+    cues = moment.cues
+    for number, network in enumerate(rounds):
+        later = observer.reconsider(moment, verdict(network, cues), f"round{number}")
+        cues = np.concatenate([moment.cues, later])
+    return cues
+
+
+def verdict(network: Perceptron, cues: Cues) -> Floats:
+    """The chance that each pair is together, from the mean of its two ends' logits."""
+    logits = network(cues.reshape(len(cues), -1).T).reshape(2, -1)
+    return logistic((logits[0] + logits[1]) / 2)
+
+
+def settle(observer: Observer, moment: Moment, chances: Floats) -> Ints:
+    """Each person's group, or -1, with doubtful pairs left as they were in the last frame."""
+    before = observer.pairs.rows("together", 1)[0]
+    inertia = _HYSTERESIS * np.exp(-moment.dt / _HYSTERESIS_TIME)
+    group_of = link(moment.graph, chances - 0.5 + inertia * before)
+    first, second = group_of[moment.graph.ends]
+    before[:] = np.where((first == second) & (first >= 0), 1.0, -1.0)
+    return group_of
+
+
+def logistic(logits: np.ndarray) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)
