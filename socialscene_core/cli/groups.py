@@ -1,22 +1,25 @@
 """`socialscene groups`: a row for each person in each frame."""
 
 import argparse
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from socialscene_core.cli.batch import Rows, add_inputs, tabulate
 from socialscene_core.cli.options import add_settings
+from socialscene_core.errors import InputError
 from socialscene_core.files import check_outputs
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.recordings import group_tables
 from socialscene_core.recordings.sources import read_frames
+from socialscene_core.scene import Frame, Groups
 from socialscene_core.stages import run_stage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_inputs(parser, "Where to write a row for each person; standard output by default")
+    table = "Where to write a row for each person; standard output by default"
+    add_inputs(parser, f"{table}. FILE.mcap is a bag with markers, for Foxglove")
     parser.add_argument(
         "--groups", type=Path, metavar="FILE", help="Also write each group's o-space and confidence"
     )
@@ -33,13 +36,29 @@ def run(args: argparse.Namespace) -> None:
         tables["groups"] = (args.groups, group_tables.GROUP_COLUMNS)
     if args.summary:
         tables["summary"] = (args.summary, group_tables.Summary.COLUMNS)
-    tabulate(partial(_analyse, vars(args)), args.inputs, tables)
+    if not (args.output and args.output.suffix.lower() == ".mcap"):
+        tabulate(partial(_analyse, vars(args), None), args.inputs, tables)
+        return
+    from socialscene_core.recordings.bag_writer import mcap_writer
+    from socialscene_core.recordings.group_bags import GroupRecorder
+
+    if len(args.inputs) > 1:
+        raise InputError(f"{args.output} can hold one recording, not {len(args.inputs)}")
+    del tables["people"]
+    with mcap_writer(args.output) as write:
+        tabulate(partial(_analyse, vars(args), GroupRecorder(write).add), args.inputs, tables)
 
 
-def _analyse(values: Mapping[str, Any], path: Path) -> Iterator[Rows]:
+def _analyse(
+    values: Mapping[str, Any], record: Callable[[Frame, Groups], None] | None, path: Path
+) -> Iterator[Rows]:
+    """The rows of each table. `record` takes the place of the table of people."""
     finder, summary = GroupFinder(GroupSettings.pick(values)), group_tables.Summary()
     for frame, groups in run_stage(finder, read_frames(path, values, finder.frame_id)):
-        yield "people", group_tables.person_rows(frame, groups)
+        if record:
+            record(frame, groups)
+        else:
+            yield "people", group_tables.person_rows(frame, groups)
         if values["groups"]:
             yield "groups", group_tables.group_rows(frame, groups)
         if values["summary"]:

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Floats, heading, unit
+from socialscene_core.geometry import Floats, heading, length, unit
 from socialscene_core.messages.common import New, seconds, set_xy
+from socialscene_core.messages.markers import Markers
 from socialscene_core.messages.people import read_poses
+from socialscene_core.palette import GREY
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
 from socialscene_core.transforms import Transform
 
 _HUNAV_TAGS = {"id", "group_id"}
 _SPENCER_NOT_SET = 99_999
 _UNCLASSIFIED = "unclassified"
+_BODY_RADIUS = 0.2
 
 
 def read_pose_array(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
@@ -53,6 +56,15 @@ def people_msgs_message(new: New, header: Any, people: People) -> Any:
         set_xy(persons[-1].position, people.xy[row])
         set_xy(persons[-1].velocity, people.velocity[row])
     return new("people_msgs/msg/People", header=header, people=persons)
+
+
+def draw_tracks(markers: Markers, people: People) -> None:
+    """A ring that widens with the uncertainty of a position, and an arrow a second's walk long."""
+    for xy, stddev, velocity in zip(
+        people.xy, people.position_stddev, people.velocity, strict=True
+    ):
+        markers.ring(xy, _BODY_RADIUS + stddev, GREY, width=0.02)
+        markers.arrow(xy, float(heading(velocity)), float(length(velocity)), GREY)
 
 
 def read_spencer(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
