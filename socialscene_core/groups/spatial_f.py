@@ -2,31 +2,65 @@
 
 import numpy as np
 
-from socialscene_core.geometry import heading, length, wrap
 from socialscene_core.groups.detector import Partition
-from socialscene_core.groups.dominant_sets import peel
+from socialscene_core.groups.dominant_sets import neighbourhoods, peel
+from socialscene_core.groups.facings import facings
+from socialscene_core.groups.frustum import Frustum, Pairs
 from socialscene_core.kalman import VELOCITY, Motion
+from socialscene_core.points import Points, as_points
+from socialscene_core.roster import Roster
 from socialscene_core.scene import People
+
+# Seconds over which a facing is averaged.
+_FACING_MEMORY = 1.0
+
+
+def velocity_filter() -> Motion:
+    """Suits people who stand and stroll, as a tracker sees them."""
+    return Motion(agility=0.3, position_stddev=0.1)
+
+
+class SteadyFacings:
+    """A running mean of each person's facing. One that jitters is trusted less."""
+
+    def __init__(self) -> None:
+        self._roster = Roster(patience=5 * _FACING_MEMORY)
+        self._mean = np.zeros(0, complex)
+
+    def reset(self) -> None:
+        self._roster.reset()
+
+    def update(self, people: People) -> Points:
+        slots, absent = self._roster.update(people.ids, people.t)
+        self._mean = self._roster.fitted(self._mean)
+        kept = np.exp(-absent / _FACING_MEMORY)
+        self._mean[slots] = kept * self._mean[slots] + (1 - kept) * facings(people)
+        return self._mean[slots]
 
 
 class SpatialF:
-    frame_id = ""
+    """Spatial-F with a venue's frustum, whose cells lie in `frame_id`; global-F without one."""
 
-    def __init__(self) -> None:
-        self._motion = Motion(agility=0.5, position_stddev=0.1)
+    def __init__(self, frustum: Frustum | None = None, frame_id: str = "") -> None:
+        self.frustum, self.frame_id = frustum or Frustum(), frame_id
+        self._facings = SteadyFacings()
+        self._motion = velocity_filter()
 
     def reset(self) -> None:
+        self._facings.reset()
         self._motion.reset()
 
     def update(self, people: People, elapsed: float) -> Partition:
-        offset = people.xy - people.xy[:, None]
-        turn = np.nan_to_num(np.abs(wrap(heading(offset) - people.yaw[:, None])), nan=0.8)
-        affinity = np.exp(-((length(offset) / 2.0) ** 2) - ((turn + turn.T) / 3.0) ** 2)
-        np.fill_diagonal(affinity, 0.0)
-        group_of = np.full(len(people), -1)
-        groups = peel(affinity, 0.3)
-        for row, members in enumerate(groups):
-            group_of[members] = row
-        strength = affinity.max(axis=1, initial=0.0)
-        confidence = np.array([strength[members].mean() for members in groups])
-        return Partition(group_of, strength, self._motion.update(people)[:, VELOCITY], confidence)
+        rows = neighbourhoods(people.xy)
+        place, facing = as_points(people.xy)[rows], self._facings.update(people)[rows]
+        affinity = Pairs.of(place, facing, rows >= 0).affinity(self.frustum.at(place))
+        set_of, cohesion = peel(affinity, self.frustum.min_cohesion)
+
+        graph, node = np.nonzero(set_of >= 0)
+        sets = graph * rows.shape[1] + set_of[graph, node]
+        _, first, numbers = np.unique(sets, return_index=True, return_inverse=True)
+        group_of, strength = np.full(len(people), -1), np.zeros(len(people))
+        group_of[rows[graph, node]] = numbers
+        strength[rows[rows >= 0]] = affinity.max(axis=2, initial=0.0)[rows >= 0]
+        velocity = self._motion.update(people)[:, VELOCITY]
+        return Partition(group_of, strength, velocity, cohesion[graph, node][first])

@@ -1,14 +1,22 @@
 """The group stage: people in; groups, their o-spaces and everyone's involvement out."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from socialscene_core.errors import InputError
 from socialscene_core.geometry import Ints
+from socialscene_core.groups.associates import Associates, associate_classifier
 from socialscene_core.groups.detector import Detector
+from socialscene_core.groups.facings import facings
+from socialscene_core.groups.frustum import Frustum
 from socialscene_core.groups.lasting_ids import LastingIds
+from socialscene_core.groups.learned import LearnedDetector
 from socialscene_core.groups.o_spaces import o_spaces
 from socialscene_core.groups.spatial_f import SpatialF
+from socialscene_core.model_files import SHIPPED, ModelFile, load_model
+from socialscene_core.points import as_points
 from socialscene_core.scene import Groups, Level, People
 from socialscene_core.settings import Settings, setting
 from socialscene_core.timeline import Timeline
@@ -29,13 +37,24 @@ class GroupSettings(Settings):
 
 
 class GroupFinder:
-    """Group ids count up from `first_id`, and none is used twice, even after `reset`."""
+    """Group ids count up from `first_id`, and none is used twice, even after `reset`.
 
-    def __init__(self, settings: GroupSettings | None = None, first_id: int = 1) -> None:
+    `venue` is a model that is already in memory, in place of the file that the settings name.
+    """
+
+    def __init__(
+        self,
+        settings: GroupSettings | None = None,
+        first_id: int = 1,
+        venue: ModelFile | None = None,
+    ) -> None:
         self.settings = settings or GroupSettings()
-        self.method = "spatial-f"
-        self._detector: Detector = SpatialF()
+        if venue is None and self.settings.model:
+            venue = load_model(Path(self.settings.model), *METHODS)
+        self.method = _method(self.settings.method, venue)
         self._timeline = Timeline()
+        self._detector = _detector(self.method, venue)
+        self._associates = Associates(associate_classifier(venue))
         self._ids = LastingIds(first_id)
 
     @property
@@ -48,19 +67,42 @@ class GroupFinder:
 
     def update(self, people: People) -> Groups:
         elapsed = self._advance(people)
-        found = self._detector.update(people, elapsed)
-        count = len(found.confidence)
-        level = np.where(found.group_of < 0, Level.SINGLETON, Level.MEMBER)
-        spaces = o_spaces(people, found.velocity, found.group_of, count)
-        ids = self._ids.update(_member_ids(people, found.group_of, count), elapsed)
-        return Groups(people, found.group_of, level, found.strength, ids, *spaces, found.confidence)
+        found, facing = self._detector.update(people, elapsed), facings(people)
+        involvement = self._associates.update(people, facing, found, self.settings.feedback)
+        member_of = np.where(involvement.level == Level.MEMBER.value, found.group_of, -1)
+        spaces = o_spaces(as_points(people.xy), facing, as_points(found.velocity), member_of)
+        ids = self._ids.update(_member_ids(people, member_of, len(found.confidence)), elapsed)
+        return Groups(people, *involvement, ids, *spaces, found.confidence)
 
     def _advance(self, people: People) -> float:
+        """Seconds since the last frame. Where the stream starts afresh, so does every step."""
+        if people.frame_id and self.frame_id not in ("", people.frame_id):
+            raise InputError(
+                f"the model was trained in the frame '{self.frame_id}', and means nothing for "
+                f"people in '{people.frame_id}': give them in '{self.frame_id}'"
+            )
         elapsed = self._timeline.advance(people.t, people.frame_id)
         if elapsed is None:
-            self._detector.reset()
-            self._ids.reset()
+            for step in (self._detector, self._associates, self._ids):
+                step.reset()
         return elapsed or 0.0
+
+
+def _method(asked: str, venue: ModelFile | None) -> str:
+    if venue is None:
+        return "learned" if asked == "auto" else asked
+    if asked not in ("auto", venue.kind):
+        raise InputError(
+            f"{venue.path} is a {venue.kind} model, but the method is {asked}: leave the method "
+            "out, since a model selects its own"
+        )
+    return venue.kind
+
+
+def _detector(method: str, venue: ModelFile | None) -> Detector:
+    if method == "learned":
+        return LearnedDetector(venue or load_model(SHIPPED / "groups.npz", "learned"))
+    return SpatialF(Frustum.read(venue), str(venue["frame_id"])) if venue else SpatialF()
 
 
 def _member_ids(people: People, member_of: Ints, count: int) -> list[frozenset[str]]:

@@ -14,7 +14,7 @@ from socialscene_core.scene import Groups
 from socialscene_core.stages import Stage, run_stage
 
 Detections = Mapping[FrameKey, Labels]
-TOLERANCES = {"2/3": 2 / 3, "1": 1.0}
+TOLERANCES = (2 / 3, 1.0)
 
 
 class Score(NamedTuple):
