@@ -8,12 +8,7 @@ import pytest
 from socialscene_core.threads import use_one_blas_thread
 
 use_one_blas_thread()
-os.environ.update(
-    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_PYTHON_CHECK_FIELDS="1", GZ_IP="127.0.0.1"
-)
-os.environ.pop("ROS_STATIC_PEERS", None)
-if os.environ.get("ROS_DISTRO") == "humble":
-    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +33,9 @@ def cli(capsys, caplog):
 def ros(tmp_path):
     """A `support.ros.Ros` in a domain of its own. Every node that it starts must end cleanly."""
     pytest.importorskip("socialscene.msg", reason="ROS 2 and the built messages are absent")
+    from socialscene_ros.session import keep_to_this_machine
     from support.ros import Ros
 
+    keep_to_this_machine()
     with Ros(tmp_path) as session:
         yield session

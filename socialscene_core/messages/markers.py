@@ -54,6 +54,10 @@ class Markers:
         marker = self._add(_ARROW, xy, z, (max(length, 0.01), 0.06, 0.06), color)
         set_yaw(marker.pose.orientation, yaw)
 
+    def pose(self, pose: Any, length: float, color: Color) -> None:
+        """An arrow at a Pose message, for a frame whose xy plane is not the floor."""
+        self._add(_ARROW, (0, 0), 0, (length, 0.06, 0.06), color).pose = pose
+
     def text(self, xy: Any, text: str, color: Color, z: float = 1.9) -> None:
         self._add(_TEXT, xy, z, (0.0, 0.0, 0.22), color).text = text
 
