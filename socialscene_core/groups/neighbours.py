@@ -45,6 +45,8 @@ class Neighbours:
 
     def shared(self, matrix: Any) -> Floats:
         """For each pair i, j: the sum over third parties k of matrix[i, k] * matrix[k, j]."""
+        if not self.ends.size:  # SciPy answers an empty index with a matrix.
+            return np.zeros(0)
         return np.asarray((matrix @ matrix)[self.ends[0], self.ends[1]]).ravel()
 
 
