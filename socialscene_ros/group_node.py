@@ -9,12 +9,13 @@ from socialscene_core.messages.groups import draw_groups, groups_message, involv
 from socialscene_core.messages.people import read_people
 from socialscene_core.scene import Groups, People
 from socialscene_core.transforms import VENUE_SLACK, TransformBuffer
+from socialscene_ros.hri_groups import HriGroups, HriSettings
 from socialscene_ros.interfaces import new
 from socialscene_ros.node import SocialNode
 
 
 class GroupNode(SocialNode):
-    SETTINGS = (GroupSettings,)
+    SETTINGS = (GroupSettings, HriSettings)
 
     def __init__(self) -> None:
         super().__init__("group_node")
@@ -22,6 +23,7 @@ class GroupNode(SocialNode):
         self.configure(self.values)
         self._groups = self.output("socialscene/msg/Groups", "socialscene/groups")
         self._involvement = self.output("socialscene/msg/Involvements", "socialscene/involvement")
+        self._hri = HriGroups(self) if self.values["hri_groups"] else None
         self.input("socialscene/msg/People", "socialscene/people", self._on_people)
 
     def configure(self, values: dict[str, Any]) -> None:
@@ -31,10 +33,16 @@ class GroupNode(SocialNode):
         if self._finder.frame_id and self._tf is None:
             self._tf = self.listen_to_tf()
 
+    def close(self) -> None:
+        if self._hri:
+            self._hri.close()
+
     def _on_people(self, message: Any) -> None:
         groups = self._find(self.usable(read_people(message)))
         self._groups.publish(groups_message(new, message.header, groups))
         self._involvement.publish(involvements_message(new, message.header, groups))
+        if self._hri:
+            self._hri.publish(message.header, groups)
         self.draw(message.header, lambda markers: draw_groups(markers, groups))
         self.health.figures.update(people=len(groups.people), groups=len(groups))
 

@@ -1,0 +1,3 @@
+/**/group_node:
+  ros__parameters:
+    feedback: true
