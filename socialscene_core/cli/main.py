@@ -58,6 +58,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print("socialscene:", " ".join(str(error).splitlines()), file=sys.stderr)
         return 1
+    except ModuleNotFoundError as error:
+        print(f"socialscene: {error}: see 'Install' in the README", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0

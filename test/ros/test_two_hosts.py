@@ -1,0 +1,27 @@
+"""Perception on one host and the other nodes on a second, as two network namespaces."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("socialscene.msg")
+
+
+def test_a_cut_link_stops_the_robot_and_a_mended_one_resumes_output(tmp_path):
+    tools = all(map(shutil.which, ("unshare", "nsenter", "ip")))
+    if not tools or subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode:
+        pytest.skip("network namespaces need root, unshare, nsenter and ip")
+    # Discovery must cross the link here, so both hosts are namespaces with no way out.
+    env = os.environ | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+        "ROS_LOCALHOST_ONLY": "0",
+        "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
+    }
+    command = ["unshare", "--net", sys.executable, "-m", "support.two_hosts", tmp_path]
+    folder = Path(__file__).parents[1]
+    result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr

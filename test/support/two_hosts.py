@@ -1,0 +1,66 @@
+"""The body of test_two_hosts, which runs in an empty network namespace: the robot's host."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from rclpy.action import ActionClient
+
+from socialscene.action import JoinGroup
+from socialscene_core.messages.common import seconds
+from support.ros import Ros
+
+
+class Link:
+    """A second namespace, joined to this one by a virtual cable."""
+
+    def __init__(self):
+        holder = ["unshare", "--net", "sh", "-c", "echo ready; read _"]
+        self._holder = subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._holder.stdout.readline()
+        self.enter = ["nsenter", "--net", f"--target={self._holder.pid}"]
+        self._ip([], f"link add near type veth peer name far netns {self._holder.pid}")
+        for host, end, address in (([], "near", "192.0.2.1"), (self.enter, "far", "192.0.2.2")):
+            self._ip(host, "link set lo up")
+            self._ip(host, f"address add {address}/24 dev {end}")
+            self._ip(host, f"link set {end} up")
+
+    def set(self, state):
+        self._ip(self.enter, f"link set far {state}")
+
+    @staticmethod
+    def _ip(host, words):
+        subprocess.run([*host, "ip", *words.split()], check=True)
+
+
+def main(folder):
+    link = Link()
+    with Ros(folder) as ros:
+        groups = ros.listen("socialscene/msg/Groups", "socialscene/groups")
+        commands = ros.listen("geometry_msgs/msg/Twist", "cmd_vel")
+        perception = [sys.executable, "-m", "socialscene_ros.main", "bringup", "--ros-args"]
+        ros.spawn([*link.enter, *perception, "-p", "nodes:=[laser_node, tracker_node]"])
+        ros.start("scene_node", "-r", "socialscene/people:=truth", robot=True, guests=8)
+        ros.start("group_node")
+        ros.start("approach_node", drive="cmd_vel")
+        client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
+        ros.wait_for(lambda: client.server_is_ready() and len(groups) > 30 and groups[-1].groups)
+        accepted = client.send_goal_async(JoinGroup.Goal(any_group=True))
+        ros.wait_for(accepted.done)
+        ended = accepted.result().get_result_async()
+        ros.wait_for(lambda: ended.done() or (commands and commands[-1].linear.x > 0.05))
+        assert not ended.done(), ended.result().result.message
+
+        link.set("down")
+        ros.wait_for(ended.done)
+        assert ended.result().result.code == JoinGroup.Result.STALE_INPUT
+        ros.wait_for(lambda: commands[-1].linear.x == commands[-1].angular.z == 0)
+
+        link.set("up")
+        mended = ros.now()
+        ros.wait_for(lambda: seconds(groups[-1].header.stamp) > mended + 1 and groups[-1].groups)
+        assert commands[-1].linear.x == commands[-1].angular.z == 0
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
