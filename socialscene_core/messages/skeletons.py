@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from socialscene_core.errors import InputError
 from socialscene_core.geometry import Floats
 from socialscene_core.messages.common import New, seconds
+from socialscene_core.messages.markers import Markers
 from socialscene_core.messages.people import people_message
+from socialscene_core.palette import BLUE
 from socialscene_core.perception.skeletons import UP, Bodies, locate_bodies
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
 from socialscene_core.transforms import Transform
@@ -75,6 +77,13 @@ def bodies_message(new: New, header: Any, bodies: Bodies, source: str, **hints: 
             turn = person.pose.orientation
             turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(axes).as_quat().tolist()
     return message
+
+
+def draw_bodies(markers: Markers, message: Any) -> None:
+    """An arrow for each facing in a `bodies_message`."""
+    for person in message.people:
+        if np.isfinite(person.yaw_stddev):
+            markers.pose(person.pose, 0.5, BLUE)
 
 
 def _zed_joints(body: Any) -> Sequence[Any]:

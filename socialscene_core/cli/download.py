@@ -1,0 +1,29 @@
+"""`socialscene download`: fetch the pose model that camera_node runs."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from socialscene_core.files import check_outputs
+from socialscene_core.perception import pose_files
+
+_log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=f"Where to put it, if not where camera_node looks: {pose_files.default_path()}",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    path = args.output or pose_files.default_path()
+    if not args.output:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    check_outputs([path], [])
+    pose_files.download(path)
+    _log.info("Google's BlazePose (Apache-2.0) is in %s", path)

@@ -1,0 +1,48 @@
+"""Camera facing on laser tracks."""
+
+import numpy as np
+import pytest
+
+from socialscene_core.geometry import wrap
+from socialscene_core.perception.laser import LaserDetector
+from socialscene_core.perception.tracker import Tracker
+from socialscene_core.scene import People, Pose
+from socialscene_core.simulation.camera import SimulatedCamera
+from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.simulation.room import Room
+from socialscene_core.transforms import Transform
+
+ROBOT = Pose(3.0, 5.0, 0.0)
+TURNED_AWAY = ROBOT._replace(yaw=np.pi)
+
+
+def watch(yaw_at, camera_pose_at, seconds, seed=0, latency=0.0):
+    """The tracker's people, ten times a second, of one person who stands 2 m from the robot."""
+    laser, legs, tracker = SimulatedLaser(Room(10, 10), seed=seed), LaserDetector(), Tracker()
+    camera, seen = SimulatedCamera(seed=seed), []
+    for t in np.arange(1, 1 + seconds, 0.1):
+        now, then = (
+            People.of(s, ["a"], [(5.0, 5.2)], yaw_at(s), frame_id="odom") for s in (t, t - latency)
+        )
+        found = legs.update(laser.scan(now, ROBOT))
+        tracker.update(Transform.of_pose(ROBOT).people(found, "odom"), "laser")
+        seen.append(tracker.update(camera.detections(then, camera_pose_at(t)), "camera"))
+    return seen
+
+
+@pytest.mark.parametrize("latency", [0.0, 0.3])
+@pytest.mark.parametrize(("seed", "yaw"), enumerate([0.0, 0.7, 2.5, -2.8]))
+def test_facing_attaches_to_the_laser_track_and_outlasts_the_view(seed, yaw, latency):
+    seen = watch(lambda t: yaw, lambda t: ROBOT if 3 < t < 5 else TURNED_AWAY, 24, seed, latency)
+    before, during, after = seen[15], seen[35], seen[-1]
+    assert len(before) == 1
+    assert before.ids == during.ids == after.ids
+    assert abs(wrap(during.yaw[0] - yaw)) < 0.3
+    assert during.yaw_stddev[0] < 0.3
+    assert abs(wrap(after.yaw[0] - yaw)) < 0.7
+    assert during.yaw_stddev[0] < after.yaw_stddev[0] < 1.2
+
+
+def test_the_camera_corrects_someone_who_turned_round_unseen():
+    seen = watch(lambda t: np.pi * (t > 5), lambda t: TURNED_AWAY if 4 < t < 7 else ROBOT, 6.6)
+    assert abs(wrap(seen[-1].yaw[0] - np.pi)) < 0.3

@@ -1,0 +1,169 @@
+import struct
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from socialscene_core.errors import InputError
+from socialscene_core.geometry import heading, wrap
+from socialscene_core.messages.images import read_colour, read_depth, read_lens
+from socialscene_core.perception.depth import DepthImage, Lens, lift
+from socialscene_core.perception.pairing import Pairing
+from socialscene_core.perception.skeletons import locate_bodies
+from socialscene_core.recordings.bag_types import new
+from socialscene_core.scene import People, Pose
+from socialscene_core.simulation.camera import Camera, skeletons_of
+from support.camera import WALL, compressed_message, image_message, info_message
+
+LENS = Lens((320, 240), (260.0, 270.0), (155.0, 125.0))
+ORANGE = (200, 100, 50)
+
+
+def filled(values, dtype=np.uint8):
+    return np.tile(np.array(values, dtype), (4, 6, 1)).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pixel", "rgb"),
+    [
+        ("rgb8", ORANGE, ORANGE),
+        ("bgr8", ORANGE[::-1], ORANGE),
+        ("rgba8", (*ORANGE, 0), ORANGE),
+        ("bgra8", (*ORANGE[::-1], 0), ORANGE),
+        ("mono8", (90,), (90, 90, 90)),
+    ],
+)
+def test_raw_colour_with_padded_rows(encoding, pixel, rgb):
+    image = read_colour(image_message(new, 0.0, filled(pixel), encoding, padding=5))
+    assert np.array_equal(image, filled(rgb))
+
+
+@pytest.mark.parametrize(("encoding", "order"), [("yuv422", [1, 0, 2, 0]), ("yuyv", [0, 1, 0, 2])])
+def test_yuv_colour(encoding, order):
+    pixels = np.tile(np.array([124, 86, 182], np.uint8)[order].reshape(2, 2), (4, 3, 1))
+    image = read_colour(image_message(new, 0.0, pixels, encoding))
+    assert np.asarray(image, float) == pytest.approx(filled(ORANGE), abs=2)
+
+
+@pytest.mark.parametrize("form", ["jpeg", "bgr8; png compressed bgr8"])
+def test_compressed_colour(form):
+    image = read_colour(compressed_message(new, 0.0, Image.fromarray(filled(ORANGE)), form))
+    assert np.asarray(image, float) == pytest.approx(filled(ORANGE), abs=2)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("16UC1", np.array([1500, 0, 0, 2500], "<u2")),
+        ("16UC1", np.array([1500, 0, 0, 2500], ">u2")),
+        ("32FC1", np.array([1.5, np.nan, np.inf, 2.5], "<f4")),
+        ("32FC1", np.array([1.5, -np.inf, 0, 2.5], ">f4")),
+    ],
+)
+def test_depth_is_read_in_metres_without_its_holes(encoding, row):
+    message = image_message(new, 0.0, np.array([row, row], row.dtype), encoding, padding=3)
+    pixels = np.array([(x, 1.0) for x in range(-1, 5)])
+    assert read_depth(message).readings(pixels) == pytest.approx([1.5, 2.5])
+
+
+@pytest.mark.parametrize(("encoding", "code"), [("16UC1", 2000), ("32FC1", 4041)])
+def test_compressed_depth(encoding, code):
+    codes, header = np.array([[code, 0]] * 2, np.uint16), struct.pack("<iff", 0, 10100, -1009)
+    form = f"{encoding}; compressedDepth png"
+    depth = read_depth(compressed_message(new, 0.0, Image.fromarray(codes), form, header))
+    assert depth.readings(np.array([(0.0, 0.0), (1.0, 0.0)])) == pytest.approx([2.0])
+
+
+@pytest.mark.parametrize("kept", [0, 20, 50])
+def test_images_that_are_cut_short_are_refused(kept):
+    raw = image_message(new, 0.0, filled(ORANGE), "rgb8")
+    packed = compressed_message(new, 0.0, Image.fromarray(filled(ORANGE)), "jpeg")
+    for message, words in ((raw, "cut short"), (packed, "damaged")):
+        with pytest.raises(InputError, match=words):
+            read_colour(replace(message, data=message.data[:kept]))
+
+
+def test_binning_and_cropping_move_the_lens():
+    info = info_message(new, LENS, binning_x=2, binning_y=2)
+    info.roi.x_offset, info.roi.width, info.roi.height = 55, 200, 240
+    assert read_lens(info) == Lens((100, 120), (130.0, 135.0), (50.0, 62.5))
+
+
+def test_distortion_is_undone():
+    k1, k2, p1, p2 = d = [-0.2, 0.05, 0.003, -0.002]
+    x, y = 0.5, -0.3
+    r = x * x + y * y
+    bent = np.array([x, y]) * (1 + k1 * r + k2 * r * r)
+    bent += (2 * p1 * x * y + p2 * (r + 2 * x * x), p1 * (r + 2 * y * y) + 2 * p2 * x * y)
+    lens = read_lens(info_message(new, LENS, d=d, distortion_model="plumb_bob"))
+    assert lens.rays(bent[None] * LENS.focal + LENS.centre)[0] == pytest.approx([x, y, 1], abs=1e-4)
+    with pytest.raises(InputError, match="equidistant"):
+        read_lens(info_message(new, LENS, d=d, distortion_model="equidistant"))
+
+
+def rendered(joints):
+    """The depth image of a torso made of balls, in front of a wall."""
+    shares = np.linspace(0, 1, 7)
+    weights = [np.outer([1 - a, a], [1 - b, b]).ravel() for a in shares for b in shares]
+    rays = LENS.rays(np.dstack(np.meshgrid(*map(np.arange, LENS.size))).reshape(-1, 2))
+    squared, depth = (rays**2).sum(axis=1), np.full(len(rays), WALL)
+    for centre in weights @ joints:
+        along = rays @ centre
+        inside = along**2 - squared * (centre @ centre - 0.08**2)
+        hit = inside > 0
+        depth[hit] = np.minimum(depth[hit], (along[hit] - np.sqrt(inside[hit])) / squared[hit])
+    return depth.reshape(LENS.size[::-1])
+
+
+@pytest.mark.parametrize("yaw", np.radians(np.arange(0, 360, 30)))
+def test_a_torso_is_lifted_from_every_side_through_holes(yaw):
+    mount = Camera(tilt=0.2).placed(Pose(0.0, 0.0, 0.0))
+    joints = mount.inverse().points(skeletons_of(People.of(0, None, [(2.5, 0.3)], yaw)))[0]
+    depth = rendered(joints)
+    depth[np.random.default_rng(0).random(depth.shape) < 0.3] = 0.0
+    pixels = joints[:, :2] / joints[:, 2:] * LENS.focal + LENS.centre
+
+    lifted, _ = lift(pixels, joints - joints.mean(axis=0), DepthImage(depth), LENS)
+
+    body = locate_bodies(lifted[None])
+    assert mount.points(body.position)[0] == pytest.approx([2.5, 0.3, 1.15], abs=0.2)
+    assert abs(wrap(heading(mount.vectors(body.front))[0] - yaw)) < np.radians(12)
+
+
+def test_measured_depth_outranks_the_guess_of_the_model_and_no_depth_places_nobody():
+    pixels = np.array([(180.0, 80.0), (130.0, 80.0), (170.0, 140.0), (140.0, 140.0)])
+    guess = np.array([(0.2, -0.5, 0.1), (-0.2, -0.5, -0.1), (0.1, 0, 0.05), (-0.1, 0, -0.05)])
+    flat = np.full(LENS.size[::-1], 2.0)
+    assert np.ptp(lift(pixels, guess, DepthImage(flat), LENS)[0][:, 2]) == 0
+    assert np.isnan(lift(pixels, guess, DepthImage(flat * 0), LENS)[0]).all()
+
+
+def pairs(arrivals, lossless=False, busy=False):
+    """`arrivals` are such as "c0 d33": colour or depth, and its stamp in milliseconds."""
+    pairing, taken = Pairing(lossless), []
+    for name in arrivals.split():
+        (pairing.colours if name[0] == "c" else pairing.depths).append((int(name[1:]) / 1e3, name))
+        if not busy:
+            taken += iter(pairing.take, None)
+    return " ".join(map("".join, [*taken, *iter(pairing.take, None)]))
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "expected"),
+    [
+        ("d0 c33 d33 c66 d66", "c33d33 c66d66"),
+        ("c0 c33 c66 d0 d33", "c0d0 c33d33"),
+        ("d0 c40 d100 c140 d200", "c40d0 c140d100"),
+        ("c0 d500 c100 d600", ""),
+        ("c9000 d9000 c9100 c0 d0", "c9000d9000 c0d0"),
+        ("c0 d0 c0 d0", "c0d0 c0d0"),
+    ],
+)
+def test_pairing(arrivals, expected):
+    assert pairs(arrivals) == expected
+
+
+def test_a_busy_model_gets_only_the_newest_pair_unless_lossless():
+    assert pairs("c0 d0 c100 d100 c200", busy=True) == "c100d100"
+    assert pairs("c0 d0 c100 d100 c200", busy=True, lossless=True) == "c0d0 c100d100"

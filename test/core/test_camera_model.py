@@ -1,0 +1,72 @@
+"""The real pose model."""
+
+import zipfile
+
+import numpy as np
+import pytest
+
+from socialscene_core.errors import InputError
+from socialscene_core.perception.camera import CameraDetector, CameraSettings, Shot
+from socialscene_core.perception.depth import DepthImage
+from socialscene_core.perception.pose_files import default_path
+from support.camera import WALL, lens_of, need_pose_model, portraits
+
+
+@pytest.fixture
+def look():
+    need_pose_model()
+    detector = CameraDetector()
+    return lambda t, colour, depth: detector.update(
+        Shot(t, colour, DepthImage(depth), lens_of(colour))
+    )
+
+
+@pytest.fixture
+def clip():
+    return pytest.importorskip("support.clip", reason="reading the clip needs av")
+
+
+def test_people_who_face_the_camera_come_and_go(look):
+    for step, distances in enumerate([(), (2.0,), (2.0, 1.5), (2.0, 1.5), (), (1.0, 2.0, 3.0)]):
+        bodies = look(step / 10, *portraits(*distances)).bodies
+        order = bodies.position[:, 0].argsort()
+        assert bodies.position[order, 2] == pytest.approx(distances, abs=0.15)
+        assert (bodies.front[:, 2] < -0.8).all()
+
+
+def test_camera_info_of_another_size_is_refused():
+    need_pose_model()
+    colour, depth = portraits()
+    with pytest.raises(InputError, match="camera_info is for a size of 320x180"):
+        CameraDetector().update(Shot(0.0, colour, DepthImage(depth), lens_of(colour.reduce(2))))
+
+
+def test_each_visitor_in_the_clip_has_their_back_to_the_camera(look, clip, data):
+    wanted = {*clip.PORTRAITS, *(first for first, _ in clip.EMPTY)}
+    for number, frame in enumerate(clip.frames(data)):
+        if number in wanted:
+            bodies = look(number / clip.RATE, frame, np.full(frame.size[::-1], WALL)).bodies
+            assert len(bodies.front) == (number in clip.PORTRAITS), number
+            assert (bodies.front[:, 2] > 0.7).all(), number
+
+
+def test_visitors_who_stand_shoulder_to_shoulder_are_each_found(look, clip, data):
+    places = [(5, -1.2, 3.2), (0, -0.7, 3.8), (1, 0.0, 3.0), (4, 0.7, 3.5)]
+    position = look(0.0, *clip.Crowds(data).scene(places)).bodies.position
+    found = position[position[:, 0].argsort()][:, [0, 2]]
+    assert found == pytest.approx(np.array(places)[:, 1:], abs=0.15)
+
+
+def test_a_damaged_model_is_refused(tmp_path):
+    need_pose_model()
+    cut, swapped, garbled = (tmp_path / name for name in ("cut", "swapped", "garbled"))
+    cut.write_bytes(default_path().read_bytes()[:100_000])
+    with zipfile.ZipFile(default_path()) as good:
+        names = good.namelist()
+        for path, contents in ((swapped, map(good.read, names[::-1])), (garbled, [b"x" * 99] * 2)):
+            with zipfile.ZipFile(path, "w") as bad:
+                for name, content in zip(names, contents, strict=True):
+                    bad.writestr(name, content)
+    for path in (cut, swapped, garbled):
+        with pytest.raises(InputError, match="damaged"):
+            CameraDetector(CameraSettings(pose_model=str(path)))

@@ -1,0 +1,44 @@
+"""A real camera_node, with a camera to feed it."""
+
+import numpy as np
+
+from socialscene_ros.interfaces import new
+from support.camera import compressed_message, image_message, info_message, lens_of
+
+
+class CameraRig:
+    def __init__(self, ros, compressed=False, **parameters):
+        self._ros, self._compressed = ros, compressed
+        self.heard = ros.listen("socialscene/msg/People", "socialscene/detections/camera")
+        self.publishers = [
+            ros.publisher("sensor_msgs/msg/CameraInfo", "camera_info"),
+            ros.publisher(f"sensor_msgs/msg/{'Compressed' if compressed else ''}Image", "image"),
+            ros.publisher("sensor_msgs/msg/Image", "depth"),
+        ]
+        self.process = ros.start("camera_node", **parameters)
+
+    def load(self, colour, depth):
+        """Make the `info`, `colour` and `depth` messages that `send` repeats."""
+        self.info = info_message(new, lens_of(colour))
+        if self._compressed:
+            self.colour = compressed_message(new, 0.0, colour, "rgb8; jpeg compressed bgr8")
+        else:
+            self.colour = image_message(new, 0.0, np.asarray(colour), "rgb8")
+        self.depth = image_message(new, 0.0, depth, "16UC1" if depth.itemsize == 2 else "32FC1")
+
+    def send(self, depth_behind=0):
+        now = self._ros.node.get_clock().now()
+        self.colour.header.stamp, self.depth.header.stamp = now.to_msg(), now.to_msg()
+        self.depth.header.stamp.sec -= depth_behind
+        messages = (self.info, self.colour, self.depth)
+        for publisher, message in zip(self.publishers, messages, strict=True):
+            publisher.publish(message)
+
+    def sees(self, count):
+        """The first message from now on with that many people."""
+        self.heard.clear()
+        return self._ros.wait_for(
+            lambda: [message for message in self.heard if len(message.people) == count],
+            self.send,
+            every=0.2,
+        )[0]
