@@ -29,17 +29,22 @@ class DiscoveredInput:
         self._node, self._name, self._callback = node, topic, callback
         self._typenames, self._lasting = typenames, lasting
         self.topic: str = node.resolve_topic_name(topic)
-        self.offered = False
+        self._offered = False
         self._input: Input | None = None
         self._taken: tuple[str, bool] | None = None
         self._problem = f"no publisher on {self.topic}"
+
+    @property
+    def offered(self) -> bool:
+        """Whether anyone has ever been seen to publish it."""
+        return self._offered or bool(self._input and self._input.arrived)
 
     def look(self) -> None:
         """Subscribe, or subscribe anew, if the publishers call for it."""
         if self._input and self._input.arrived and not self._input.silence():
             return
         offers = self._node.get_publishers_info_by_topic(self._name)
-        self.offered |= bool(offers)
+        self._offered |= bool(offers)
         readable = [offer for offer in offers if offer.topic_type in self._typenames]
         if readable:
             typename = readable[0].topic_type

@@ -3,8 +3,7 @@
 from socialscene_core.transforms import Transform, TransformBuffer
 
 ODOM = "odom"
-
-_LEVEL_FROM_OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
+LEVEL_FROM_OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
 
 
 class FixedFrame:
@@ -51,4 +50,4 @@ class FixedFrame:
         self._levelled = "optical" in self.name or (optical and self.name == frame)
         if self._levelled:
             self.name += "_level"
-            self._tf.add(self.name, line[-1], None, _LEVEL_FROM_OPTICAL)
+            self._tf.add(self.name, line[-1], None, LEVEL_FROM_OPTICAL)

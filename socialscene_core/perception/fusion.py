@@ -77,12 +77,13 @@ class Fusion:
         self._placed: dict[str, float] = {}
         self._newest: _Newest | None = None
         self._first_arrival: float | None = None
+        self._last_message = -np.inf
 
     def add(self, source: str, converter: Converter, message: Any, now: Now, tag: Any) -> None:
         t, frame = seconds(message.header.stamp), converter.frame(message)
         # One zero may be the start of a simulation; a second shows a source that sets no stamps.
         unstamped = t == 0 and self._stamps.get(source) == 0
-        self._stamps[source] = t
+        self._stamps[source], self._last_message = t, now.steady
         optical = "optical" in getattr(message, "source", "")
         read, t = partial(converter.read, message), now.clock if unstamped else t
         self._hold(_Sighting(source, tag, now.steady, t, frame, read, optical))
@@ -95,11 +96,7 @@ class Fusion:
 
     def ready(self, now: Now) -> Iterator[Tracked]:
         """Track all that need wait no longer. A `now.steady` of inf ends all waiting."""
-        for source, humans in self.humans.items():
-            if sample := humans.sample(now.clock):
-                self._hold(
-                    _Sighting(source, None, now.steady, sample.t, sample.frame, sample.people)
-                )
+        self._sample_humans(now)
         queues = [queue for queue in self._waiting.values() if queue]
         while queues:
             queue = min(queues, key=lambda queue: queue[0].arrived)
@@ -113,6 +110,13 @@ class Fusion:
                 self._report(queue[0].source, str(error))
             queue.popleft()
             queues = [queue for queue in queues if queue]
+
+    def _sample_humans(self, now: Now) -> None:
+        # The time of an empty sample is a guess, which is needed only to keep the output going.
+        alone = now.steady > self._last_message + _SOURCE_ALIVE
+        for source, humans in self.humans.items():
+            if (seen := humans.sample(now.clock)) and (seen.poses or alone):
+                self._hold(_Sighting(source, None, now.steady, seen.t, seen.frame, seen.people))
 
     def _hold(self, sighting: _Sighting) -> None:
         if sighting.frame is not None:

@@ -48,7 +48,7 @@ def open_files(path: Path, stack: ExitStack) -> list[BagFile]:
     paths = _parts(path) if path.is_dir() else [path]
     files = [file for part in paths if (file := _open(part, stack, alone=len(paths) == 1))]
     if not files:
-        raise InputError(f"{path} holds no .bag, .mcap or .db3 file that can be read")
+        raise InputError(f"{path} is not a bag: it has no .bag, .mcap or .db3 that can be read")
     return files
 
 
