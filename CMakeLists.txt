@@ -24,7 +24,8 @@ function(install_entry_point name module arguments)
 endfunction()
 
 install_entry_point(socialscene socialscene_core.cli.main "" bin)
-foreach(node approach_node bringup camera_node group_node laser_node play_node scene_node tracker_node)
+foreach(node bringup scene_node gazebo_node laser_node camera_node tracker_node group_node play_node
+    approach_node)
   install_entry_point(${node} socialscene_ros.main "\"${node}\"")
 endforeach()
 

@@ -7,6 +7,7 @@ from socialscene_ros.node import SocialNode
 
 NODES = (
     "scene_node",
+    "gazebo_node",
     "laser_node",
     "camera_node",
     "tracker_node",

@@ -8,6 +8,7 @@ from socialscene_core.messages.people import people_message
 from socialscene_core.recordings.tables import TableSettings
 from socialscene_core.scene import People
 from socialscene_core.settings import Settings, setting
+from socialscene_core.simulation.crowds import CrowdSettings
 from socialscene_ros.interfaces import new
 from socialscene_ros.node import SocialNode
 from socialscene_ros.simulated_scene import SimulatedScene, SimulationSettings
@@ -20,7 +21,7 @@ class SceneSettings(Settings):
 
 
 class SceneNode(SocialNode):
-    SETTINGS = (SceneSettings, SimulationSettings, PlayerSettings, TableSettings)
+    SETTINGS = (SceneSettings, CrowdSettings, SimulationSettings, PlayerSettings, TableSettings)
 
     def __init__(self) -> None:
         super().__init__("scene_node")

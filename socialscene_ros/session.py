@@ -18,11 +18,13 @@ from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from socialscene_ros.interfaces import interface
+from socialscene_ros.isolation import LOCAL_ONLY
 
 T = TypeVar("T")
 
@@ -38,12 +40,9 @@ class SessionError(Exception):
 
 
 def keep_to_this_machine() -> None:
-    """DDS and Gazebo announce themselves on the whole network unless they are told not to."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1")
+    os.environ.update(LOCAL_ONLY)
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 def qos(latched: bool = False, reliable: bool = True) -> QoSProfile:
@@ -167,6 +166,16 @@ class Session:
         parameter = Parameter(name, value=value).to_parameter_msg()
         request = SetParameters.Request(parameters=[parameter])
         return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
+
+    def join(self, on_feedback: Callable[[Any], None] | None = None, **goal: Any) -> Any:
+        """Send a JoinGroup goal, and give the future whose result holds the `result`."""
+        action = interface("socialscene/action/JoinGroup")
+        client = ActionClient(self.node, action, "socialscene/join_group")
+        self._ending.callback(client.destroy)
+        self.wait_for(client.server_is_ready)
+        accepted = client.send_goal_async(action.Goal(**goal), on_feedback)
+        self.wait_for(accepted.done)
+        return accepted.result().get_result_async()
 
     def _program(self, name: str) -> list[Any]:
         return [sys.executable, "-m", "socialscene_ros.main", name]

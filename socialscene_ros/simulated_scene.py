@@ -13,14 +13,11 @@ from socialscene_core.messages.sensors import map_message, scan_message
 from socialscene_core.palette import GREY, INK
 from socialscene_core.scene import People, Pose
 from socialscene_core.settings import Settings, setting
+from socialscene_core.simulation.crowds import CrowdSettings
 from socialscene_core.simulation.laser import Scanner, SimulatedLaser
-from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
 from socialscene_core.simulation.robot import SimulatedRobot
 from socialscene_core.simulation.room import Room, reception_hall
-from socialscene_core.simulation.styles import Style
-from socialscene_core.simulation.tactics import TagStyle
-from socialscene_core.simulation.tag import TagGame
 from socialscene_ros.interfaces import new
 from socialscene_ros.node import SocialNode
 
@@ -33,10 +30,6 @@ _ROBOT_RADIUS = 0.25
 
 @dataclass(frozen=True)
 class SimulationSettings(Settings):
-    scene: str = setting("mingle", "What is simulated", choices=("mingle", "tag"))
-    seed: int = setting(0, "Picks the simulated scene", bounds=(0, 2**31))
-    guests: int = setting(14, "People at the party", bounds=(2, 40))
-    players: int = setting(5, "People in the game of tag", bounds=(2, 30))
     rate: float = setting(10.0, "Simulated frames a second", unit="Hz", bounds=(1, 100), fixed=True)
     robot: bool = setting(
         False, "Simulate a robot, which takes cmd_vel and gives TF, scan and map", fixed=True
@@ -54,12 +47,8 @@ class SimulatedScene:
         node.create_timer(1 / settings.rate, self._step)
 
     def configure(self, values: dict[str, Any]) -> None:
-        settings = SimulationSettings.pick(values)
-        self._crowd: Mingling | TagGame = (
-            Mingling(settings.seed, self._room, Style(people=settings.guests), FRAME)
-            if settings.scene == "mingle"
-            else TagGame(settings.seed, self._room, TagStyle(players=settings.players), FRAME)
-        )
+        settings = CrowdSettings.pick(values)
+        self._crowd = settings.crowd(self._room, FRAME)
         self._tracker = NoisyTracker(_NOISE, settings.seed)
         # Another scene has other people, so the nodes must not take them for the last ones.
         self._prefix = "" if settings.scene == "mingle" else "p"
@@ -83,7 +72,7 @@ class _Robot:
         if len(settings.robot_start) != len(Pose._fields):
             raise InputError(f"robot_start must be x, y and yaw, not {settings.robot_start}")
         self.base = SimulatedRobot(Pose(*settings.robot_start))
-        self._laser = SimulatedLaser(room, Scanner(frame_id="base_link"), settings.seed)
+        self._laser = SimulatedLaser(room, Scanner(frame_id="base_link"), node.values["seed"])
         self._tf = node.output("tf2_msgs/msg/TFMessage", "/tf")
         self._scan = node.output("sensor_msgs/msg/LaserScan", "scan")
         self._map = node.output("nav_msgs/msg/OccupancyGrid", "map", latched=True)

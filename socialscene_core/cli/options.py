@@ -7,10 +7,12 @@ from typing import Any
 from socialscene_core.settings import Declaration, Settings
 
 
-def add_settings(parser: argparse.ArgumentParser, title: str, *classes: type[Settings]) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, title: str, *classes: type[Settings], skip: str = ""
+) -> None:
     """Add an option for each setting. Read them back with `SomeSettings.pick(vars(args))`."""
     group = parser.add_argument_group(title)
-    for declared in (d for cls in classes for d in cls.declarations()):
+    for declared in (d for cls in classes for d in cls.declarations() if d.name != skip):
         group.add_argument("--" + declared.name.replace("_", "-"), **_option(declared))
 
 

@@ -143,7 +143,7 @@ def test_a_damaged_model_is_refused_in_one_line(ros, tmp_path):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_every_node_reports_and_ends_cleanly_on_a_signal(ros, how):
-    names = [name for name in NODES if name != "camera_node"]
+    names = [name for name in NODES if name not in ("camera_node", "gazebo_node")]
     processes = [ros.start(name) for name in names]
 
     def reporting():

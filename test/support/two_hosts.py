@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rclpy.action import ActionClient
-
 from socialscene.action import JoinGroup
 from socialscene_core.messages.common import seconds
 from support.ros import Ros
@@ -43,11 +41,8 @@ def main(folder):
         ros.start("scene_node", "-r", "socialscene/people:=truth", robot=True, guests=8)
         ros.start("group_node")
         ros.start("approach_node", drive="cmd_vel")
-        client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
-        ros.wait_for(lambda: client.server_is_ready() and len(groups) > 30 and groups[-1].groups)
-        accepted = client.send_goal_async(JoinGroup.Goal(any_group=True))
-        ros.wait_for(accepted.done)
-        ended = accepted.result().get_result_async()
+        ros.wait_for(lambda: len(groups) > 30 and groups[-1].groups)
+        ended = ros.join(any_group=True)
         ros.wait_for(lambda: ended.done() or (commands and commands[-1].linear.x > 0.05))
         assert not ended.done(), ended.result().result.message
 
