@@ -1,7 +1,7 @@
 """`socialscene groups`: a row for each person in each frame."""
 
 import argparse
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,12 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs([args.output, args.groups, args.summary], [*args.inputs, args.model])
-    tables = {"people": (args.output, group_tables.PERSON_COLUMNS)}
+    tables: dict[str, tuple[Path | None, Sequence[str]]] = {}
     if args.groups:
         tables["groups"] = (args.groups, group_tables.GROUP_COLUMNS)
     if args.summary:
         tables["summary"] = (args.summary, group_tables.Summary.COLUMNS)
     if not (args.output and args.output.suffix.lower() == ".mcap"):
+        tables["people"] = (args.output, group_tables.PERSON_COLUMNS)
         tabulate(partial(_analyse, vars(args), None), args.inputs, tables)
         return
     from socialscene_core.recordings.bag_writer import mcap_writer
@@ -44,7 +45,6 @@ def run(args: argparse.Namespace) -> None:
 
     if len(args.inputs) > 1:
         raise InputError(f"{args.output} can hold one recording, not {len(args.inputs)}")
-    del tables["people"]
     with mcap_writer(args.output) as write:
         tabulate(partial(_analyse, vars(args), GroupRecorder(write).add), args.inputs, tables)
 

@@ -123,8 +123,8 @@ def _likeliest(detection: Any) -> tuple[str, float, Any]:
     box = detection.bbox.center
     if not len(detection.results):
         return _UNCLASSIFIED, 0.0, box
-    result = max(detection.results, key=lambda one: getattr(one, "hypothesis", one).score)
-    guess = getattr(result, "hypothesis", result)
+    guesses = [(getattr(result, "hypothesis", result), result) for result in detection.results]
+    guess, result = max(guesses, key=lambda pair: pair[0].score)
     name = guess.class_id if hasattr(guess, "class_id") else guess.id
     # Some detectors leave the box at the origin, and place only the hypothesis.
     placed = box.position.x or box.position.y or box.position.z
@@ -147,5 +147,8 @@ def _xyz(points: Iterable[Any]) -> Floats:
 def _people(
     message: Any, frame_id: str, ids: list[str] | None, xy: Floats, yaw: Floats, **hints: Any
 ) -> People:
+    """Names that repeat, as "person" does, are labels and not ids."""
+    names = list(filter(None, ids or ()))
+    ids = ids if len(set(names)) == len(names) else None
     t, frame_id = seconds(message.header.stamp), frame_id or message.header.frame_id
     return People.of(t, ids, xy, yaw, frame_id=frame_id, **hints)

@@ -81,7 +81,7 @@ def _open(path: Path, stack: ExitStack, alone: bool) -> BagFile | None:
         if not counts and alone:
             raise InputError(f"cannot read the bag {path}: {error}") from error
         held = sum(counts.values())
-        _log.warning("%s is truncated or damaged (%s): using its %d messages", path, error, held)
+        _log.warning("%s is truncated or damaged (%s): %d messages can be read", path, error, held)
         if not counts:
             return None
 
@@ -101,7 +101,7 @@ def _decompressed(path: Path, stack: ExitStack) -> Path:
 
 def _count(walk: Walk, counts: dict[Channel, int]) -> None:
     """Fill `counts` as far as the walk goes."""
-    channels = {}
+    channels: dict[int, Channel] = {}
     for item in walk:
         if isinstance(item, Channel):
             counts.setdefault(channels.setdefault(item.id, item), 0)
@@ -126,7 +126,7 @@ def _indexed(path: Path, kind: str, stack: ExitStack) -> BagFile | None:
     if isinstance(reader, McapReader):
         if not any(chunk.channel_count for chunk in reader.chunks):
             return None
-    elif bag_records.has_log(path):
+    elif bag_records.has_log(path) or bag_records.ends_within_page(path):
         return None
 
     def records(ids: Collection[int]) -> Iterator[Record]:

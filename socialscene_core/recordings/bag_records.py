@@ -35,6 +35,7 @@ DAMAGE = (
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _ROS1_MAGIC, _MCAP_MAGIC = b"#ROSBAG V2.0\n", b"\x89MCAP0\r\n"
+_SQLITE_PAGE = 512  # Every page size is a multiple of it.
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = range(2, 7)
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bz2": bz2.BZ2Decompressor,
@@ -138,8 +139,15 @@ def walk_sqlite(path: Path) -> Walk:
             yield Channel(channel, topic, typename, definitions.get(typename, ""))
         for row in database.execute("SELECT timestamp, topic_id, data FROM messages ORDER BY id"):
             if None in row:
-                raise EOFError("it ends within a page")
+                raise EOFError("it ends within a message")
             yield Record(*row)
+    if ends_within_page(path):
+        raise EOFError("it ends within a page")
+
+
+def ends_within_page(database: Path) -> bool:
+    """SQLite fills such a page with zeros, and says nothing."""
+    return database.stat().st_size % _SQLITE_PAGE > 0
 
 
 def has_log(database: Path) -> bool:

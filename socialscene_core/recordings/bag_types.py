@@ -80,6 +80,7 @@ def _default(node: Nodetype, detail: Any) -> tuple[Callable[[], Any], str]:
     if node == Nodetype.BASE:
         return type(_ZEROS.get(detail[0], 0)), ""
     (item_node, item), size = detail
+    count = size if node == Nodetype.ARRAY else 0
     if item_node == Nodetype.BASE and item[0] != "string":
-        return partial(np.zeros, size if node == Nodetype.ARRAY else 0, item[0]), item[0]
-    return list, ""
+        return partial(np.zeros, count, item[0]), item[0]
+    return lambda: [_default(item_node, item)[0]() for _ in range(count)], ""

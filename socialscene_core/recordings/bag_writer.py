@@ -21,7 +21,8 @@ _LAST_STAMP = 2**31 - 1
 @contextmanager
 def mcap_writer(path: Path) -> Iterator[MessageWriter]:
     """Gives `write(topic, t, message)`, for messages made by `bag_types.new`."""
-    store, connections = known_types(), {}
+    store = known_types()
+    connections: dict[str, Any] = {}
 
     def write(topic: str, t: float, message: Any) -> None:
         if not 0 <= t < _LAST_STAMP:

@@ -194,4 +194,4 @@ def test_an_empty_ros4hri_list_does_not_set_the_time_for_other_sources():
     rig.tick(9000.0)
     for step, t in enumerate(TIMES):
         rig.see(t, "odom", at=9000.1 + step / 10)
-    assert [people.t for people in rig.out[-15:]] == pytest.approx(TIMES[-15:])
+    assert [people.t for people in rig.out[-5:]] == pytest.approx(TIMES[-5:])

@@ -48,6 +48,12 @@ def test_only_hunavsim_has_yaw_in_z():
     assert people.velocity[1] == pytest.approx([0, 1])
 
 
+def test_names_that_repeat_are_not_ids():
+    persons = [new("people_msgs/msg/Person", name="person", position=point(x, 0)) for x in (1, 2)]
+    message = new("people_msgs/msg/People", header=HEADER, people=persons)
+    assert trackers.read_people_msgs(message).ids == ("", "")
+
+
 def test_people_msgs_go_out_as_they_come_in():
     people = People.of(5.0, "ab", [(1, 2), (3, 4)], 1.0, velocity=[(0.5, 0), (0, 0)])
     message = trackers.people_msgs_message(new, HEADER, people)
