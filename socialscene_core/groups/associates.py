@@ -1,5 +1,6 @@
 """Who is at the edge of a group, and the feedback that takes such people out of it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from socialscene_core.geometry import Floats, Ints
 from socialscene_core.groups.detector import Partition
 from socialscene_core.groups.parzen import Parzen
-from socialscene_core.groups.social_prior import FEATURES, candidates
+from socialscene_core.groups.social_prior import FEATURES, TRUST, TURNED_FROM_FOCUS, candidates
 from socialscene_core.model_files import SHIPPED, ModelFile, load_model
 from socialscene_core.points import Points, as_points
 from socialscene_core.roster import Roster
@@ -18,13 +19,14 @@ from socialscene_core.scene import Level, People
 STANDING, _WALKING = 0.4, 0.7
 # Seconds over which the classifier's evidence is averaged.
 _MEMORY = 1.0
-# The evidence that makes an associate of someone whom the detector left out, and of a member.
-_ATTACH, _DEMOTE = 0.5, 0.9
+# The evidence that makes an associate of someone whom the detector left out.
+_ATTACH = 0.55
+# The share of the classifier's belief that such a person is a member, which the detector cancels.
+_OVERRULED = 0.6
 # How much less evidence it takes to stay an associate, or that kind of one, than to become it.
 _HYSTERESIS = 0.2
 
 _SINGLETON, _OUT, _IN, _MEMBER = map(int, Level)
-_EDGE = slice(_OUT, _IN + 1)
 
 
 class Involvement(NamedTuple):
@@ -42,49 +44,85 @@ def associate_classifier(venue: ModelFile | None = None) -> Parzen:
     return Parzen.read(venue, FEATURES)
 
 
+class _Caution:
+    """By how much the evidence against a member must exceed the detector's strength for them.
+
+    Turning away or hanging back says much where members otherwise face squarely in. It says
+    little where they stand untidily or the facings are noisy, as in most real rooms.
+    """
+
+    # Radians by which the median member is turned from the o-space, and the margins for them.
+    _TIDY, _UNTIDY = 0.18, 0.22
+    _LEAST, _MOST = -0.3, 0.45
+    # Seconds over which that is averaged, and for which the first frame counts.
+    _MEMORY, _FIRST_FRAME = 600.0, 0.5
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._turned, self._seconds = self._UNTIDY, 0.0
+
+    def update(self, members: Floats, elapsed: float) -> float:
+        """From the members' features."""
+        if len(members):
+            turned = np.sort(members[:, TURNED_FROM_FOCUS] + 1 - members[:, TRUST])
+            weight = elapsed if self._seconds else self._FIRST_FRAME
+            self._seconds = self._seconds * math.exp(-elapsed / self._MEMORY) + weight
+            self._turned += (turned[(len(turned) - 1) // 2] - self._turned) * weight / self._seconds
+        share = (self._turned - self._TIDY) / (self._UNTIDY - self._TIDY)
+        return self._LEAST + (self._MOST - self._LEAST) * min(max(share, 0.0), 1.0)
+
+
 class Associates:
     """Averages each person's evidence of being an out-group and an in-group associate."""
 
     def __init__(self, classifier: Parzen) -> None:
         self._classifier = classifier
+        self._caution = _Caution()
         self._roster = Roster(patience=5 * _MEMORY)
-        # By slot: the two kinds of evidence, and the level that was last given.
-        self._memory = np.zeros((0, 3))
+        self._evidence = np.zeros((0, 2))
+        self._level = np.zeros(0, np.intp)
 
     def reset(self) -> None:
+        self._caution.reset()
         self._roster.reset()
 
     def update(
-        self, people: People, facing: Points, found: Partition, feedback: bool
+        self, people: People, facing: Points, found: Partition, elapsed: float, feedback: bool
     ) -> Involvement:
         rows, nearest, features = candidates(as_points(people.xy), facing, found.group_of)
-        group_of, seen = found.group_of.copy(), np.zeros((len(people), 3))
-        group_of[rows], seen[rows, :2] = nearest, self._classifier(features)[:, _EDGE]
-        still = (_WALKING - abs(as_points(found.velocity))) / (_WALKING - STANDING)
-        seen *= np.minimum(np.maximum(still, 0), 1)[:, None]
+        group_of, detected = found.group_of.copy(), found.group_of >= 0
+        group_of[rows], inside = nearest, detected[rows]
+        chances, seen = self._classifier(features), np.zeros((len(people), 2))
+        left = 1 - _OVERRULED * ~inside * chances[:, _MEMBER]
+        seen[rows] = chances[:, _OUT : _IN + 1] / left[:, None]
+        slots, evidence, was = self._remember(people, seen, found.velocity)
 
-        slots, absent = self._roster.update(people.ids, people.t)
-        self._memory = self._roster.fitted(self._memory)
-        before = self._memory[slots]
-        was = np.where(absent < np.inf, before[:, 2], _SINGLETON)
-        now = seen + np.exp(absent / -_MEMORY)[:, None] * (before - seen)
-        now[:, 2] = level = _levels(now[:, 0], now[:, 1], was, found, group_of, feedback)
-        self._memory[slots] = now
-
+        margin = self._caution.update(features[inside], elapsed)
+        to_leave = np.maximum(found.strength + margin, _ATTACH)
+        needed = np.where(detected, to_leave if feedback else np.inf, _ATTACH)
+        level = self._level[slots] = _levels(evidence, was, needed, found, group_of)
         group_of[level == _SINGLETON] = -1
-        within = np.where(level == _MEMBER, found.strength, now[:, 0] + now[:, 1])
+        within = np.where(level == _MEMBER, found.strength, evidence[:, 0] + evidence[:, 1])
         return Involvement(group_of, level, (level + np.minimum(within, 1)) / len(Level))
 
+    def _remember(
+        self, people: People, seen: Floats, velocity: Floats
+    ) -> tuple[Ints, Floats, Ints]:
+        """Each person's slot, (n, 2) mean evidence, and last level."""
+        slots, absent = self._roster.update(people.ids, people.t)
+        self._evidence, self._level = map(self._roster.fitted, (self._evidence, self._level))
+        still = (_WALKING - np.hypot(*velocity.T)) / (_WALKING - STANDING)
+        mean = seen + np.exp(absent / -_MEMORY)[:, None] * (self._evidence[slots] - seen)
+        mean = self._evidence[slots] = np.minimum(mean, np.maximum(still, 0)[:, None])
+        return slots, mean, self._level[slots] * (absent < np.inf)
 
-def _levels(
-    out: Floats, in_: Floats, was: Floats, found: Partition, nearest: Ints, feedback: bool
-) -> Ints:
-    detected = found.group_of >= 0
-    lean = _HYSTERESIS * (was == _IN), _HYSTERESIS * (was == _OUT)
-    in_, out = in_ + lean[0], out + lean[1]
-    associate = (in_ + out > np.where(detected, _DEMOTE if feedback else np.inf, _ATTACH)) & (
-        nearest >= 0
-    )
+
+def _levels(evidence: Floats, was: Ints, needed: Floats, found: Partition, nearest: Ints) -> Ints:
+    """The feedback never breaks a group up: where fewer than two would stay, all do."""
+    out, in_ = evidence.T + _HYSTERESIS * np.array([was == _OUT, was == _IN])
+    associate, detected = (out + in_ > needed) & (nearest >= 0), found.group_of >= 0
     if (associate & detected).any():
         staying = np.bincount(nearest[detected & ~associate], minlength=len(found.confidence))
         associate &= ~detected | (staying[nearest] > 1)

@@ -25,9 +25,8 @@ class OSpaces(NamedTuple):
 def o_spaces(place: Points, facing: Points, velocity: Points, member_of: Ints) -> OSpaces:
     """One for each group, where `member_of` is each person's group or -1.
 
-    The centre is the point nearest to a stride ahead of every member, with the stride fitted by
-    least squares: the middle of a ring or an arc, and in front of people side by side. A doubtful
-    facing leans towards the others. The radius is the members' mean distance from the centre.
+    A doubtful facing leans towards the others. The radius is the members' mean distance from the
+    centre.
     """
     tally = np.bincount(member_of + 1, minlength=1)
     rows, size = member_of.argsort()[tally[0] :], tally[1:]
@@ -35,11 +34,21 @@ def o_spaces(place: Points, facing: Points, velocity: Points, member_of: Ints) -
 
     middle, pace = np.add.reduceat([place, velocity[rows]], starts, axis=1) / size
     inward = middle[group] - place
-    facing = leaning(facing[rows], inward)
-    ahead = np.add.reduceat(facing, starts) / size
-    spread = facing - ahead[group]
-    closing, variance = np.add.reduceat(([inward, spread] * spread.conj()).real, starts, axis=1)
-    stride = np.maximum(closing + _STRIDE_PRIOR * _USUAL_STRIDE, 0) / (variance + _STRIDE_PRIOR)
-    center = middle + ahead * (stride * np.maximum(1 - abs(pace) / _WALKING, 0))
+    ahead = to_focus(inward, leaning(facing[rows], inward), starts, size)
+    center = middle + ahead * np.maximum(1 - abs(pace) / _WALKING, 0)
     radius = np.add.reduceat(abs(center[group] - place), starts) / size
     return OSpaces(as_xy(center), radius, as_xy(pace))
+
+
+def to_focus(inward: Points, facing: Points, starts: Ints, size: Ints) -> Points:
+    """From each group's centroid to the point nearest to a stride ahead of every member.
+
+    Members come in runs of `size` from `starts`, and `inward` leads from each to their centroid.
+    The stride is fitted by least squares, so the focus is the middle of a ring or an arc, and is
+    in front of people side by side.
+    """
+    ahead = np.add.reduceat(facing, starts) / size
+    spread = facing - ahead.repeat(size)
+    closing, variance = np.add.reduceat(([inward, spread] * spread.conj()).real, starts, axis=1)
+    stride = np.maximum(closing + _STRIDE_PRIOR * _USUAL_STRIDE, 0) / (variance + _STRIDE_PRIOR)
+    return stride * ahead

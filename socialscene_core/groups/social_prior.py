@@ -6,13 +6,15 @@ import numpy as np
 
 from socialscene_core.geometry import Floats, Ints
 from socialscene_core.groups.facings import TINY, leaning
+from socialscene_core.groups.o_spaces import to_focus
 from socialscene_core.points import Points, as_xy, direction
 
 BINS = 12
 # Columns of the features: the paper's three histograms, then `_stance`.
 PROXIMITY, ORIENTATION, SIZE = (slice(k * BINS, (k + 1) * BINS) for k in range(3))
 HISTOGRAMS = slice(0, 3 * BINS)
-FEATURES = 3 * BINS + 8
+TURNED_FROM_FOCUS, TRUST = 3 * BINS, -1
+FEATURES = 3 * BINS + 11
 
 # The nearest group is that of the member nearest to a point this many metres ahead, within reach.
 _AHEAD, _REACH = 0.5, 2.0
@@ -80,7 +82,8 @@ class _View:
         turn = direction(leaning(own, middle)).conj()
         self.trust, self.middle = abs(own), middle * turn
         self.offset = offset * turn[owner]
-        self.facing = leaning(facing * turn[owner], self.middle[owner] - self.offset)
+        self.inward = self.middle[owner] - self.offset
+        self.facing = leaning(facing * turn[owner], self.inward)
         self.distance = abs(offset)
 
 
@@ -104,18 +107,21 @@ def _histograms(view: _View) -> Floats:
 
 def _stance(view: _View) -> Floats:
     """What the bins blur: where the candidate is against the ring, and who has their back to it."""
+    focus = view.middle + to_focus(view.inward, view.facing, view.starts, view.count)
     near = np.exp(np.minimum(view.distance, 10 * _FAR) / -_NEAR)
     attends = (view.facing * view.offset.conj()).real / (-TINY - view.distance)
-    from_middle = abs(view.offset - view.middle[view.owner])
-    sums = np.add.reduceat(np.array([near, near * attends, attends, from_middle]), view.starts, 1)
-    to_middle = abs(view.middle)
+    radial = focus[view.owner] - view.offset
+    radius = abs(radial)
+    aimed = (view.facing * radial.conj()).real / (radius + TINY)
+    sums = np.add.reduceat([near, near * attends, attends, radius, aimed], view.starts, axis=1)
     columns = [
+        abs(np.arctan2(focus.imag, focus.real)),
+        abs(focus),
+        abs(np.arctan2(view.middle.imag, view.middle.real)),
+        abs(view.middle),
         np.log(sums[0]),  # The distance to the nearest member, softly.
         sums[1] / sums[0],  # How squarely that member faces the candidate.
-        sums[2] / view.count,  # The same for the whole group.
-        sums[3] / view.count,
-        to_middle,
-        view.middle.real / (to_middle + TINY),
+        *(sums[2:] / view.count),  # The same for all; the ring's radius; how well they face in.
         1 / view.count,
         view.trust,
     ]

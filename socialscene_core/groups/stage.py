@@ -68,7 +68,9 @@ class GroupFinder:
     def update(self, people: People) -> Groups:
         elapsed = self._advance(people)
         found, facing = self._detector.update(people, elapsed), facings(people)
-        involvement = self._associates.update(people, facing, found, self.settings.feedback)
+        involvement = self._associates.update(
+            people, facing, found, elapsed, self.settings.feedback
+        )
         member_of = np.where(involvement.level == Level.MEMBER.value, found.group_of, -1)
         spaces = o_spaces(as_points(people.xy), facing, as_points(found.velocity), member_of)
         ids = self._ids.update(_member_ids(people, member_of, len(found.confidence)), elapsed)
