@@ -1,0 +1,55 @@
+"""Builds the shipped network that tells a game of tag from other motion, from the simulators."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from socialscene_core.geometry import Floats
+from socialscene_core.learning.perceptrons import fit_perceptron
+from socialscene_core.learning.varied_play import varied_play
+from socialscene_core.model_files import save_model
+from socialscene_core.play.chases import Chases
+from socialscene_core.play.filter import MODEL_KIND
+from socialscene_core.play.pairs import Pairs
+from socialscene_core.play.players import Players
+from socialscene_core.play.roles import RULES
+from socialscene_core.recordings.role_tables import Labelled
+
+# For each kind of scene, how many long recordings, and how many that show only the first moments.
+SCENES = {
+    "lifelike": (300, 600),
+    "paper": (60, 900),
+    "run": (130, 900),
+    "joggers": (130, 250),
+    "crowd": (120, 250),
+}
+LONG, SHORT = 20.0, 1.6  # Seconds.
+_SEEDS = 1_000_000  # Each build has this many of its own, and none that a benchmark uses.
+_EXAMPLE_EVERY = 0.09  # Seconds, so that a fast tracker counts for no more than a slow one.
+
+
+def rebuild(path: Path, seed: int) -> None:
+    seeds = iter(range((seed + 1) * _SEEDS, (seed + 2) * _SEEDS))
+    rows = [
+        row
+        for kind, counts in SCENES.items()
+        for duration in np.repeat([LONG, SHORT], counts)
+        for row in examples(varied_play(next(seeds), kind, duration))
+    ]
+    cues, games = map(np.array, zip(*rows, strict=True))
+    network = fit_perceptron(cues, games, (32, 16), seed, epochs=12, penalty=0.05)
+    save_model(path, MODEL_KIND, network.arrays("game"))
+
+
+def examples(recording: list[Labelled]) -> Iterator[tuple[Floats, bool]]:
+    """The cues at moments of a recording, and whether a game is on."""
+    players, chases, last_t, due = Players(), Chases(), 0.0, 0.0
+    for (_, _, people), role in recording:
+        field = players.update(people.t, people.t - last_t, people.ids, people.xy)
+        last_t = people.t
+        if len(people):
+            cues = chases.update(field, Pairs(field.xy, field.velocity), RULES["classic"]).cues
+            if people.t >= due:
+                due = people.t + _EXAMPLE_EVERY
+                yield cues, bool(role.any())

@@ -1,0 +1,90 @@
+"""Games, and scenes that only look like games, in every style, size, tempo and tracking quality."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from socialscene_core.geometry import Floats
+from socialscene_core.play.roles import Role
+from socialscene_core.recordings.role_tables import Labelled
+from socialscene_core.scene import People
+from socialscene_core.simulation.joggers import Joggers
+from socialscene_core.simulation.mingling import Mingling
+from socialscene_core.simulation.noise import TrackerNoise
+from socialscene_core.simulation.paper_tag import LINE_UPS, PaperRun, PaperTag
+from socialscene_core.simulation.play_sets import PlayScene, record
+from socialscene_core.simulation.room import Room
+from socialscene_core.simulation.styles import Style, log_uniform
+from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.tag import TagGame
+
+_RATES, _RATE_SHARES = (2.5, 5.0, 10.0, 15.0, 30.0), (0.12, 0.28, 0.45, 0.08, 0.07)
+
+
+class _Crowd:
+    """People who mingle or pass by."""
+
+    def __init__(self, seed: int, style: Style) -> None:
+        self.t, self.role = 0.0, np.full(style.people, Role.NONE, np.intp)
+        self._scene = Mingling(seed, style=style)
+
+    def step(self, dt: float) -> People:
+        self.t += dt
+        return self._scene.step(dt)
+
+
+class _Retold:
+    """A scene at another size and tempo, whose positions may be smoothed or come in jerks."""
+
+    def __init__(
+        self, scene: PlayScene, rng: np.random.Generator, size: float, tempo: float
+    ) -> None:
+        self.t, self.role = 0.0, scene.role
+        self._scene, self._rng, self._size, self._tempo = scene, rng, size, tempo
+        self._stutter = rng.uniform(0, 0.25) * (rng.random() < 0.15)
+        self._smoothing = rng.uniform(0.05, 0.35) if rng.random() < 0.3 else 1e-6
+        self._shown: Floats | None = None
+
+    def step(self, dt: float) -> People:
+        people = self._scene.step(dt * self._tempo)
+        self.t, self.role, xy = self.t + dt, self._scene.role, people.xy * self._size
+        if self._shown is not None:
+            xy += (self._shown - xy) * np.exp(-dt * self._tempo / self._smoothing)
+            xy = np.where(self._rng.random((len(xy), 1)) < self._stutter, self._shown, xy)
+        self._shown = xy
+        return replace(people, t=self.t, xy=xy)
+
+
+def varied_play(seed: int, kind: str, duration: float) -> list[Labelled]:
+    """A recording of a "lifelike" or "paper" game, or of a "run", "joggers" or a "crowd"."""
+    rng = np.random.default_rng([seed, 5])
+    scene, size, tempo = _scene(seed, kind, rng)
+    noise = TrackerNoise(
+        position_noise=rng.choice([0.0, 0.05, rng.uniform(0, 0.12)]),
+        noise_drift=rng.choice([0.0, rng.uniform(0, 0.8)]),
+        dropouts=rng.choice([0.0, 0.05], p=[0.8, 0.2]),
+    )
+    rate = rng.choice(_RATES, p=_RATE_SHARES)
+    return record(_Retold(scene, rng, size, tempo), seed, duration, rate, noise)
+
+
+def _scene(seed: int, kind: str, rng: np.random.Generator) -> tuple[PlayScene, float, float]:
+    """The scene, and the size and tempo at which to tell it."""
+    if kind == "crowd":
+        style = replace(Style.random(rng), people=round(log_uniform(rng, 3, 25)))
+        passing = rng.choice([style.passing, 1.0])
+        return _Crowd(seed, replace(style, passing=passing)), 1.0, log_uniform(rng, 0.9, 1.6)
+    taggers, runners = LINE_UPS[rng.integers(len(LINE_UPS))]
+    if kind == "joggers":
+        return Joggers(seed, taggers + runners), 1.0, 1.0
+    room, size, tempo = Room(10.0, 10.0), 1.0, 1.0
+    if rng.random() < (0.7 if kind == "lifelike" else 0.4):
+        width = log_uniform(rng, 6, 22)
+        room = Room(width, width * rng.uniform(0.5, 1))
+    if rng.random() < (0.5 if kind == "lifelike" else 0.25):
+        size, tempo = log_uniform(rng, 0.75, 1.4), log_uniform(rng, 0.35, 2.0)
+    if kind == "lifelike":
+        return TagGame(seed, room, TagStyle.random(rng)), size, tempo
+    if kind == "paper":
+        return PaperTag(seed, taggers, runners, room), size, tempo
+    return PaperRun(seed, taggers + runners, room), size, tempo

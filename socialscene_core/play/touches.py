@@ -1,0 +1,47 @@
+"""The chance that two players who came close made a touch that counts."""
+
+import numpy as np
+
+from socialscene_core.geometry import Bools, Floats
+from socialscene_core.play.pairs import sigmoid
+from socialscene_core.play.players import Field
+
+# Games differ in how near a touch is, and in how often it counts. Each row is a reach in metres,
+# the chance of a tag within it, and our belief in such a game before it has been watched.
+_REACH, _CHANCE, MANNERS = np.array(
+    [
+        (0.5, 0.95, 0.10),
+        (0.7, 0.97, 0.40),
+        (0.9, 0.95, 0.10),
+        (1.2, 0.90, 0.03),
+        (0.6, 0.50, 0.12),
+        (0.9, 0.50, 0.10),
+        (0.6, 0.02, 0.15),
+    ]
+).T
+_LONGEST_REACH = 1.6
+_CLOSING_SPEED = 3.0  # m/s at which players may have met and parted between two frames.
+_SHARPNESS = 0.02  # Metres within which a reach ends, with perfect tracking.
+_NOISE_SHARE = 0.8
+_HIDDEN_DRIFT = 0.5  # m/s by which a hidden player's place grows unsure.
+_LINGERING = 3.3  # Further tries a second, for as long as the players stay within reach.
+
+
+def within_reach(field: Field, distance: Floats) -> Bools:
+    """For each pair, whether a touch since the last frame is worth weighing."""
+    return distance < _LONGEST_REACH + _CLOSING_SPEED * min(field.dt, 0.5)
+
+
+def touch_chances(field: Field, i: int, j: int) -> Floats:
+    """For each of the `MANNERS`, the chance of a touch between the last frame and this.
+
+    An approach is one try however many frames it takes, so only what it has gained counts.
+    """
+    before = complex(*(field.last_xy[i] - field.last_xy[j]))
+    step = complex(*(field.xy[i] - field.xy[j])) - before
+    closest = min(max(-(before / step).real, 0.0), 1.0) if step else 0.0
+    gaps = np.array([[abs(before)], [abs(before + closest * step)]])
+    hidden = field.unseen_for[i] + field.unseen_for[j]
+    vagueness = _SHARPNESS + _NOISE_SHARE * field.noise + _HIDDEN_DRIFT * hidden
+    earlier, now = _CHANCE * sigmoid((_REACH - gaps) / vagueness)
+    return 1 - (1 - now) / (1 - earlier) * np.exp(now * now * (-_LINGERING * field.dt))

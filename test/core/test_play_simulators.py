@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from socialscene_core.geometry import length
+from socialscene_core.learning.role_scores import score_finder, score_roles
+from socialscene_core.learning.ship_game import SCENES, examples
+from socialscene_core.learning.varied_play import varied_play
+from socialscene_core.play.chases import CUES
+from socialscene_core.play.roles import RULES, Role
+from socialscene_core.play.stage import PlaySettings
+from socialscene_core.recordings.role_tables import UNLABELLED, Labelled, read_labelled
+from socialscene_core.recordings.tables import read_table
+from socialscene_core.scene import Frame, People
+from socialscene_core.simulation.joggers import Joggers
+from socialscene_core.simulation.mingling import mingling_dataset
+from socialscene_core.simulation.noise import TrackerNoise
+from socialscene_core.simulation.paper_tag import PaperRun, PaperTag
+from socialscene_core.simulation.play_sets import record
+from socialscene_core.simulation.room import reception_hall
+from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.tag import TagGame
+
+NOISE = TrackerNoise(position_noise=0.05, dropouts=0.03, id_changes=1.0)
+
+
+def arrays(recording):
+    return np.array([f.people.xy for f, _ in recording]), np.array([r for _, r in recording])
+
+
+def nobody_plays(frames):
+    return [Labelled(frame, np.zeros(len(frame.people), int)) for frame in frames]
+
+
+def test_the_papers_game_swaps_at_a_touch_and_the_new_tagger_stands_for_ten_frames():
+    xy, role = arrays(record(PaperTag(3, 1, 2), 3, duration=40))
+    assert ((role == Role.TAGGER).sum(axis=1) == 1).all()
+    assert 0 <= xy.min() < xy.max() <= 10
+    assert length(np.diff(xy, axis=0)).max() == pytest.approx(0.3)
+    swaps = np.argwhere((role[:-12] == Role.RUNNER) & (role[1:-11] == Role.TAGGER))
+    assert len(swaps) > 2
+    for frame, tagged in swaps:
+        assert length(xy[frame, tagged] - xy[frame, role[frame].argmax()]) < 0.7
+        assert (xy[frame : frame + 11, tagged] == xy[frame, tagged]).all()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_lifelike_players_keep_clear_of_furniture_and_each_other(rule):
+    room, style = reception_hall(), TagStyle(players=6, rule=rule, game_time=20, break_time=4)
+    recording = record(TagGame(2, room, style), 2, duration=35)
+    xy, role = arrays(recording)
+    assert room.clearance(xy).min() > 0.1
+    assert (length(xy[:, :, None] - xy[:, None]) + np.eye(6)).min() > 0.3
+    assert all(frame.people.facing_known.all() for frame, _ in recording)
+    assert set(role.flat) == {Role.NONE, Role.RUNNER, Role.TAGGER}.union(*RULES[rule].values())
+
+
+def test_a_seed_gives_the_same_game():
+    first, again, other = (arrays(record(TagGame(seed), 0, duration=2))[0] for seed in (5, 5, 6))
+    assert (first == again).all()
+    assert not (first == other).any()
+
+
+def test_scores_leave_out_the_first_frame_the_wait_and_the_unlabelled():
+    runner, tagger = Role.RUNNER, Role.TAGGER
+    truth = [(tagger, runner)] * 2 + [(runner, tagger)] * 3 + [(UNLABELLED, tagger)]
+    found = (
+        [(runner, tagger)] + [(tagger, runner)] * 2 + [(runner, tagger)] * 2 + [(tagger, runner)]
+    )
+    frames = [Frame("", k, People.of(k / 2, "ab", np.eye(2))) for k in range(6)]
+    score = score_roles(list(map(Labelled, frames, np.array(truth))), np.array(found))
+    assert score.counts.tolist() == [[3, 1], [1, 2]]
+    assert score.delays == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("scene", "noise", "least"),
+    [(lambda seed: PaperTag(seed, 2, 2), None, 0.97), (TagGame, NOISE, 0.93)],
+)
+def test_the_filter_finds_simulated_taggers_better_than_pairwise(scene, noise, least):
+    truth = [row for seed in range(900, 904) for row in record(scene(seed), seed, noise=noise)]
+    ours, theirs = (score_finder(truth, PlaySettings(method=m)) for m in ("filter", "pairwise"))
+    assert ours.accuracy > least > theirs.accuracy > 0.7
+
+
+@pytest.mark.parametrize("scene", [PaperRun, Joggers])
+def test_people_who_only_run_are_seldom_taggers(scene):
+    truth = [row for seed in range(900, 908) for row in record(scene(seed, 4), seed, duration=10)]
+    assert score_finder(truth, PlaySettings()).false_taggers < 0.04
+
+
+def test_a_party_is_no_game():
+    frames = mingling_dataset(900, duration=40, rate=10, noise=NOISE).frames
+    assert score_finder(nobody_plays(frames), PlaySettings()).false_taggers < 0.005
+
+
+def test_real_pedestrians_are_no_game(data):
+    frames = read_table(data / "walking/ucy_zara01/people.csv")
+    assert score_finder(nobody_plays(frames), PlaySettings()).false_taggers < 0.01
+
+
+def test_drawn_chases_are_understood(data):
+    truth = read_labelled(data / "play/charades_chase/tracks.csv")
+    assert score_finder(truth, PlaySettings(game_on=True)).accuracy > 0.9
+
+
+@pytest.mark.parametrize("kind", SCENES)
+def test_each_kind_of_training_scene_gives_examples(kind):
+    cues, games = zip(*examples(varied_play(1, kind, duration=2)), strict=True)
+    assert np.isfinite(cues).all()
+    assert np.shape(cues)[1] == CUES
+    assert set(games) == {kind in ("lifelike", "paper")}
