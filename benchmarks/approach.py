@@ -1,0 +1,232 @@
+"""How politely the robot joins groups, in real frames and among moving people, and how fast."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.approach_baselines import nearest_free_place, straight_to_centroid
+from benchmarks.report import data_parser, print_table
+from socialscene_core.approach.mission import Mission
+from socialscene_core.approach.plans import Code, Request
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.situation import Situation, Sweep
+from socialscene_core.approach.verdicts import NEAREST, SLOW, Truth, Verdict, judge
+from socialscene_core.geometry import length, unit
+from socialscene_core.groups.stage import GroupFinder
+from socialscene_core.recordings.datasets import read_dataset
+from socialscene_core.scene import People, Pose, Scan
+from socialscene_core.simulation.bodies import BODY_RADIUS, ROBOT_RADIUS
+from socialscene_core.simulation.joining import STEP, Replay, drive
+from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.simulation.mingling import Mingling
+from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from socialscene_core.simulation.room import Room
+from socialscene_core.simulation.styles import Style
+from socialscene_core.transforms import Transform
+
+SETTINGS = ApproachSettings(goal_timeout=90.0)
+# The simulator pushes people away from this near the robot's edge, so it counts as contact.
+CONTACT = ROBOT_RADIUS + BODY_RADIUS - SETTINGS.robot_radius + 0.01
+NOISE = TrackerNoise(position_noise=0.03, yaw_noise=0.15)
+
+
+class Case(NamedTuple):
+    venue: str
+    people: People
+    groups: list[frozenset[str]]
+    hosts: frozenset[str]
+    person: str
+    start: Pose
+
+
+class Outcome(NamedTuple):
+    code: Code
+    verdict: Verdict
+    seconds: float
+
+    @property
+    def joined(self) -> bool:
+        return self.code == Code.JOINED and self.verdict.joined
+
+
+def real_cases(data: Path, count: int, seed: int) -> Iterator[Case]:
+    """The venues in turn; a labelled group, a member and a start 2 m beyond the crowd at random."""
+    rng, venues = np.random.default_rng(seed), []
+    for dataset in map(read_dataset, sorted((data / "conversations").iterdir())):
+        labels, choices = next(iter(dataset.labels.values())), []
+        for frame in dataset.frames:
+            if labelled := labels.get((frame.sequence, frame.number)):
+                groups = [ids & set(frame.people.ids) for ids in labelled.groups]
+                choices += [(frame.people, groups, ids) for ids in groups if len(ids) > 1]
+        venues.append((dataset.name, choices))
+    for number in range(count):
+        name, choices = venues[number % len(venues)]
+        people, groups, hosts = choices[rng.integers(len(choices))]
+        middle, (bearing, yaw) = people.xy.mean(axis=0), rng.uniform(-np.pi, np.pi, 2)
+        x, y = middle + (length(people.xy - middle).max() + 2) * unit(bearing)
+        yield Case(name, people, groups, hosts, str(rng.choice(sorted(hosts))), Pose(x, y, yaw))
+
+
+def ours(people: People, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+    mission = Mission(Request(person_id=person), SETTINGS)
+    moments = list(drive(mission, start, Replay([people]), GroupFinder().update))
+    return mission.plan.code, [moment.robot for moment in moments]
+
+
+def real_run(case: Case, method: Callable[..., tuple[Code, list[Pose]]]) -> Outcome:
+    code, poses = method(case.people, case.person, case.start)
+    world = Replay([case.people])
+    run = [Truth(pose, world(pose)[0], case.groups) for pose in poses]
+    return Outcome(code, judge(run, case.hosts), STEP * (len(run) - 1))
+
+
+def summary(outcomes: Sequence[Outcome]) -> list[str]:
+    verdicts = [outcome.verdict for outcome in outcomes]
+    closest, fastest = np.array([(v.closest, v.fastest_near) for v in verdicts]).T
+    times = [outcome.seconds for outcome in outcomes if outcome.joined]
+    return [
+        f"{np.mean([outcome.joined for outcome in outcomes]):.1%}",
+        f"{(closest < NEAREST).sum()} ({closest.min():.2f} m)",
+        f"{np.mean([v.crossed for v in verdicts]):.1%}",
+        f"{(fastest > SLOW).sum()} ({fastest.max():.2f} m/s)",
+        f"{np.median(times):.0f} s" if times else "",
+    ]
+
+
+def causes(outcomes: Sequence[Outcome]) -> list[tuple[str, int]]:
+    """Why runs did not join: the refusal, or the first measure that the last pose missed."""
+    failed = (outcome for outcome in outcomes if not outcome.joined)
+    named = (o.verdict.missed[0] if o.code == Code.JOINED else o.code.name for o in failed)
+    return Counter(named).most_common()
+
+
+def real_frames(data: Path, count: int, seed: int) -> None:
+    cases = list(real_cases(data, count, seed))
+    methods = {
+        "socialscene": ours,
+        "Straight to the centroid": straight_to_centroid,
+        "Shortest path to the nearest free place": nearest_free_place,
+    }
+    results = {name: [real_run(case, method) for case in cases] for name, method in methods.items()}
+    columns = ["Joined", "Too near (closest)", "Crossed a group", "Too fast (top)", "Median time"]
+    rows = [[name, *summary(outcomes)] for name, outcomes in results.items()]
+    print_table(f"{count} requests in real frames", ["Method", *columns], rows)
+    by_venue: dict[str, list[Outcome]] = {}
+    for case, outcome in zip(cases, results["socialscene"], strict=True):
+        by_venue.setdefault(case.venue, []).append(outcome)
+    rows = [[venue, *summary(outcomes)] for venue, outcomes in by_venue.items()]
+    print_table("socialscene in each set", ["Set", *columns], rows)
+    print_table("Why it did not join", ["Cause", "Runs"], causes(results["socialscene"]))
+
+
+class Party:
+    """A `World` of simulated people and furniture, which keeps the truth about each step."""
+
+    def __init__(self, seed: int) -> None:
+        self._rng, style = np.random.default_rng([seed, 2]), Style(stay=120.0)
+        self.room = self._furnished_room()
+        self._scene, self._tracker = Mingling(seed, self.room, style), NoisyTracker(NOISE, seed)
+        self._laser = SimulatedLaser(self.room, seed=seed)
+        self._scene.step(10.0)
+        while not self._scene.labels.groups:
+            self._scene.step(5.0)
+        self.run: list[Truth] = []
+
+    def __call__(self, robot: Pose) -> tuple[People, Scan]:
+        people = self._scene.step(STEP, robot)
+        self.run.append(Truth(robot, people, self._scene.labels.groups))
+        return self._tracker.update(people), self._laser.scan(people, robot)
+
+    def request(self) -> tuple[frozenset[str], str, Pose]:
+        """A group, one of its members, and a free start at least 3 m from them."""
+        groups, people = self._scene.labels.groups, self._scene.people
+        hosts = groups[self._rng.integers(len(groups))]
+        spots = self._rng.uniform(0, (self.room.width, self.room.depth), (500, 2))
+        gaps = length(spots[:, None] - people.xy) - [1.2 + 1.8 * (i in hosts) for i in people.ids]
+        x, y = spots[((gaps > 0).all(axis=1) & (self.room.clearance(spots) > 0.5)).argmax()]
+        return hosts, str(self._rng.choice(sorted(hosts))), Pose(x, y, self._rng.uniform(-3, 3))
+
+    def _furnished_room(self) -> Room:
+        width, depth = self._rng.uniform((11, 9), (14, 11))
+        tables = self._rng.uniform((1.4, 1.5, 0.2), (width - 1.4, depth - 1.4, 0.5), (4, 3))
+        left = self._rng.uniform(0, width - 2)
+        posters = np.array([[x, depth, -np.pi / 2] for x in (width / 3, 2 * width / 3)])
+        return Room(width, depth, tables, np.array([[left, 0, left + 2, 0.6]]), posters)
+
+
+class PartyOutcome(NamedTuple):
+    outcome: Outcome
+    lasted: bool
+    to_furniture: float
+
+
+def party_run(seed: int) -> PartyOutcome:
+    """A group lasts if at every step one labelled group holds most of its members, and stands."""
+    party = Party(seed)
+    hosts, person, start = party.request()
+    mission = Mission(Request(person_id=person), SETTINGS)
+    for _ in drive(mission, start, party, GroupFinder().update):
+        pass
+    heirs = [
+        max(truth.groups, key=lambda ids: len(hosts & set(ids)), default=()) for truth in party.run
+    ]
+    lasted = all(2 * len(hosts & set(ids)) > len(hosts) for ids in heirs)
+    verdict = judge(party.run, heirs[-1] or hosts)
+    places = np.array([truth.robot[:2] for truth in party.run])
+    to_furniture = party.room.clearance(places).min() - SETTINGS.robot_radius
+    outcome = Outcome(mission.plan.code, verdict, STEP * (len(places) - 1))
+    return PartyOutcome(outcome, lasted, to_furniture)
+
+
+def parties(count: int, seed: int) -> None:
+    runs = [party_run(seed + number) for number in range(count)]
+    lasting = [run.outcome for run in runs if run.lasted]
+    driven_at = np.array([run.outcome.verdict.closest_driven_at for run in runs])
+    to_furniture = np.array([run.to_furniture for run in runs])
+    rows = [
+        ("Drove into someone", f"{(driven_at < CONTACT).sum()} (closest {driven_at.min():.2f} m)"),
+        (
+            "Drove into something",
+            f"{(to_furniture < 0).sum()} (closest {to_furniture.min():.2f} m)",
+        ),
+        ("The group lasted", len(lasting)),
+        ("Joined, of those", f"{np.mean([outcome.joined for outcome in lasting]):.1%}"),
+        ("Crossed a group", f"{np.mean([run.outcome.verdict.crossed for run in runs]):.1%}"),
+        ("Top speed near people", f"{max(r.outcome.verdict.fastest_near for r in runs):.2f} m/s"),
+    ]
+    print_table(f"{count} runs among moving people and furniture", ["Measure", "Runs"], rows)
+    print_table("Why it did not join a group that lasted", ["Cause", "Runs"], causes(lasting))
+
+
+def plan_times(seed: int) -> None:
+    """From a corner to the farthest group, with a scan: obstacles, field, place and path."""
+    room, times = Room(20.0, 20.0, np.array([[5, 5, 0.4], [14, 8, 0.4], [9, 15, 0.4]])), []
+    for number in range(30):
+        people, robot = Mingling(seed + number, room, Style(people=50)).step(5.0), Pose(0.6, 0.6, 0)
+        groups, scan = GroupFinder().update(people), SimulatedLaser(room).scan(people, robot)
+        situation = Situation(people.t, robot, groups, Sweep(scan, Transform.of_pose(robot)))
+        farthest = groups.ids[length(groups.center).argmax()]
+        mission = Mission(Request(group_id=farthest, plan_only=True), SETTINGS)
+        started = time.process_time()
+        if mission.update(situation).code == Code.PLANNED:
+            times.append(1e3 * (time.process_time() - started))
+    row = [len(times), f"{np.median(times):.0f} ms", f"{max(times):.0f} ms"]
+    print_table("A plan across 20 x 20 m with 50 people", ["Plans", "Median", "Slowest"], [row])
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--runs", type=int, default=200, help="Of each kind")
+    parser.add_argument("--seed", type=int, default=50_000, help="The design used those under 5000")
+    args = parser.parse_args()
+    real_frames(args.data, args.runs, args.seed)
+    parties(args.runs, args.seed)
+    plan_times(args.seed)
+
+
+if __name__ == "__main__":
+    main()

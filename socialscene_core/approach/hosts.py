@@ -1,0 +1,168 @@
+"""The people whom a goal is bound to, followed through changes of ids and of membership."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from socialscene_core.approach.field import DOUBTFUL_YAW
+from socialscene_core.approach.plans import Code, Request, Setback
+from socialscene_core.approach.settings import WALKING_SPEED
+from socialscene_core.approach.situation import Situation
+from socialscene_core.geometry import Bools, Floats, Ints, heading, length, unit, wrap
+from socialscene_core.scene import Groups, Level, People
+
+WELCOME_RANGE = 2.5  # People who turn while the robot is this near one of them turn to the robot.
+
+_MEMORY = 1.5  # Seconds over which the detector's opinions of a person are averaged.
+_FORGOTTEN = 0.05
+_SAME_SPOT = 0.5  # A new id this near to where a member vanished is that member.
+_TOGETHER = 2.5  # The farthest that a member stands from the next.
+_MOST_TRIED = 5
+_POINTED_AT = 1.5
+
+
+@dataclass(frozen=True)
+class Company:
+    """The hosts at one moment. The arrays have a row for each person in the scene."""
+
+    groups: Groups
+    members: Bools
+    waiting: Bools  # The group's associates.
+    asked_for: Bools  # The person whom the goal names.
+    robot: Floats
+
+    @property
+    def xy(self) -> Floats:
+        return self.groups.people.xy[self.members]
+
+    @property
+    def yaw(self) -> Floats:
+        return self.facings(self.members)
+
+    def facings(self, rows: Bools) -> Floats:
+        """How those people face if they are a group, with guesses where the tracker cannot say."""
+        people = self.groups.people
+        xy, yaw, stddev = people.xy[rows], people.yaw[rows], people.yaw_stddev[rows]
+        if len(xy) > 1:
+            return np.where(stddev < DOUBTFUL_YAW, yaw, heading(xy.mean(axis=0) - xy))
+        to_robot = heading(self.robot - xy)
+        nearer_end = to_robot + wrap(2 * (yaw - to_robot)) / 2
+        return np.where(stddev < DOUBTFUL_YAW, yaw, np.where(np.isnan(yaw), to_robot, nearer_end))
+
+
+class Hosts:
+    """Starts from the `rows` of `people`. `person` is the id that the goal names, if any."""
+
+    def __init__(self, people: People, rows: Ints, person: str = "") -> None:
+        self._belief = {people.ids[row]: 1.0 for row in rows}
+        self._last_at = {people.ids[row]: people.xy[row] for row in rows}
+        self._known = set(people.ids)
+        self._person, self._fewest, self._t = person, min(len(rows), 2), people.t
+
+    def update(self, situation: Situation) -> Company:
+        """Raises a `Setback` if they have dispersed or are walking."""
+        groups, people = situation.groups, situation.people
+        self._follow_new_ids(people)
+        belief = np.array([self._belief.get(name, 0.0) for name in people.ids])
+        asked_for = np.array([name == self._person for name in people.ids], bool)
+        if self._fewest > 1 and self._has_left(people, asked_for, belief > 0.5):
+            self._person, asked_for = "", np.zeros_like(asked_for)
+        group = _their_group(groups, belief, asked_for)
+        in_group = (groups.group_of == group) & (group >= 0)
+        detected = in_group & (groups.level == Level.MEMBER)
+        # The detector may lose people who turn to the robot, or the whole group for a while.
+        staying = _still_together(situation, belief > 0.5, lenient=group < 0)
+        members = self._believe(people, belief, detected | staying | asked_for) > 0.5
+        self._check(people, members)
+        return Company(groups, members, in_group & ~members, asked_for, situation.position)
+
+    def _follow_new_ids(self, people: People) -> None:
+        present = set(people.ids)
+        newcomers = [row for row, name in enumerate(people.ids) if name not in self._known]
+        for lost in sorted(self._belief.keys() - present):
+            gaps = length(people.xy[newcomers] - self._last_at[lost])
+            if gaps.min(initial=np.inf) < _SAME_SPOT:
+                name = people.ids[newcomers.pop(int(gaps.argmin()))]
+                self._belief[name] = self._belief.pop(lost)
+                self._person = name if self._person == lost else self._person
+        self._known = present
+
+    def _has_left(self, people: People, person: Bools, members: Bools) -> bool:
+        """Whether the person who was asked for is walking off, and their group stays."""
+        walking = length(people.velocity) > WALKING_SPEED
+        others = people.xy[members & ~person & ~walking]
+        if len(others) < 2 or not (person & walking).any():
+            return False
+        return bool(length(others - people.xy[person]).min() > _TOGETHER / 2)
+
+    def _believe(self, people: People, belief: Floats, evidence: Bools) -> Floats:
+        kept = np.exp(-max(people.t - self._t, 0.0) / _MEMORY)
+        self._t, belief = people.t, kept * belief + (1 - kept) * evidence
+        everyone = {name: kept * value for name, value in self._belief.items()}
+        everyone.update(zip(people.ids, belief.tolist(), strict=True))
+        self._belief = {name: value for name, value in everyone.items() if value > _FORGOTTEN}
+        last_at = self._last_at | dict(zip(people.ids, people.xy, strict=True))
+        self._last_at = {name: last_at[name] for name in self._belief}
+        return belief
+
+    def _check(self, people: People, members: Bools) -> None:
+        if members.sum() < self._fewest:
+            gone = "the group has dispersed" if self._fewest > 1 else "the person has gone"
+            raise Setback(Code.DISPERSED, gone)
+        if length(np.median(people.velocity[members], axis=0)) > WALKING_SPEED:
+            raise Setback(Code.WALKING, "they are walking, and only people who stand can be joined")
+
+
+def _their_group(groups: Groups, belief: Floats, asked_for: Bools) -> int:
+    """The row of the named person's group, or else of the one with most of the members, or -1."""
+    if asked_for.any():
+        return int(groups.group_of[asked_for][0])
+    full = groups.level == Level.MEMBER
+    shares = np.bincount(groups.group_of[full], belief[full], minlength=1)
+    return int(shares.argmax()) if shares.max() > 1 else -1
+
+
+def _still_together(situation: Situation, members: Bools, lenient: bool) -> Bools:
+    """The members who stand near another, and face the rest or a robot that has come near."""
+    people, staying = situation.people.take(members), np.zeros_like(members)
+    to_robot = situation.position - people.xy
+    welcoming = length(to_robot).min(initial=np.inf) < WELCOME_RANGE
+    if len(people) < 2 or not (welcoming or lenient):
+        return staying
+    near = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1] < _TOGETHER
+    facing, inward = unit(people.yaw), people.xy.mean(axis=0) - people.xy
+    turned_away = (facing * inward).sum(axis=1) < -length(inward) / 2
+    to_us = (facing * to_robot).sum(axis=1) > length(to_robot) / 2
+    staying[members] = near & (~turned_away | to_us | (people.yaw_stddev >= DOUBTFUL_YAW))
+    return staying
+
+
+def candidates(request: Request, situation: Situation) -> list[Hosts]:
+    """Whom a request may mean, the nearest first."""
+    groups, people = situation.groups, situation.people
+    if request.person_id:
+        if request.person_id not in people.ids:
+            raise Setback(Code.NO_SUCH_GROUP, f"nobody has the id '{request.person_id}'")
+        row = people.ids.index(request.person_id)
+        others = groups.members(groups.group_of[row])
+        return [Hosts(people, np.union1d(others, [row]), request.person_id)]
+    order = np.argsort(length(groups.center - situation.position))
+    wanted = (groups.members(row) for row in order if request.group_id in (0, groups.ids[row]))
+    found = [rows for rows in wanted if len(rows)]
+    if not found:
+        named = f" with the id {request.group_id}" if request.group_id else ""
+        raise Setback(Code.NO_SUCH_GROUP, f"there is no group{named}")
+    return [Hosts(people, rows) for rows in found[:_MOST_TRIED]]
+
+
+def pointed_at(groups: Groups, point: Floats) -> Request | None:
+    """A request for the group or the lone person nearest to a point, if any is near."""
+    people = groups.people
+    gaps = length(np.vstack([groups.center, people.xy]) - point)
+    if not gaps.min(initial=np.inf) < _POINTED_AT:
+        return None
+    row = int(gaps.argmin())
+    group = row if row < len(groups) else groups.group_of[row - len(groups)]
+    if group < 0:
+        return Request(person_id=people.ids[row - len(groups)])
+    return Request(group_id=groups.ids[group])

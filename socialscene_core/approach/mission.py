@@ -1,0 +1,109 @@
+"""One goal from start to end: whom to join, the next plan, and when to give up."""
+
+import math
+
+from socialscene_core.approach.guard import Guard
+from socialscene_core.approach.hosts import Hosts, candidates
+from socialscene_core.approach.obstacles import Obstacles
+from socialscene_core.approach.planner import Planner
+from socialscene_core.approach.plans import Code, Phase, Plan, Request, Setback
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.situation import Situation
+from socialscene_core.geometry import wrap
+from socialscene_core.timeline import follows
+
+PLAN_PERIOD = 0.3  # Seconds between calls of `Mission.update` that suit walking people.
+
+# Seconds for which the robot waits for a setback to pass.
+_PATIENCE = {
+    Code.NO_SUCH_GROUP: 1.0,
+    Code.DISPERSED: 3.0,
+    Code.WALKING: 3.0,
+    Code.NO_ROOM: 8.0,
+    Code.BLOCKED: 10.0,
+}
+_PROGRESS, _STUCK_AFTER = 0.2, 20.0
+_AT_REST, _NOT_TURNING = 0.05, 0.15  # m/s and rad/s
+_FACING_WITHIN = math.radians(12)
+
+
+class Mission:
+    """It judges by where the robot is, so it serves whoever does the driving."""
+
+    def __init__(self, request: Request, settings: ApproachSettings) -> None:
+        self.request, self.settings = request, settings
+        self.plan = Plan()
+        self._obstacles, self._planner = Obstacles(), Planner(settings)
+        self._hosts: Hosts | None = None
+        self._last: Situation | None = None
+        self._set_back_at = math.inf
+
+    def update(self, situation: Situation) -> Plan:
+        """The next plan. Once one has a code, it is the last."""
+        if self._last is None:
+            self._started, self._progressed = situation.t, situation
+        if not self.plan.code:
+            self.plan = self._interruption(situation) or self._next(situation)
+            self._last = situation
+        return self.plan
+
+    def continues(self, now: Situation) -> bool:
+        """Whether the plan was made in the same frame, and time has not jumped since."""
+        last = self._last or now
+        return follows(last.t, now.t) and now.people.frame_id == last.people.frame_id
+
+    def _interruption(self, now: Situation) -> Plan | None:
+        timeout = self.request.timeout or self.settings.goal_timeout
+        if not self.continues(now):
+            return self.plan.ended(Code.STALE_INPUT, "time jumped, or the people's frame changed")
+        if now.t - self._started > timeout:
+            return self.plan.ended(Code.TIMED_OUT, f"the robot had not joined after {timeout:g} s")
+        if math.dist(now.position, self._progressed.position) > _PROGRESS:
+            self._progressed = now
+        if now.t - self._progressed.t > _STUCK_AFTER and self.plan.moving:
+            hindrance = Guard(now, self.settings).hindrance(now.robot.yaw)
+            return self.plan.ended(Code.BLOCKED, hindrance)
+        return None
+
+    def _next(self, situation: Situation) -> Plan:
+        try:
+            plan = self._planned(situation)
+        except Setback as setback:
+            self._set_back_at = min(self._set_back_at, situation.t)
+            lasted = situation.t - self._set_back_at
+            if self.request.plan_only or lasted >= _PATIENCE[setback.code]:
+                return self.plan.ended(setback.code, str(setback))
+            return self.plan.waiting(str(setback))
+        self._set_back_at = math.inf
+        if self.request.plan_only:
+            return plan.ended(Code.PLANNED, f"the place is {plan.distance:.1f} m away")
+        if self._has_joined(situation, plan):
+            return plan.ended(Code.JOINED, "the robot has joined")
+        return plan
+
+    def _planned(self, situation: Situation) -> Plan:
+        """A plan for the hosts. The first who can be planned for become the hosts for good."""
+        obstacles, setbacks = self._obstacles.update(situation), []
+        choice = [self._hosts] if self._hosts else candidates(self.request, situation)
+        if self.request.group_id or self.request.person_id:
+            self._hosts = choice[0]
+        for hosts in choice:
+            try:
+                plan = self._planner.update(situation, hosts.update(situation), obstacles)
+            except Setback as setback:
+                setbacks.append(setback)
+            else:
+                self._hosts = hosts
+                return plan
+        raise setbacks[0]
+
+    def _has_joined(self, now: Situation, plan: Plan) -> bool:
+        last = self._last or now
+        before, elapsed = last.robot, now.t - last.t
+        if plan.place is None or plan.phase != Phase.TURNING or elapsed <= 0:
+            return False
+        return (
+            math.dist(now.robot[:2], before[:2]) < _AT_REST * elapsed
+            and abs(wrap(now.robot.yaw - before.yaw)) < _NOT_TURNING * elapsed
+            and abs(wrap(now.robot.yaw - plan.place.yaw)) < _FACING_WITHIN
+        )

@@ -1,0 +1,95 @@
+"""The choice of where to stand."""
+
+import numpy as np
+
+from socialscene_core.approach.hosts import Company
+from socialscene_core.approach.manners import REACH, margins
+from socialscene_core.approach.plans import Code, Setback
+from socialscene_core.approach.readings import readings
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.shapes import hull_distance, segment_distance
+from socialscene_core.approach.terrain import Terrain
+from socialscene_core.geometry import Bools, Floats, heading, length, unit, wrap
+from socialscene_core.scene import Pose
+
+# How far each of the `Margins` may be off, through noise and through the robot's own error.
+_SLACK = np.array([[0.05], [0.12], [0.12], [0.025], [0.05]])
+# A place's merit is the chance that it meets every measure, less these.
+_PER_METRE_OUT = 0.15  # Of distance from the centroid.
+_PER_COST_OF_WAY = 0.004
+_PER_RADIAN_ASIDE = 0.15  # From straight ahead of someone alone.
+_CRAMPED, _ELBOW_ROOM = 0.15, 0.25  # For standing at the very limit of a person or an obstacle.
+_IN_THEIR_GAZE = 0.15  # For standing before people who all look one way, at who knows what.
+_PARALLEL, _GAZE_LENGTH = 0.85, 2.5
+_QUEUE_JUMPING = 0.6  # For standing between an associate and the group.
+_LOYALTY, _NEARBY = 0.15, 0.4  # What a new place must gain; half of it if it is near the old one.
+
+
+class Places:
+    """Places about one company. `posters` are the (n, 2) corners of each view that is taken."""
+
+    def __init__(self, company: Company, settings: ApproachSettings) -> None:
+        self._company, self._settings = company, settings
+        self._xy, self._yaw = company.xy, company.yaw
+        xy = company.groups.people.xy
+        self._readings = [
+            (xy[members], company.facings(members), weight) for members, weight in readings(company)
+        ]
+        self._aim = sum(weight * xy.mean(axis=0) for xy, _, weight in self._readings)
+
+    def facing_in(self, point: Floats) -> Pose:
+        """The pose at a point that faces the group."""
+        return Pose(float(point[0]), float(point[1]), float(self._headings(point)))
+
+    def presentable(self, points: Floats) -> Bools:
+        return margins(points, self._headings(points), self._xy, self._yaw).presentable
+
+    def free(self, terrain: Terrain, views: list[Floats]) -> Floats:
+        """The (n, 2) cells where the robot may stand. `views` are hulls that it must not block."""
+        patch = terrain.grid.patch(self._xy, REACH)
+        points = terrain.grid.centers[patch][terrain.allowed[patch]]
+        points = points[self.presentable(points)]
+        for corners in views:
+            points = points[hull_distance(points, corners) > self._settings.robot_radius]
+        nearest = self._xy[length(points[:, None] - self._xy).argmin(axis=1)]
+        points = points[~terrain.walled_off(points, nearest)]
+        if not len(points):
+            raise Setback(Code.NO_ROOM, "there is no free place within their view")
+        return points
+
+    def best(self, points: Floats, terrain: Terrain, way: Floats, before: Pose | None) -> Pose:
+        """The best of some free points, given the cost of the `way` to each."""
+        merit = self._chance(points) - self._discomfort(points, terrain) - _PER_COST_OF_WAY * way
+        if before is not None:
+            moved = length(points - before[:2])
+            merit += _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _NEARBY) ** 2)))
+        return self.facing_in(points[merit.argmax()])
+
+    def _headings(self, points: Floats) -> Floats:
+        return heading(self._aim - points)
+
+    def _chance(self, points: Floats) -> Floats:
+        chance, headings = np.zeros(len(points)), self._headings(points)
+        for xy, yaw, weight in self._readings:
+            sureness = np.array(margins(points, headings, xy, yaw)) / _SLACK
+            chance += weight * (0.5 + 0.5 * np.tanh(sureness / 2)).prod(axis=0)
+        return chance
+
+    def _discomfort(self, points: Floats, terrain: Terrain) -> Floats:
+        settings, cells, middle = self._settings, terrain.grid.cells(points), self._xy.mean(axis=0)
+        room = np.minimum(
+            terrain.field.to_people[cells] - settings.keep_from_people(),
+            terrain.to_obstacles[cells] - settings.robot_radius,
+        )
+        cost = _PER_METRE_OUT * length(points - middle)
+        cost += _CRAMPED * np.clip(1 - room / _ELBOW_ROOM, 0, 1)
+        for associate in self._company.groups.people.xy[self._company.waiting]:
+            in_the_way = segment_distance(points, associate, middle) < 2 * settings.robot_radius
+            cost += _QUEUE_JUMPING * in_the_way
+        gaze = unit(self._yaw).mean(axis=0)
+        if len(self._xy) == 1:
+            cost += _PER_RADIAN_ASIDE * np.abs(wrap(heading(points - middle) - self._yaw))
+        elif length(gaze) > _PARALLEL:
+            seen = np.vstack([self._xy, self._xy + _GAZE_LENGTH * gaze])
+            cost += _IN_THEIR_GAZE * (hull_distance(points, seen) < settings.robot_radius)
+        return cost

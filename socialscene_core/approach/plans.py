@@ -1,0 +1,80 @@
+"""What is asked of the robot, and what comes of it. The numbers are those of `JoinGroup`."""
+
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+import numpy as np
+
+from socialscene_core.geometry import Floats, length
+from socialscene_core.scene import Pose
+
+
+class Code(IntEnum):
+    UNKNOWN = 0
+    JOINED = 1
+    PLANNED = 2
+    NO_SUCH_GROUP = 3
+    DISPERSED = 4
+    WALKING = 5
+    NO_ROOM = 6
+    BLOCKED = 7
+    STALE_INPUT = 8
+    TIMED_OUT = 9
+    CANCELED = 10
+    REPLACED = 11
+    NAVIGATION_FAILED = 12
+
+
+class Phase(IntEnum):
+    PLANNING = 0
+    DRIVING = 1
+    WAITING = 2
+    TURNING = 3
+
+
+class Setback(Exception):
+    """Why the robot cannot go on just now. One that lasts ends the goal with its code."""
+
+    def __init__(self, code: Code, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Request:
+    """Whom to join: a group, a person's group or, with neither, the nearest group with room."""
+
+    group_id: int = 0
+    person_id: str = ""
+    plan_only: bool = False
+    timeout: float = 0.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The state of a goal, which is over once it has a `code`.
+
+    `path` is (n, 2), from the robot to `place`. A robot that is `squeezing` is shut in by people,
+    and may pass them as closely as it can without touching.
+    """
+
+    phase: Phase = Phase.PLANNING
+    place: Pose | None = None
+    path: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    squeezing: bool = False
+    code: Code = Code.UNKNOWN
+    message: str = ""
+
+    @property
+    def moving(self) -> bool:
+        return not self.code and self.phase in (Phase.DRIVING, Phase.TURNING)
+
+    @property
+    def distance(self) -> float:
+        return float(length(np.diff(self.path, axis=0)).sum())
+
+    def waiting(self, reason: str) -> "Plan":
+        return replace(self, phase=Phase.WAITING, message=reason)
+
+    def ended(self, code: Code, reason: str) -> "Plan":
+        return replace(self, code=code, message=reason)

@@ -1,0 +1,81 @@
+"""The floor about the robot and its group: the social field, the obstacles and the ways across."""
+
+import numpy as np
+
+from socialscene_core.approach.field import SocialField
+from socialscene_core.approach.routes import Routes
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.shapes import CELL, Grid, between
+from socialscene_core.approach.situation import Situation
+from socialscene_core.geometry import Bools, Floats, length, unit
+
+# Plans leave this much more room than the guard asks for, so that it seldom has to step in.
+PEOPLE_MARGIN = 0.06
+_OBSTACLE_MARGIN = 0.045
+_OBSTACLE_COST, _OBSTACLE_FADES = 6.0, 0.4
+_INTRUSION_COST = 500.0  # For each metre by which a squeezing robot is too near someone.
+_SHUT_IN_WITHIN = 2.0
+# People look at a poster if the mean of their facings is this long and meets an obstacle this soon.
+_SHARED_GAZE, _POSTER_RANGE = 0.2, 2.5
+_OWN_LEGS = 0.4
+
+
+class Terrain:
+    """`hosts` marks whom to join. The grid reaches `margin` beyond them and the robot."""
+
+    def __init__(
+        self,
+        situation: Situation,
+        obstacles: Floats,
+        hosts: Bools,
+        margin: float,
+        settings: ApproachSettings,
+    ) -> None:
+        self._start, self._settings = situation.position, settings
+        self.grid = Grid.around(np.vstack([self._start, situation.people.xy[hosts]]), margin)
+        self.field = SocialField(self.grid, situation.groups, hosts)
+        mapped = [plan.obstacles(*self.grid.bounds) for plan in situation.floor_plans]
+        self.to_obstacles = self._distances_to(np.vstack([obstacles, *mapped]))
+        self._solid = (self.to_obstacles < CELL * 1.1) & (self.field.to_people > _OWN_LEGS)
+        self.clear_of_obstacles = self.to_obstacles >= settings.robot_radius + _OBSTACLE_MARGIN
+        self.allowed = (
+            self.clear_of_obstacles
+            & (self.field.to_people >= settings.keep_from_people() + PEOPLE_MARGIN)
+            & (self.field.to_groups >= settings.robot_radius)
+        )
+
+    def routes(self) -> tuple[Routes, bool]:
+        """The ways from the robot, and whether it has to squeeze between people to get out."""
+        settings, field = self._settings, self.field
+        nearness = 1 - (self.to_obstacles - settings.robot_radius) / _OBSTACLE_FADES
+        cost = 1 + field.cost + _OBSTACLE_COST * np.clip(nearness, 0, 1) ** 2
+        routes = Routes(self.grid, np.where(self.allowed, cost, np.inf), self._start)
+        away = length(self.grid.centers - self._start)
+        if away[np.isfinite(routes.total)].max(initial=0) > _SHUT_IN_WITHIN:
+            return routes, False
+        keep = settings.keep_from_people()
+        fits = field.to_people >= settings.keep_from_people(squeezing=True) + PEOPLE_MARGIN / 2
+        fits &= self.clear_of_obstacles & (away < _SHUT_IN_WITHIN + 2 * keep)
+        cost += _INTRUSION_COST * np.maximum(keep - field.to_people, 0)
+        return Routes(self.grid, np.where(self.allowed | fits, cost, np.inf), self._start), True
+
+    def walled_off(self, start: Floats, end: Floats) -> Bools:
+        """Whether an obstacle lies on each of (n, 2) segments, of 2 m or less."""
+        return self._solid[self.grid.cells(between(start, end, 20))].any(axis=-1)
+
+    def poster(self, xy: Floats, yaw: Floats) -> Floats | None:
+        """The spot on a wall or on furniture that these people look at, if they do."""
+        gaze = unit(yaw).mean(axis=0)
+        if not length(gaze) >= _SHARED_GAZE:
+            return None
+        middle = xy.mean(axis=0)
+        ray = between(middle, middle + gaze / length(gaze) * _POSTER_RANGE, 50)
+        struck = self._solid[self.grid.cells(ray)]
+        return ray[struck.argmax()] if struck.any() else None
+
+    def _distances_to(self, points: Floats) -> Floats:
+        from scipy.ndimage import distance_transform_edt
+
+        free = np.ones(self.grid.shape, bool)
+        free[self.grid.cells(points[self.grid.holds(points)])] = False
+        return np.full(free.shape, np.inf) if free.all() else distance_transform_edt(free, CELL)

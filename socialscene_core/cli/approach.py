@@ -1,0 +1,66 @@
+"""`socialscene approach`: the simulated robot's way to someone's group."""
+
+import argparse
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, takewhile
+from pathlib import Path
+
+from socialscene_core.approach.mission import Mission
+from socialscene_core.approach.plans import Code, Request
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.errors import InputError
+from socialscene_core.files import check_outputs
+from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.recordings.sheets import sheet_writer
+from socialscene_core.recordings.sources import SOURCE_SETTINGS, read_frames
+from socialscene_core.scene import MAX_COORDINATE, Frame, People, Pose
+from socialscene_core.simulation.joining import Replay, drive
+
+_log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help="A table or a bag")
+    parser.add_argument(
+        "--join", required=True, metavar="PERSON", help="The id of someone in the group"
+    )
+    parser.add_argument(
+        "--start",
+        required=True,
+        type=float,
+        nargs=3,
+        metavar=("X", "Y", "YAW"),
+        help="Where the robot is when that person first appears, in metres and radians",
+    )
+    add_output(parser, "Where to write the robot's t, x, y and yaw; standard output by default")
+    add_settings(parser, "the robot", ApproachSettings)
+    add_settings(parser, "finding groups", GroupSettings)
+    add_settings(parser, "reading the input", *SOURCE_SETTINGS)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_outputs([args.output], [args.input, args.model])
+    if not all(abs(value) < MAX_COORDINATE for value in args.start):
+        raise InputError(f"--start must be three finite numbers, not {args.start}")
+    values = vars(args)
+    finder = GroupFinder(GroupSettings.pick(values))
+    mission = Mission(Request(person_id=args.join), ApproachSettings.pick(values))
+    world = Replay(_from_appearance(read_frames(args.input, values, finder.frame_id), args.join))
+    moments = list(drive(mission, Pose(*args.start), world, finder.update))
+    if mission.plan.code != Code.JOINED:
+        raise InputError(f"{mission.plan.code.name}: {mission.plan.message}")
+    with sheet_writer(args.output, ("t", "x", "y", "yaw")) as write:
+        write((round(moment.t, 6), *map(float, moment.robot)) for moment in moments)
+    _log.info("joined after %.1f s", moments[-1].t - moments[0].t)
+
+
+def _from_appearance(frames: Iterable[Frame], person: str) -> Iterator[People]:
+    """The people from the person's first frame to the end of that sequence."""
+    usable = (frame._replace(people=frame.people.usable()[0]) for frame in frames)
+    rest = dropwhile(lambda frame: person not in frame.people.ids, usable)
+    if (first := next(rest, None)) is None:
+        raise InputError(f"{Code.NO_SUCH_GROUP.name}: nobody has the id '{person}'")
+    same = takewhile(lambda frame: frame.sequence == first.sequence, rest)
+    return (frame.people for frame in chain([first], same))

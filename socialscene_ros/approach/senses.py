@@ -1,0 +1,153 @@
+"""The node's inputs, gathered into a `Situation` that any thread may ask for."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from socialscene_core.approach.freshness import NEVER, Heard, staleness
+from socialscene_core.approach.plans import Code, Setback
+from socialscene_core.approach.situation import FloorPlan, Paces, Situation, Sweep
+from socialscene_core.messages.common import seconds
+from socialscene_core.messages.groups import read_groups
+from socialscene_core.messages.people import read_people
+from socialscene_core.messages.sensors import read_map, read_scan
+from socialscene_core.scene import GridMap, People, Pose, Scan
+from socialscene_core.settings import Settings, setting
+from socialscene_core.transforms import NoTransformError
+from socialscene_ros.node import SocialNode
+
+# The value from which a cell is an obstacle. Below 100, a costmap's cells are only inflation.
+_OCCUPIED = {"map": 65, "costmap": 100}
+
+
+@dataclass(frozen=True)
+class SenseSettings(Settings):
+    base_frame: str = setting("base_link", "The robot's frame, x forward", fixed=True)
+    sensor_timeout: float = setting(
+        0.5, "The age at which the scan or TF is stale", unit="s", bounds=(0.05, 10.0)
+    )
+    people_timeout: float = setting(
+        1.0, "The age at which people or groups are stale", unit="s", bounds=(0.05, 10.0)
+    )
+
+
+class _Located(NamedTuple):
+    """Inputs in the people's frame. `tf` is None where only static transforms place the robot."""
+
+    people: People
+    robot: Pose
+    tf: Heard | None
+    sweep: Sweep | str  # Or why there is none.
+    floor_plans: tuple[FloorPlan, ...]
+
+
+class Senses:
+    """Only the executor's thread touches TF. It leaves whole values that never change."""
+
+    def __init__(self, node: SocialNode, drives: bool) -> None:
+        self.settings, self._node = SenseSettings.pick(node.values), node
+        self._attentive, self._paces = False, Paces()
+        self._heard = dict.fromkeys(("socialscene/people", "socialscene/groups", "scan"), NEVER)
+        self._people: People | None = None
+        self._scan: Scan | None = None
+        self._groups: Any = None
+        self._maps: dict[str, GridMap] = {}
+        self._located: _Located | str = "nothing has come on socialscene/people"
+        self._tf_heard = NEVER
+        self.tf = node.listen_to_tf(self._locate)
+        node.input("socialscene/msg/People", "socialscene/people", self._on_people)
+        node.input("socialscene/msg/Groups", "socialscene/groups", self._on_groups)
+        node.input("sensor_msgs/msg/LaserScan", "scan", self._on_scan, required=drives)
+        for topic in _OCCUPIED:
+
+            def take(message: Any, topic: str = topic) -> None:
+                self._maps[topic] = read_map(message)
+
+            node.input("nav_msgs/msg/OccupancyGrid", topic, take, latched=True, required=False)
+
+    def attend(self, attentive: bool) -> None:
+        """Start or stop placing the robot at every message. Call it on the executor's thread."""
+        self._attentive = attentive
+        self._locate()
+
+    def situation(self, driving: bool) -> Situation:
+        """Raises a `Setback` that names a stale input. Only `driving` needs the scan."""
+        located, groups, settings = self._located, self._groups, self.settings
+        now, steady = self._node.get_clock().now().nanoseconds / 1e9, time.monotonic()
+
+        def stale(name: str, timeout: float, heard: Heard | None = None) -> str | None:
+            return staleness(name, heard or self._heard[name], now, steady, timeout)
+
+        _refuse(stale("socialscene/people", settings.people_timeout))
+        _refuse(stale("socialscene/groups", settings.people_timeout))
+        if isinstance(located, str):
+            raise Setback(Code.STALE_INPUT, located)
+        people, robot, tf, sweep, floor_plans = located
+        if groups is None or groups.header.frame_id.lstrip("/") != people.frame_id:
+            _refuse(f"the groups are not in the people's frame, '{people.frame_id}'")
+        if tf is not None:
+            _refuse(stale("TF", settings.sensor_timeout, tf))
+        elif driving:
+            _refuse(f"people are tracked in '{people.frame_id}', where TF shows no odometry")
+        no_scan = stale("scan", settings.sensor_timeout)
+        if no_scan or isinstance(sweep, str):
+            _refuse(driving and (no_scan or str(sweep)))
+            return Situation(now, robot, read_groups(groups, people), None, floor_plans)
+        return Situation(now, robot, read_groups(groups, people), sweep, floor_plans)
+
+    def _on_people(self, message: Any) -> None:
+        self._people = self._paces.update(self._node.usable(read_people(message)))
+        self._take("socialscene/people", message)
+
+    def _on_groups(self, message: Any) -> None:
+        self._groups = message
+        self._take("socialscene/groups", message)
+
+    def _on_scan(self, message: Any) -> None:
+        self._scan = read_scan(message)
+        self._take("scan", message)
+
+    def _take(self, topic: str, message: Any) -> None:
+        self._locate()
+        stamp = seconds(message.header.stamp)
+        self._heard[topic] = self._heard[topic].then(stamp, time.monotonic())
+
+    def _locate(self) -> None:
+        if not self._attentive or self._people is None:
+            return
+        frame, base = self._people.frame_id, self.settings.base_frame
+        try:
+            stamp = self.tf.newest(frame, base)
+            robot = self.tf.lookup(frame, base, stamp).pose
+        except NoTransformError as error:
+            self._located = str(error)
+            return
+        if stamp is not None:
+            self._tf_heard = self._tf_heard.then(stamp, time.monotonic())
+        tf = None if stamp is None else self._tf_heard
+        self._located = _Located(self._people, robot, tf, self._sweep(frame), self._plans(frame))
+
+    def _sweep(self, frame: str) -> Sweep | str:
+        if (scan := self._scan) is None:
+            return "nothing has come on scan"
+        try:
+            slack = self.settings.sensor_timeout
+            return Sweep(scan, self.tf.lookup(frame, scan.frame_id, scan.t, slack))
+        except NoTransformError as error:
+            return str(error)
+
+    def _plans(self, frame: str) -> tuple[FloorPlan, ...]:
+        plans = []
+        for topic, occupied in _OCCUPIED.items():
+            try:
+                if grid := self._maps.get(topic):
+                    placed = self.tf.lookup(frame, grid.frame_id, None)
+                    plans.append(FloorPlan(grid, placed, occupied))
+            except NoTransformError as error:
+                self._node.health.report(topic, f"the {topic} is not used: {error}")
+        return tuple(plans)
+
+
+def _refuse(reason: str | bool | None) -> None:
+    if reason:
+        raise Setback(Code.STALE_INPUT, str(reason))

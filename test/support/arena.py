@@ -1,0 +1,136 @@
+"""A small world round a real `approach_node`, on a clock of its own, whose inputs can be broken."""
+
+from dataclasses import replace
+
+import numpy as np
+from rclpy.action import ActionClient
+
+from socialscene.action import JoinGroup
+from socialscene_core.approach.verdicts import Truth, judge
+from socialscene_core.groups.stage import GroupFinder
+from socialscene_core.messages.common import header_message, set_seconds
+from socialscene_core.messages.groups import groups_message
+from socialscene_core.messages.sensors import scan_message
+from socialscene_core.scene import Pose
+from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.simulation.robot import SimulatedRobot
+from socialscene_core.simulation.room import Room
+from socialscene_ros.interfaces import interface, new
+from support.ros import as_message
+from support.scenes import people_of, ring
+
+Result, Feedback = JoinGroup.Result, JoinGroup.Feedback
+TRIO = ring("abc", (7.0, 5.0))
+NEAR, FAR = Pose(4.8, 5.0, 0.0), Pose(1.0, 5.0, 0.0)
+TWIST = "geometry_msgs/msg/Twist"
+INPUTS = ("people", "groups", "tf", "scan")
+
+_STEP = 0.1
+_TOPICS = {
+    "clock": ("rosgraph_msgs/msg/Clock", "/clock"),
+    "people": ("socialscene/msg/People", "socialscene/people"),
+    "groups": ("socialscene/msg/Groups", "socialscene/groups"),
+    "scan": ("sensor_msgs/msg/LaserScan", "scan"),
+}
+
+
+class Goal:
+    def __init__(self, arena, **fields):
+        self._arena, self.feedback = arena, []
+        sent = arena.client.send_goal_async(
+            JoinGroup.Goal(**fields), lambda message: self.feedback.append(message.feedback)
+        )
+        arena.until(sent.done)
+        self.handle = sent.result()
+        self._ended = self.handle.get_result_async() if self.handle.accepted else None
+
+    @property
+    def result(self):
+        self._arena.until(self._ended.done)
+        return self._ended.result().result
+
+    @property
+    def status(self):
+        self._arena.until(self._ended.done)
+        return self._ended.result().status
+
+
+class Arena:
+    """`silent` inputs are not sent, and `late` ones have old stamps. A `paused` clock repeats."""
+
+    def __init__(self, ros, start=FAR, command_type=TWIST, program="approach_node", **parameters):
+        self.ros, self.rows, self.robot = ros, list(TRIO), SimulatedRobot(start)
+        self.t, self.paused, self.frame_id = 100.0, False, "odom"
+        self.silent, self.late, self.commands = set(), set(), []
+        self.laser = SimulatedLaser(Room(12.0, 10.0), Scanner(beams=180, frame_id="base_link"))
+        self.alter_scan, self.each_step = lambda scan: scan, []
+        self._finder = GroupFinder()
+        self._publishers = {name: ros.publisher(*topic) for name, topic in _TOPICS.items()}
+        if command_type:
+            ros.node.create_subscription(interface(command_type), "cmd_vel", self._obey, 100)
+        parameters = {"use_sim_time": True, "sensor_timeout": 1.0} | parameters
+        self.process = ros.start(program, **parameters)
+        self.client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
+        ros.wait_for(self.client.server_is_ready)
+        self.until(lambda: all(p.get_subscription_count() for p in self._publishers.values()))
+
+    @property
+    def moving(self):
+        return bool(self.commands) and any(self.commands[-1])
+
+    def join(self, **fields):
+        return Goal(self, **(fields or {"person_id": "a"}))
+
+    def under_way(self):
+        """A goal for which the robot has begun to drive."""
+        goal = self.join()
+        self.until(lambda: self.robot.speed > 0.1)
+        return goal
+
+    def until(self, condition):
+        return self.ros.wait_for(condition, self._step)
+
+    def let_pass(self, seconds):
+        end = self.t + seconds
+        self.until(lambda: self.t >= end)
+
+    def _obey(self, message):
+        twist = getattr(message, "twist", message)
+        self.commands.append((twist.linear.x, twist.angular.z))
+        self.robot.command(*self.commands[-1])
+
+    def _step(self):
+        if not self.paused:
+            self.t += _STEP
+            self.robot.advance(_STEP)
+            for work in self.each_step:
+                work()
+        people = people_of(self.rows, self.t, self.frame_id)
+        self.groups = self._finder.update(people)
+        stamp = {name: self.t - 5.0 * (name in self.late) for name in INPUTS}
+        scan = self.alter_scan(self.laser.scan(people, self.robot.pose))
+        header = header_message(new, stamp["groups"], self.frame_id)
+        messages = {
+            "clock": new("rosgraph_msgs/msg/Clock"),
+            "people": as_message(replace(people, t=stamp["people"])),
+            "groups": groups_message(new, header, self.groups),
+            "scan": scan_message(new, header_message(new, stamp["scan"], scan.frame_id), scan),
+        }
+        set_seconds(messages["clock"].clock, self.t)
+        for name in messages.keys() - self.silent:
+            self._publishers[name].publish(messages[name])
+        if "tf" not in self.silent:
+            self.ros.send_transform("odom", "base_link", self.robot.pose, stamp["tf"])
+
+
+def has_joined(pose):
+    return judge([Truth(pose, people_of(TRIO), [])], "abc").joined
+
+
+def with_ranges_ahead(value):
+    """For `alter_scan`: every beam within 45° of straight ahead reads `value`."""
+
+    def alter(scan):
+        return replace(scan, ranges=np.where(np.abs(scan.angles) < np.pi / 4, value, scan.ranges))
+
+    return alter
