@@ -54,8 +54,10 @@ def start(context):
         raise FileNotFoundError(f"input: there is no file or folder {path}")
     if path.suffix == ".bag":
         raise ValueError(f"{path} is a ROS 1 bag: make a table of it with `socialscene track`")
-    is_bag = (path / "metadata.yaml").is_file() or path.suffix in (".mcap", ".db3")
-    tracks = is_bag and any(given.get(source) for source in ("scan", "people", "image"))
+    metadata = path / "metadata.yaml"
+    is_bag = metadata.is_file() or path.suffix in (".mcap", ".db3")
+    untracked = metadata.is_file() and b"socialscene/people" not in metadata.read_bytes()
+    tracks = untracked or (is_bag and any(map(given.get, ("scan", "people", "image"))))
     settings = {"lossless": "true", "drive": "none", "track": tracks, "use_sim_time": is_bag}
     nodes = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(ROBOT)),

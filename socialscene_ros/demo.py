@@ -51,7 +51,7 @@ class Demo:
         start, said = seconds(self._roles[0].header.stamp), ""
         while (now := seconds(self._roles[-1].header.stamp) - start) < _GAME_TIME:
             taggers = [p.person_id for p in self._roles[-1].players if p.role == Role.TAGGER]
-            news = f"{' and '.join(taggers)} is it" if taggers else "no game yet"
+            news = f"it: {' and '.join(taggers)}" if taggers else "no game yet"
             if news != said:
                 print(f"  {now:4.1f} s  {(said := news)}")
             self._roles.clear()

@@ -31,7 +31,7 @@ T = TypeVar("T")
 TIMEOUT = 60.0
 
 # Domains whose ports are clear of Linux's ephemeral range, and of the low ones that robots use.
-_DOMAINS = range(215, 233)
+DOMAINS = range(215, 233)
 _LONGEST_SPIN = 0.05
 
 
@@ -88,7 +88,7 @@ class Session:
     def __init__(self, folder: Path | None = None) -> None:
         self._ending = ExitStack()
         self._folder = folder or Path(self._ending.enter_context(tempfile.TemporaryDirectory()))
-        self.domain = random.SystemRandom().choice(_DOMAINS)
+        self.domain = random.SystemRandom().choice(DOMAINS)
         self.env = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(self._folder),

@@ -46,6 +46,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(words: Sequence[str] | None = None) -> int:
     use_one_blas_thread()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="socialscene: %(message)s")
     logging.getLogger("socialscene_core").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
+from unicodedata import normalize
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class Sheet:
     def text(self, name: str) -> list[str]:
         """A column's text; all empty if there is no such column."""
         cells = self._cells.get(name, [""] * len(self))
-        plain = {cell: _unguarded(cell.strip()) for cell in set(cells)}
+        plain = {cell: _unguarded(normalize("NFC", cell.strip())) for cell in set(cells)}
         return [plain[cell] for cell in cells]
 
     def numbers(self, name: str) -> Floats:
