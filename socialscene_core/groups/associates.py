@@ -7,6 +7,7 @@ import numpy as np
 
 from socialscene_core.geometry import Floats, Ints
 from socialscene_core.groups.detector import Partition
+from socialscene_core.groups.fading import kept_share
 from socialscene_core.groups.parzen import Parzen
 from socialscene_core.groups.social_prior import FEATURES, TRUST, TURNED_FROM_FOCUS, candidates
 from socialscene_core.model_files import SHIPPED, ModelFile, load_model
@@ -114,7 +115,7 @@ class Associates:
         slots, absent = self._roster.update(people.ids, people.t)
         self._evidence, self._level = map(self._roster.fitted, (self._evidence, self._level))
         still = (_WALKING - np.hypot(*velocity.T)) / (_WALKING - STANDING)
-        mean = seen + np.exp(absent / -_MEMORY)[:, None] * (self._evidence[slots] - seen)
+        mean = seen + kept_share(absent, _MEMORY)[:, None] * (self._evidence[slots] - seen)
         mean = self._evidence[slots] = np.minimum(mean, np.maximum(still, 0)[:, None])
         return slots, mean, self._level[slots] * (absent < np.inf)
 

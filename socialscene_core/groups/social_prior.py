@@ -12,7 +12,6 @@ from socialscene_core.points import Points, as_xy, direction
 BINS = 12
 # Columns of the features: the paper's three histograms, then `_stance`.
 PROXIMITY, ORIENTATION, SIZE = (slice(k * BINS, (k + 1) * BINS) for k in range(3))
-HISTOGRAMS = slice(0, 3 * BINS)
 TURNED_FROM_FOCUS, TRUST = 3 * BINS, -1
 FEATURES = 3 * BINS + 11
 

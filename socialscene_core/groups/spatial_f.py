@@ -5,6 +5,7 @@ import numpy as np
 from socialscene_core.groups.detector import Partition
 from socialscene_core.groups.dominant_sets import neighbourhoods, peel
 from socialscene_core.groups.facings import facings
+from socialscene_core.groups.fading import kept_share
 from socialscene_core.groups.frustum import Frustum, Pairs
 from socialscene_core.kalman import VELOCITY, Motion
 from socialscene_core.points import Points, as_points
@@ -33,7 +34,7 @@ class SteadyFacings:
     def update(self, people: People) -> Points:
         slots, absent = self._roster.update(people.ids, people.t)
         self._mean = self._roster.fitted(self._mean)
-        kept = np.exp(-absent / _FACING_MEMORY)
+        kept = kept_share(absent, _FACING_MEMORY)
         self._mean[slots] = kept * self._mean[slots] + (1 - kept) * facings(people)
         return self._mean[slots]
 
@@ -51,16 +52,19 @@ class SpatialF:
         self._motion.reset()
 
     def update(self, people: People, elapsed: float) -> Partition:
+        """A person's strength is their best affinity, rescaled so that the least cohesion is ½."""
         rows = neighbourhoods(people.xy)
         place, facing = as_points(people.xy)[rows], self._facings.update(people)[rows]
         affinity = Pairs.of(place, facing, rows >= 0).affinity(self.frustum.at(place))
-        set_of, cohesion = peel(affinity, self.frustum.min_cohesion)
+        least = self.frustum.min_cohesion
+        set_of, cohesion = peel(affinity, least)
 
         graph, node = np.nonzero(set_of >= 0)
         sets = graph * rows.shape[1] + set_of[graph, node]
         _, first, numbers = np.unique(sets, return_index=True, return_inverse=True)
         group_of, strength = np.full(len(people), -1), np.zeros(len(people))
         group_of[rows[graph, node]] = numbers
-        strength[rows[rows >= 0]] = affinity.max(axis=2, initial=0.0)[rows >= 0]
+        closest = affinity.max(axis=2, initial=0.0)[rows >= 0]
+        strength[rows[rows >= 0]] = np.interp(closest, (0, least, 1), (0, 0.5, 1))
         velocity = self._motion.update(people)[:, VELOCITY]
         return Partition(group_of, strength, velocity, cohesion[graph, node][first])
