@@ -76,6 +76,8 @@ def fit_parzen(examples: Examples, seed: int) -> Parzen:
 
 def tuned(start: Parzen, examples: Examples) -> Parzen:
     """Windows moved and weighted to make the labels likely. Few examples move them little."""
+    if not len(examples.levels):
+        return start
     scaled, home = examples.features / start.widths, start.centers / start.widths
     right = examples.levels[:, None] == start.levels
 

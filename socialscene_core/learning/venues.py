@@ -21,21 +21,27 @@ _LEAD_IN = 60.0
 def train_venue(
     datasets: Sequence[Dataset], method: str, frame_id: str = "", seed: int = 0
 ) -> ModelFile:
-    """The arrays of a venue's model. They include an associate classifier if any is labelled."""
+    """A venue's model. It has its own associate classifier if any associate is labelled."""
     if not any(labels.groups for dataset in datasets for labels in _all_labels(dataset)):
         raise InputError(f"the frames to train on in {datasets[0].name} have no labelled group")
-    arrays: dict[str, Any] = {"kind": method, "frame_id": frame_id}
+    arrays: dict[str, Any]
     if method == "learned":
         from socialscene_core.learning.adapt_groups import adapt
 
-        arrays = dict(adapt(datasets, seed)) | arrays
+        arrays = dict(adapt(datasets, seed))
     else:
-        arrays |= fit_frustum(datasets).arrays()
+        arrays = fit_frustum(datasets).arrays()
     if with_associates := list(filter(labels_associates, datasets)):
         from socialscene_core.learning.fit_associates import examples_of, tuned
 
         arrays |= tuned(associate_classifier(), examples_of(with_associates)).arrays()
-    return ModelFile(Path(datasets[0].name), {k: np.asarray(v) for k, v in arrays.items()})
+    return model_of(method, arrays, frame_id)
+
+
+def model_of(method: str, arrays: dict[str, Any], frame_id: str = "") -> ModelFile:
+    """A model that has no file yet."""
+    arrays = arrays | {"kind": method, "frame_id": frame_id}
+    return ModelFile(Path(method), {name: np.asarray(array) for name, array in arrays.items()})
 
 
 def labels_associates(dataset: Dataset) -> bool:

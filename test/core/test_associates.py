@@ -1,0 +1,112 @@
+"""The histograms, the Parzen classifier and the involvement that the stage reports."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from socialscene_core.groups.associates import associate_classifier
+from socialscene_core.groups.frustum import Frustum
+from socialscene_core.groups.parzen import Parzen
+from socialscene_core.groups.social_prior import ORIENTATION, PROXIMITY, SIZE, candidates
+from socialscene_core.groups.stage import METHODS, GroupFinder, GroupSettings
+from socialscene_core.learning.fit_associates import Examples, examples_of, fit_parzen, tuned
+from socialscene_core.learning.group_scores import detect, score_associates
+from socialscene_core.learning.ship_associates import training_scenes
+from socialscene_core.learning.venues import model_of
+from socialscene_core.scene import Level
+from socialscene_core.simulation.mingling import mingling_dataset
+from socialscene_core.simulation.styles import Style
+from support.scenes import people_of, ring
+
+
+@pytest.fixture(params=METHODS)
+def finder(request):
+    return GroupFinder(GroupSettings(method=request.param))
+
+
+def with_outsider(size, behind, yaw):
+    """A ring with 0.8 m between neighbours, and last of all someone behind its first member."""
+    radius = max(0.5, 0.4 / np.sin(np.pi / size))
+    return [*ring([f"m{k}" for k in range(size)], radius=radius), ("x", radius + behind, 0, yaw)]
+
+
+def test_histograms_of_a_scene_worked_out_by_hand():
+    # The candidate faces +y. One member is 1 m ahead, facing back; one is 2 m away at 45° to the
+    # left, halfway between two bins, and faces +y too.
+    place, facing = np.array([0, 1j, 2 * np.exp(0.75j * np.pi)]), np.array([1j, -1j, 1j])
+    found = candidates(place, facing, np.array([-1, 0, 0]))
+    assert (found.rows.tolist(), found.group.tolist()) == ([0], [0])
+    features, rest = found.features[0], [0] * 9
+    far = 0.5 * np.exp(-1)
+    assert features[PROXIMITY] == pytest.approx([np.exp(-0.5), far, far, *rest], abs=1e-6)
+    assert features[ORIENTATION] == pytest.approx([-1, 0.5, 0.5, *rest], abs=1e-6)
+    assert features[SIZE] == pytest.approx([0.5, 0.25, 0.25, *rest], abs=1e-6)
+
+
+def test_parzen_is_a_ratio_of_sums_of_gaussians():
+    rng = np.random.default_rng(0)
+    widths, centers, weights = rng.uniform(0.5, 2, 3), rng.normal(size=(8, 3)), rng.random(8)
+    levels, points = np.arange(8) % 4, rng.normal(size=(5, 3))
+    windows = [multivariate_normal(center, np.diag(widths**2)).pdf(points) for center in centers]
+    density = np.array([(weights * np.transpose(windows))[:, levels == k].sum(1) for k in range(4)])
+    found = Parzen(widths, centers, np.log(weights), levels)(points)
+    assert found == pytest.approx((density / density.sum(axis=0)).T)
+
+
+@pytest.mark.parametrize("size", range(2, 13))
+@pytest.mark.parametrize("behind", [0.5, 0.7, 1.0])
+def test_someone_behind_a_member_is_an_associate_only_if_facing_in(finder, size, behind):
+    groups = finder.update(people_of(with_outsider(size, behind, np.pi)))
+    assert groups.level.tolist() == [Level.MEMBER] * size + [Level.ASSOCIATE_OUT]
+    assert groups.group_of.tolist() == [0] * (size + 1)
+    finder.reset()
+    assert finder.update(people_of(with_outsider(size, behind, 0.0))).level[-1] == Level.SINGLETON
+
+
+def test_the_feedback_takes_an_in_group_associate_out_of_the_group():
+    """A frustum this wide takes anyone on the ring for a member, however they are turned."""
+    arrays = Frustum(elsewhere=(3.0, 8.0)).arrays()
+    (name, x, y, yaw), *others = ring("abcde", radius=0.8)
+    people = people_of([(name, x + 0.1, y, yaw + 1.6), *others])
+    venue = model_of("spatial-f", arrays)
+    finders = (GroupFinder(GroupSettings(feedback=on), venue=venue) for on in (False, True))
+    assert [f.update(people).level[0] for f in finders] == [Level.MEMBER, Level.ASSOCIATE_IN]
+
+
+def test_someone_walking_past_behind_a_group_is_no_associate(finder):
+    for t in np.arange(0, 6, 0.1):
+        rows = [*ring("abcd"), ("x", 1.4, 1.2 * t - 4, np.pi / 2 + 0.7)]
+        assert finder.update(people_of(rows, t)).level[-1] == Level.SINGLETON
+
+
+def test_involvement_does_not_flicker_under_noise(finder):
+    rng, rows = np.random.default_rng(0), with_outsider(4, 0.9, np.pi - 0.7)
+    levels = []
+    for t in np.arange(0, 20, 0.1):
+        noisy = [(name, *rng.normal(values, (0.04, 0.04, 0.3))) for name, *values in rows]
+        levels.append(finder.update(people_of(noisy, t)).level[-1])
+    assert levels[-1] == Level.ASSOCIATE_OUT
+    assert sum(a != b for a, b in pairwise(levels)) <= 2
+
+
+def test_associates_are_found_in_unseen_simulated_scenes():
+    style = Style(associates=0.6, stay=60.0)
+    scenes = [mingling_dataset(seed, 120.0, 1.0, style=style) for seed in range(4)]
+    assert np.mean([score_associates(s, detect(GroupFinder(), s)).f1 for s in scenes]) > 0.65
+
+
+def test_a_classifier_fitted_on_a_few_scenes_works_on_others():
+    parzen = fit_parzen(examples_of(training_scenes(0, count=12)), seed=0)
+    features, levels = examples_of(training_scenes(1, count=6))
+    right = parzen(features).argmax(axis=1) == levels
+    assert right[levels == Level.MEMBER].mean() > 0.85
+    assert right[levels == Level.ASSOCIATE_OUT].mean() > 0.5
+
+
+def test_tuning_with_no_examples_changes_nothing():
+    shipped = associate_classifier()
+    same = tuned(shipped, Examples(shipped.centers[:0], shipped.levels[:0]))
+    assert same.centers == pytest.approx(shipped.centers)
+    assert same.log_weights == pytest.approx(shipped.log_weights)
