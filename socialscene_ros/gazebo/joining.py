@@ -1,0 +1,70 @@
+"""The robot's scenario: find a conversation with the laser, and join it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from socialscene_core.approach.plans import Code
+from socialscene_core.approach.verdicts import NEAREST, SLOW, TIME_ALLOWED, Truth, Verdict, judge
+from socialscene_core.geometry import length
+from socialscene_core.simulation.room import reception_hall
+from socialscene_ros.gazebo.simulation import Simulation
+from socialscene_ros.gazebo.world import ROBOT_RADIUS
+from socialscene_ros.interfaces import new
+
+_LOOKING = 4.0  # Seconds for which the robot watches before it is sent.
+
+
+class Attempt(NamedTuple):
+    """What the robot said, and how it did by Gazebo's poses. `hosts` is the nearest true group."""
+
+    code: Code
+    message: str
+    seconds: float
+    hosts: list[str]
+    verdict: Verdict
+    to_furniture: float
+
+    @property
+    def faults(self) -> list[str]:
+        """Why it does not count as joined."""
+        verdict = self.verdict
+        if self.code != Code.JOINED:
+            return [f"{self.code.name}: {self.message}"]
+        checks = {
+            "there is no group": not self.hosts,
+            f"it missed the measures {', '.join(verdict.missed)}": not verdict.joined,
+            "it drove too near to someone": verdict.closest_driven_at < NEAREST,
+            "it crossed a group": verdict.crossed,
+            "it was too fast near people": verdict.fastest_near > SLOW,
+            "it touched the furniture": self.to_furniture <= 0,
+        }
+        return [fault for fault, happened in checks.items() if happened]
+
+
+def join(simulation: Simulation) -> Attempt:
+    """One goal, for the nearest group with room."""
+    simulation.run_for(_LOOKING)
+    start, timeout = simulation.t, new("builtin_interfaces/msg/Duration", sec=int(TIME_ALLOWED))
+    ended = simulation.join(any_group=True, timeout=timeout)
+    simulation.wait_for(ended.done, timeout=simulation.patience(TIME_ALLOWED))
+    result, run = ended.result().result, simulation.run_since(start)
+    hosts = _nearest_group(run[-1])
+    places = np.array([truth.robot[:2] for truth in run])
+    return Attempt(
+        Code(result.code),
+        result.message,
+        run[-1].people.t - start,
+        hosts,
+        judge(run, hosts or run[-1].people.ids, ROBOT_RADIUS),
+        float(reception_hall().clearance(places).min() - ROBOT_RADIUS),
+    )
+
+
+def _nearest_group(truth: Truth) -> list[str]:
+    robot, people, groups = truth
+
+    def distance(ids: list[str]) -> float:
+        return float(length(people.xy[np.isin(people.ids, ids)].mean(axis=0) - robot[:2]))
+
+    return min(map(list, groups), key=distance, default=[])

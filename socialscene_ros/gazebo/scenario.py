@@ -1,0 +1,69 @@
+"""In Gazebo, the robot finds a conversation with its laser and joins it. Exits 0 if it did."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from socialscene_core.approach.verdicts import SLOW_WITHIN
+from socialscene_core.cli.options import add_settings
+from socialscene_core.errors import InputError
+from socialscene_core.files import check_outputs
+from socialscene_ros.gazebo.joining import join
+from socialscene_ros.gazebo.simulation import Simulation
+from socialscene_ros.gazebo.watching import SHARE_NEEDED, watch
+from socialscene_ros.gazebo.world import WorldSettings
+from socialscene_ros.session import SessionError, keep_to_this_machine
+
+_EPILOG = f"""With --scene tag it watches a game instead, and exits 0 if {SHARE_NEEDED:.0%} of the
+roles were right. `--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
+
+
+def _join(simulation: Simulation) -> bool:
+    print("The robot looks for a conversation, with only its laser and the map", flush=True)
+    attempt = join(simulation)
+    if attempt.faults:
+        print(f"After {attempt.seconds:.0f} s it had not joined: {'; '.join(attempt.faults)}")
+    else:
+        print(f"After {attempt.seconds:.0f} s it had joined guests {', '.join(attempt.hosts)}")
+    verdict = attempt.verdict
+    print("By Gazebo's own poses:")
+    print(f"  nearest person     {verdict.closest:.2f} m from its edge")
+    print(f"  nearest furniture  {attempt.to_furniture:.2f} m from its edge")
+    print(f"  top speed          {verdict.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
+    return not attempt.faults
+
+
+def _watch(simulation: Simulation) -> bool:
+    print("The robot watches a game of tag, with only its laser and the map", flush=True)
+    sightings = watch(simulation)
+    print(f"The role was right in {sightings.right:.1%} of the frames of players in view")
+    return sightings.right >= SHARE_NEEDED
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run gazebo", description=__doc__, epilog=_EPILOG)
+    parser.add_argument("--window", action="store_true", help="Show Gazebo's window")
+    parser.add_argument("--picture", type=Path, metavar="PNG", help="Save a picture at the end")
+    add_settings(parser, "the world", WorldSettings)
+    args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    keep_to_this_machine()
+    try:
+        settings = WorldSettings.pick(vars(args))
+        check_outputs([args.picture], [])
+        with Simulation() as simulation:
+            simulation.begin(settings, args.window)
+            passed = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
+            if args.picture:
+                simulation.save_picture(args.picture)
+    except (InputError, SessionError, OSError) as error:
+        print(f"gazebo: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,71 @@
+"""A game of tag seen by the laser of a robot that stands still, scored by Gazebo's poses."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from socialscene_core.geometry import Bools, Ints, length, unit
+from socialscene_core.messages.people import read_people
+from socialscene_core.messages.sensors import read_scan
+from socialscene_core.play.roles import Role
+from socialscene_core.scene import People, Pose, Scan
+from socialscene_core.transforms import Transform
+from socialscene_ros.gazebo.simulation import Simulation, by_time
+from socialscene_ros.gazebo.truth import read_model_poses
+
+SHARE_NEEDED = 0.9
+UNTRACKED = -1
+
+_DURATION = 60.0
+_STRIDE, _BEAMS = 0.45, 2  # A player is in view if so many beams end this near to their centre.
+_SAME_PERSON = 0.6
+
+
+class Sightings(NamedTuple):
+    """The `true` and the `found` role for each frame and player in view."""
+
+    true: Ints
+    found: Ints
+
+    @property
+    def right(self) -> float:
+        return float(np.mean(self.true == self.found))
+
+
+def watch(simulation: Simulation) -> Sightings:
+    """Every scan counts: the game's start, its breaks, and the moments after a tag."""
+    scans = simulation.listen("sensor_msgs/msg/LaserScan", "scan")
+    roles = simulation.listen("socialscene/msg/Roles", "socialscene/roles")
+    true_roles = simulation.listen("socialscene/msg/Roles", "truth/roles")
+    simulation.run_for(_DURATION)
+    robot = read_model_poses(simulation.robot_poses[-1])[1]["robot"]
+    scan_at, labels = by_time(scans[:-1]), by_time(true_roles)
+    tracks, found = by_time(simulation.people), by_time(roles)
+    rows = []
+    for t, message in by_time(simulation.true_people).items():
+        if t in scan_at and t in labels:
+            players, guesses = read_people(message), np.full(len(message.people), UNTRACKED)
+            if t in tracks and t in found:
+                for row, role in _guesses(players, robot, tracks[t], found[t]):
+                    guesses[row] = role
+            truths = [player.role for player in labels[t].players]
+            seen = _in_view(players, robot, read_scan(scan_at[t]))
+            rows.append(np.column_stack([truths, guesses])[seen])
+    return Sightings(*np.vstack(rows).T)
+
+
+def _in_view(players: People, robot: Pose, scan: Scan) -> Bools:
+    ends = robot[:2] + unit(scan.angles + robot.yaw)[scan.hits] * scan.ranges[scan.hits, None]
+    return (length(ends - players.xy[:, None]) < _STRIDE).sum(axis=1) >= _BEAMS
+
+
+def _guesses(players: People, robot: Pose, people: Any, roles: Any) -> Iterator[tuple[int, Role]]:
+    """Rows of `players` that have a track, and its role. `odom` is where the robot stands."""
+    tracks = read_people(people, Transform.of_pose(robot))
+    role_of = {player.person_id: player.role for player in roles.players}
+    gaps = np.minimum(length(players.xy[:, None] - tracks.xy), _SAME_PERSON)
+    for row, track in zip(*linear_sum_assignment(gaps), strict=True):
+        if gaps[row, track] < _SAME_PERSON:
+            yield row, Role(role_of.get(tracks.ids[track], Role.NONE))

@@ -1,0 +1,112 @@
+"""The real nodes in Gazebo, with people known only from its laser."""
+
+import math
+
+import numpy as np
+import pytest
+
+pytest.importorskip("socialscene.msg")
+
+from socialscene_core.approach.plans import Code
+from socialscene_core.geometry import length, unit
+from socialscene_core.messages.common import seconds
+from socialscene_core.messages.people import read_people
+from socialscene_core.messages.sensors import read_scan
+from socialscene_core.scene import Pose
+from socialscene_core.simulation.room import reception_hall
+from socialscene_core.transforms import Transform
+from socialscene_ros.gazebo.simulation import Simulation, by_time
+from socialscene_ros.gazebo.truth import read_model_poses
+from socialscene_ros.gazebo.world import WorldSettings
+from socialscene_ros.session import keep_to_this_machine
+from support.gazebo import needs_gazebo
+
+pytestmark = needs_gazebo
+
+START = Pose(*WorldSettings().start)
+
+
+@pytest.fixture
+def hall(tmp_path):
+    keep_to_this_machine()
+    with Simulation(tmp_path) as simulation:
+        simulation.begin(WorldSettings())
+        simulation.run_for(3)
+        yield simulation
+    for process in simulation.processes:
+        assert process.popen.returncode == 0, process.output
+        assert "Traceback" not in process.output, process.output
+
+
+def robot(hall):
+    return read_model_poses(hall.robot_poses[-1])[1]["robot"]
+
+
+def set_off(hall):
+    """The goal's future and the robot's commands, once it is well on its way."""
+    commands = hall.listen("geometry_msgs/msg/Twist", "cmd_vel")
+    ended = hall.join(any_group=True)
+    hall.wait_for(lambda: ended.done() or math.dist(robot(hall)[:2], START[:2]) > 1)
+    assert not ended.done(), ended.result().result.message
+    return ended, commands
+
+
+def assert_at_rest(hall, ended, commands):
+    assert ended.result().result.code == Code.STALE_INPUT
+    hall.run_for(0.7)
+    stopped = robot(hall)
+    hall.run_for(2)
+    assert robot(hall) == pytest.approx(stopped, abs=0.005)
+    assert (commands[-1].linear.x, commands[-1].angular.z) == (0, 0)
+
+
+def assert_every_track_is_somebody(hall):
+    truths = by_time(hall.true_people)
+    frames = [(tracks, truths[t]) for t, tracks in by_time(hall.people).items() if t in truths]
+    assert len(frames[-1][0].people) >= 5
+    for tracks, truth in frames:
+        xy = read_people(tracks, Transform.of_pose(START)).xy
+        gaps = length(xy[:, None] - read_people(truth).xy).min(axis=1)
+        assert (gaps < 0.6).all(), (seconds(tracks.header.stamp), xy[gaps >= 0.6])
+
+
+def test_the_laser_sees_the_map_and_the_people_where_the_truth_has_them(hall):
+    scans = hall.listen("sensor_msgs/msg/LaserScan", "scan")
+    hall.wait_for(lambda: scans)
+    scan = read_scan(scans[0])
+    assert scan.frame_id == "laser"
+    assert scan.hits.all()
+    ends = START[:2] + unit(scan.angles + START.yaw) * scan.ranges[:, None]
+    on_map = np.abs(reception_hall().clearance(ends)) < 0.1
+    on_people = length(ends[:, None] - read_people(hall.true_people[-1]).xy).min(axis=1) < 0.5
+    assert (on_map | on_people).all()
+    assert (on_people & ~on_map).sum() > 20
+
+
+def test_a_pause_ends_the_goal_and_the_robot_does_not_go_on(hall):
+    ended, commands = set_off(hall)
+    hall.control("pause: true")
+    hall.wait_for(ended.done)
+    paused = robot(hall)
+    hall.people.clear()
+    hall.control("pause: false")
+    assert_at_rest(hall, ended, commands)
+    assert math.dist(robot(hall)[:2], paused[:2]) < 0.15
+    assert_every_track_is_somebody(hall)
+
+
+def test_a_reset_ends_the_goal_and_leaves_no_track_behind(hall):
+    first = read_people(hall.true_people[0])
+    ended, commands = set_off(hall)
+    before, old_ids = hall.t, {person.id for person in hall.people[-1].people}
+    hall.control("reset: {all: true}")
+    hall.wait_for(lambda: ended.done() and hall.t < before)
+    assert_at_rest(hall, ended, commands)
+    assert robot(hall) == pytest.approx(START, abs=0.05)
+
+    for messages in (hall.people, hall.true_people):
+        stamps = [seconds(message.header.stamp) for message in messages]
+        del messages[: np.diff(stamps).argmin() + 1]
+    assert length(read_people(hall.true_people[0]).xy - first.xy).max() < 0.3
+    assert not old_ids & {person.id for message in hall.people for person in message.people}
+    assert_every_track_is_somebody(hall)
