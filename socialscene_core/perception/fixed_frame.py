@@ -1,5 +1,6 @@
 """Chooses the frame in which people are tracked."""
 
+from socialscene_core.errors import InputError
 from socialscene_core.transforms import Transform, TransformBuffer
 
 ODOM = "odom"
@@ -14,6 +15,8 @@ class FixedFrame:
     """
 
     def __init__(self, tf: TransformBuffer, name: str = "") -> None:
+        if "optical" in name:
+            raise InputError(f"cannot track in '{name}': its z axis points ahead, and not up")
         self._tf = tf
         self.name = name.lstrip("/") or None
         self._final = bool(self.name)

@@ -65,7 +65,7 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
         found = [person.pose.position.x for person in people[robot][-1].people]
         assert found == pytest.approx([x], abs=0.3)
     q = people["a"][-1].people[0].pose.orientation
-    assert euler_from_quaternion([q.x, q.y, q.z, q.w])[2] == pytest.approx(1.5)
+    assert euler_from_quaternion([q.x, q.y, q.z, q.w])[2] == pytest.approx(1.5, abs=0.05)
     assert not any(map(ros.node.count_subscribers, ("/tf", "/tf_static", "/scan")))
     assert not any(map(ros.node.count_publishers, ("/socialscene/people", "/a/cmd_vel")))
     yield

@@ -102,10 +102,11 @@ def test_with_no_tf_it_tracks_in_the_sensors_frame_and_keeps_the_stamp(ros):
     ("parameters", "why"),
     [
         ({"sources": ["/people"], "people_msgs_topic": "people"}, "/people is named twice"),
+        ({"fixed_frame": "camera_optical_frame"}, "its z axis points ahead"),
         ({"sources": ["not a topic"]}, "not a valid name"),
     ],
 )
-def test_topics_that_cannot_work_are_refused(ros, parameters, why):
+def test_settings_that_cannot_work_are_refused(ros, parameters, why):
     assert why in ros.start("tracker_node", **parameters).refusal()
 
 
