@@ -98,11 +98,11 @@ class CameraNode(SocialNode):
         self._people.publish(message)
         self.draw(header, partial(draw_bodies, message=message))
         self.health.figures.update(people=len(message.people), model=f"{spent * 1e3:.0f} ms")
-        if sighting.without_depth:
+        if sighting.unplaced:
             self.health.report(
                 "depth",
-                f"{sighting.without_depth} seen but left out, for holes in the depth image: "
-                "are they beyond the camera's range?",
+                f"{sighting.unplaced} seen but left out: their depth is all holes, or makes them "
+                "an impossible size (16UC1 is millimetres, 32FC1 metres)",
             )
 
     def _unpaired(self) -> str | None:

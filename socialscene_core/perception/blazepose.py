@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Floats
+from socialscene_core.geometry import Floats, length
 from socialscene_core.perception.pose_files import read_networks
 
 try:
@@ -26,6 +26,8 @@ _DETECTOR_SIDE, _LANDMARK_SIDE = 224, 256
 _ANCHORS_BY_STRIDE = {8: 2, 16: 2, 32: 6}  # in each cell of the detector's three grids
 _LANDMARKS = 39
 _TORSO, _NEXT_REGION = [11, 12, 23, 24], [33, 34]
+# Feet and table legs pass for people who are small in the view, so those need better odds.
+_SMALL, _LEAST_LOGIT_IF_SMALL = 0.35, 0.85
 _MARGIN = 1.25  # round a region, as in the landmark network's training
 
 _BLINKER = _LANDMARK_SIDE // 3  # leaves about 0.4 m on each side of the spine
@@ -43,6 +45,15 @@ class Figure(NamedTuple):
     region: Floats
     score: float
 
+    @property
+    def radius(self) -> float:
+        return float(radius(self.region))
+
+
+def radius(regions: Floats) -> Floats:
+    """Of (..., 2, 2) regions, in pixels. On an adult it spans about a metre."""
+    return length(regions[..., 1, :] - regions[..., 0, :])
+
 
 class BlazePose:
     def __init__(self, path: Path, threads: int = 1) -> None:
@@ -54,15 +65,14 @@ class BlazePose:
         except (ValueError, RuntimeError, KeyError) as error:
             raise InputError(f"the networks in {path} are damaged or are not BlazePose") from error
 
-    def propose(
-        self, image: Image.Image, centre: Floats, side: float, least_score: float
-    ) -> tuple[Floats, Floats]:
-        """(n, 2, 2) regions in a square of the image, many for each person, and their scores."""
+    def propose(self, image: Image.Image, centre: Floats, side: float) -> tuple[Floats, Floats]:
+        """(n, 2, 2) regions in a square of the image, many for each person, and their logits."""
         view = _View(centre, np.eye(2) * side, _DETECTOR_SIDE)
         boxes, logits = self._detector.run(view.cut(image) * (2 / 255) - 1)
-        rows = np.flatnonzero(logits > np.log(least_score / (1 - least_score)))
-        offsets = boxes.reshape(-1, 6, 2)[rows, 2:4]
-        return view.pixels(offsets + self._anchors[rows, None]), (1 + np.tanh(logits[rows] / 2)) / 2
+        regions = boxes.reshape(-1, 6, 2)[:, 2:4] + self._anchors[:, None]
+        small = radius(regions) < _SMALL * _DETECTOR_SIDE
+        likely = logits > np.where(small, _LEAST_LOGIT_IF_SMALL, 0.0)
+        return view.pixels(regions[likely]), logits[likely]
 
     def fit(self, image: Image.Image, region: Floats, blinkered: bool = False) -> Figure:
         """The figure in a region. Its score says whether anyone is there.
@@ -78,7 +88,7 @@ class BlazePose:
         landmarks, score, metres = self._landmarks.run(square)
         pixels = view.pixels(landmarks.reshape(_LANDMARKS, -1)[:, :2])
         shape = metres.reshape(_LANDMARKS, 3)[_TORSO].astype(float)
-        shape[:, :2] = shape[:, :2] @ axes / np.hypot(x, y)
+        shape[:, :2] = shape[:, :2] @ axes / radius(region)
         return Figure(pixels[_TORSO], shape, pixels[_NEXT_REGION], float(score[0]))
 
 

@@ -16,6 +16,7 @@ from socialscene_core.settings import Settings, setting
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_SIZES = (0.2, 3.0)  # metres, hips to head: beyond these it is a picture, or the depth is wrong
 _POSITION_STDDEV = 0.06  # between the middle of a torso and where its owner stands
 
 
@@ -44,12 +45,12 @@ class Shot(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """The people in a shot. `without_depth` counts those who were seen but could not be placed."""
+    """The people in a shot. `unplaced` counts those with no depth, or with an impossible one."""
 
     bodies: Bodies
     position_stddev: Floats
     confidence: Floats
-    without_depth: int
+    unplaced: int
 
 
 class CameraDetector:
@@ -71,7 +72,9 @@ class CameraDetector:
         lifted = [lift(figure.pixels, figure.shape, shot.depth, shot.lens) for figure in figures]
         joints = np.array([joints for joints, _ in lifted]).reshape(-1, 4, 3)
         stddev = np.array([stddev for _, stddev in lifted])
-        placed = np.isfinite(stddev)
+        pixels = np.array([figure.radius for figure in figures])
+        size = pixels * joints[..., 2].mean(axis=1) / shot.lens.focal[1]
+        placed = (_SIZES[0] < size) & (size < _SIZES[1])
         return Sighting(
             locate_bodies(joints[placed], joint_stddev=stddev[placed]),
             np.hypot(_POSITION_STDDEV, stddev[placed]),

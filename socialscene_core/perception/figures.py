@@ -9,17 +9,15 @@ import numpy as np
 from PIL.Image import Image
 
 from socialscene_core.geometry import Floats, length
-from socialscene_core.perception.blazepose import BlazePose, Figure
-from socialscene_core.perception.skeletons import HIPS, SHOULDERS
+from socialscene_core.perception.blazepose import BlazePose, Figure, radius
 from socialscene_core.timeline import Timeline
 
-_LEAST_PROPOSAL, _LEAST_FIRST_FIT = 0.55, 0.5
 _SEARCH_PERIOD = 1.0  # seconds in which every tile is searched
 _TILE_SIDES = np.array([1.0, 0.6])  # of the image's shorter side
 _LEAST_TILE = 0.1  # of its longer side, so that a strip of an image has few tiles
 _TILE_STEPS = (0.5, 0.7)  # across and down, at most, in sides
-_SAME_REGION, _NEIGHBOURS = 0.25, 1.5  # in a region's radii, each about a metre
-_SAME_TORSO = 0.4  # of a torso's length
+_SAME_PLACE, _NEIGHBOURS = 0.25, 1.5  # in a region's radii
+_PART = 0.6  # of a body's size
 _LEAST_RADIUS = 16.0  # pixels
 _MOST_PEOPLE = 20  # Each costs a run of the network, so this bounds the time for a frame.
 
@@ -58,9 +56,9 @@ class FigureFinder:
         lost = len(figures) < len(self._regions)
         regions = self._proposals(image, elapsed / _SEARCH_PERIOD if elapsed and not lost else 1.0)
         for region in islice(_distinct(regions, figures), _MOST_PEOPLE - len(figures)):
-            # A proposal is rough. A person's score rises in their own region; furniture's falls.
+            # A proposal is rough, and furniture may pass one fit but seldom two.
             first = fit(region)
-            if first.score >= _LEAST_FIRST_FIT and _is_new(first, figures):
+            if first.score >= least_score and _is_new(first, figures):
                 admit(first.region)
         self._regions = [figure.region for figure in figures]
         return figures
@@ -70,9 +68,9 @@ class FigureFinder:
         tiles = list(islice(self._tiles, math.ceil(share * len(self._tiles))))
         self._tiles.rotate(-len(tiles))
         squares = [(np.array(image.size) / 2, float(max(image.size))), *tiles]
-        proposed = [self._model.propose(image, *square, _LEAST_PROPOSAL) for square in squares]
-        regions, scores = map(np.concatenate, zip(*proposed, strict=True))
-        return regions[np.argsort(-scores)]
+        proposed = [self._model.propose(image, *square) for square in squares]
+        regions, logits = map(np.concatenate, zip(*proposed, strict=True))
+        return regions[np.argsort(-logits)]
 
 
 def _distinct(regions: Floats, figures: list[Figure]) -> Iterator[Floats]:
@@ -86,23 +84,26 @@ def _distinct(regions: Floats, figures: list[Figure]) -> Iterator[Floats]:
 
 def _is_new(figure: Figure, figures: list[Figure]) -> bool:
     """Whether it is large enough to fit again, and is none of `figures`."""
-    torso = length(figure.pixels[SHOULDERS].mean(axis=0) - figure.pixels[HIPS].mean(axis=0))
+    return figure.radius >= _LEAST_RADIUS and not any(_repeats(figure, one) for one in figures)
+
+
+def _repeats(figure: Figure, other: Figure) -> bool:
+    """Whether it has the other's torso, or is a small figure in their feet or their hair."""
     middle = figure.pixels.mean(axis=0)
-    apart = (length(other.pixels.mean(axis=0) - middle) > _SAME_TORSO * torso for other in figures)
-    return bool(_radius(figure.region) >= _LEAST_RADIUS and all(apart))
+    hips, top = other.region
+    along = np.clip((middle - hips) @ (top - hips) / other.radius**2, -1.0, 1.0)
+    on_body = length(hips + along * (top - hips) - middle) < _SAME_PLACE * other.radius
+    same_torso = length(other.pixels.mean(axis=0) - middle) < _SAME_PLACE * figure.radius
+    return bool(same_torso or (on_body and figure.radius < _PART * other.radius))
 
 
 def _has_neighbour(region: Floats, others: list[Floats]) -> bool:
-    gaps = (length(other[0] - region[0]) / _radius(region) for other in others)
-    return any(_SAME_REGION < gap < _NEIGHBOURS for gap in gaps)
-
-
-def _radius(region: Floats) -> Floats:
-    return length(region[1] - region[0])
+    gaps = (length(other[0] - region[0]) / radius(region) for other in others)
+    return any(_SAME_PLACE < gap < _NEIGHBOURS for gap in gaps)
 
 
 def _elsewhere(regions: Floats, taken: Floats) -> Floats:
-    return regions[length(regions[:, 0] - taken[0]) > _SAME_REGION * _radius(taken)]
+    return regions[length(regions[:, 0] - taken[0]) > _SAME_PLACE * radius(taken)]
 
 
 def _tiles(size: Floats) -> list[tuple[Floats, float]]:

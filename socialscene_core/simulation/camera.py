@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from socialscene_core.geometry import Bools, Floats, heading, length, unit
+from socialscene_core.perception.fixed_frame import LEVEL_FROM_OPTICAL
 from socialscene_core.perception.skeletons import JOINT_STDDEV, UP, WIDTHS, locate_bodies
 from socialscene_core.scene import People, Pose
 from socialscene_core.transforms import Transform
@@ -28,7 +29,7 @@ class Camera:
         """From the optical frame of this camera on a robot at `pose`, to that pose's frame."""
         nod = (0.0, float(np.sin(self.tilt / 2)), 0.0, float(np.cos(self.tilt / 2)))
         mount = Transform((0.0, 0.0, self.height), nod)
-        return Transform.of_pose(pose) @ mount @ Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
+        return Transform.of_pose(pose) @ mount @ LEVEL_FROM_OPTICAL
 
 
 def skeletons_of(people: People) -> Floats:

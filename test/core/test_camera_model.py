@@ -9,7 +9,7 @@ from socialscene_core.errors import InputError
 from socialscene_core.perception.camera import CameraDetector, CameraSettings, Shot
 from socialscene_core.perception.depth import DepthImage
 from socialscene_core.perception.pose_files import default_path
-from support.camera import WALL, lens_of, need_pose_model, portraits
+from support.camera import lens_of, need_pose_model, portraits
 
 
 @pytest.fixture
@@ -27,11 +27,18 @@ def clip():
 
 
 def test_people_who_face_the_camera_come_and_go(look):
-    for step, distances in enumerate([(), (2.0,), (2.0, 1.5), (2.0, 1.5), (), (1.0, 2.0, 3.0)]):
+    for step, distances in enumerate([(), (2.0,), (2.0, 1.5), (2.0, 1.5), (), (1.6, 2.0, 2.4)]):
         bodies = look(step / 10, *portraits(*distances)).bodies
         order = bodies.position[:, 0].argsort()
         assert bodies.position[order, 2] == pytest.approx(distances, abs=0.15)
         assert (bodies.front[:, 2] < -0.8).all()
+
+
+@pytest.mark.parametrize("factor", [0.0, np.nan, 1e3, 1e-3])
+def test_nobody_is_placed_by_holes_or_by_depth_in_the_wrong_unit(look, factor):
+    colour, depth = portraits(2.0)
+    sighting = look(0.0, colour, depth * factor)
+    assert (len(sighting.confidence), sighting.unplaced) == (0, 1)
 
 
 def test_camera_info_of_another_size_is_refused():
@@ -45,7 +52,9 @@ def test_each_visitor_in_the_clip_has_their_back_to_the_camera(look, clip, data)
     wanted = {*clip.PORTRAITS, *(first for first, _ in clip.EMPTY)}
     for number, frame in enumerate(clip.frames(data)):
         if number in wanted:
-            bodies = look(number / clip.RATE, frame, np.full(frame.size[::-1], WALL)).bodies
+            bodies = look(
+                number / clip.RATE, frame, np.full(frame.size[::-1], clip.DISTANCE)
+            ).bodies
             assert len(bodies.front) == (number in clip.PORTRAITS), number
             assert (bodies.front[:, 2] > 0.7).all(), number
 

@@ -18,10 +18,10 @@ RATE = 10.0
 # First and last frames: someone stands at the table with their back to the camera; nobody is seen.
 AT_TABLE = ((79, 182), (244, 432), (524, 678), (766, 846), (944, 1177), (1256, 1341))
 EMPTY = ((0, 50), (200, 220), (450, 500), (710, 740), (870, 920), (1210, 1230), (1360, 1393))
-TABLE_COLUMNS = (400, 530)  # between which the torso of someone at the table is
 PORTRAITS = (130, 350, 570, 820, 1050, 1300)  # a frame of each visitor
 DISTANCE = 3.0
 
+_TABLE_COLUMNS = (400, 530)  # between which the torso of someone at the table is
 _HORIZON = 100  # the row about which a visitor shrinks with distance
 _HALF_WIDTH = 100
 _CHANGED = 45  # grey levels between a visitor and the empty room
@@ -37,12 +37,26 @@ def within(number: int, ranges: Sequence[tuple[int, int]]) -> bool:
     return any(first <= number <= last for first, last in ranges)
 
 
+def at_table(position, lens):
+    """Which of the (n, 3) positions, in the optical frame, are seen at the table."""
+    column = position[:, 0] / position[:, 2] * lens.focal[0] + lens.centre[0]
+    return (_TABLE_COLUMNS[0] < column) & (column < _TABLE_COLUMNS[1])
+
+
 class Crowds:
     """Cuts the visitors out of the clip, and stands several of them in its empty room."""
 
     def __init__(self, data: Path) -> None:
         self.room, *portraits = (f for n, f in enumerate(frames(data)) if n in (0, *PORTRAITS))
         self._visitors = [self._cut_out(portrait) for portrait in portraits]
+
+    def random_places(self, count, rng):
+        """Rows for `scene`: 2.5 to 5.5 m away, at closest shoulder to shoulder in the image."""
+        while True:
+            distance, slope = rng.uniform(2.5, 5.5, count), np.sort(rng.uniform(-0.54, 0.54, count))
+            if (np.diff(slope) * np.minimum(distance[1:], distance[:-1]) > 0.45).all():
+                visitors = rng.permutation(len(self._visitors))[:count]
+                return list(zip(visitors, slope * distance, distance, strict=True))
 
     def scene(self, places: Sequence[tuple[int, float, float]]) -> tuple[Image.Image, np.ndarray]:
         """Colour, and depth in metres, for rows of visitor, metres to the right, and distance."""
