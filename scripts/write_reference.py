@@ -129,7 +129,7 @@ def reference() -> Iterator[str]:
 
 
 def parameter_file() -> Iterator[str]:
-    yield "# Every parameter, at its default. Copy this file, edit it, and give it as params_file:=."
+    yield "# Every parameter, at its default. Give an edited copy as params_file:=."
     yield "# Made by scripts/write_reference.py."
     for name in (name for name in NODES if name not in ("scene_node", "gazebo_node")):
         yield f"\n/**/{name}:\n  ros__parameters:"

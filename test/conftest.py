@@ -1,5 +1,6 @@
 """Fixtures for every test. None of them needs ROS."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -9,6 +10,15 @@ from socialscene_core.threads import use_one_blas_thread
 
 use_one_blas_thread()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def _core_logs_reach_pytest():
+    """Importing ROS's `launch` makes every later logger keep its records to itself."""
+    logging.setLoggerClass(logging.Logger)
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("socialscene_core"):
+            logging.getLogger(name).propagate = True
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from socialscene_core.recordings.bag_writer import mcap_writer
 
 FRAMES = (500, 5000)
 COMMANDS = {
-    "simulate mingle": "simulate mingle --people 20 --rate 10 --duration {seconds} --seed {seed} -o party",
+    "simulate mingle": "simulate mingle --people 20 --rate 10 {scene} -o party",
     "groups": "groups party/people.csv -o out.csv",
     "groups, spatial-F": "groups party/people.csv --method spatial-f -o out.csv",
     "groups, two recordings": "groups party/people.csv party -o out.csv",
@@ -48,8 +48,8 @@ def time_commands(frames: int) -> list[float]:
             for scan in scenes.scans(scenes.party(20, frames), 720):
                 header = header_message(new, scan.t, scan.frame_id)
                 write("/scan", scan.t, scan_message(new, header, scan))
-        values = {"seconds": frames * scenes.STEP, "seed": scenes.SEED}
-        lines = (line.format(**values).split() for line in COMMANDS.values())
+        scene = f"--duration {frames * scenes.STEP} --seed {scenes.SEED}"
+        lines = (line.format(scene=scene).split() for line in COMMANDS.values())
         return [wall_seconds("socialscene", *words, folder=folder) for words in lines]
 
 
