@@ -9,7 +9,6 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
 from socialscene_core.errors import InputError
-from socialscene_core.messages.common import add_transforms
 from socialscene_core.messages.markers import Markers
 from socialscene_core.scene import People
 from socialscene_core.settings import Declaration, Settings, setting
@@ -17,11 +16,11 @@ from socialscene_core.transforms import TransformBuffer
 from socialscene_ros.health import Health
 from socialscene_ros.inputs import Input
 from socialscene_ros.interfaces import interface, new
+from socialscene_ros.tf_feed import TF_DEPTH, TfFeed
 
 LOSSLESS_DEPTH = 4096
 
 _OUTPUT_DEPTH = 10
-_TF_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -71,11 +70,7 @@ class SocialNode(Node):
         required: bool = True,
     ) -> Input:
         """Subscribe. An InputError in `callback` is reported, as is a `required` silence."""
-        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        if latched:
-            qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        elif self.values["lossless"]:
-            qos = QoSProfile(history=HistoryPolicy.KEEP_ALL)
+        qos = self._input_qos(depth, latched)
         subscribed = Input(self, self.health, typename, topic, callback, qos)
         if required:
             self.health.watch(subscribed.topic, subscribed.silence)
@@ -90,16 +85,9 @@ class SocialNode(Node):
 
     def listen_to_tf(self, on_change: Callable[[], None] = lambda: None) -> TransformBuffer:
         """A buffer that /tf and /tf_static feed from now on. Each message costs, so ask late."""
-        buffer = TransformBuffer()
-        for topic, static in (("/tf", False), ("/tf_static", True)):
-
-            def take(message: Any, static: bool = static) -> None:
-                add_transforms(buffer, message, static)
-                on_change()
-
-            typename = "tf2_msgs/msg/TFMessage"
-            self.input(typename, topic, take, depth=_TF_DEPTH, latched=static, required=False)
-        return buffer
+        feed = TfFeed.of(self, self._input_qos(TF_DEPTH), self._input_qos(TF_DEPTH, latched=True))
+        feed.listeners.append(on_change)
+        return feed.buffer
 
     def usable(self, people: People) -> People:
         """`People.usable`, with what had to be mended reported."""
@@ -114,6 +102,13 @@ class SocialNode(Node):
             with self._markers.frame(header) as markers:
                 paint(markers)
             self._marker_output.publish(self._markers.message)
+
+    def _input_qos(self, depth: int, latched: bool = False) -> QoSProfile:
+        if latched:
+            return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        if self.values["lossless"]:
+            return QoSProfile(history=HistoryPolicy.KEEP_ALL)
+        return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
     def _declare(self, declared: Declaration) -> Any:
         # Typing is dynamic so that `1` serves for 1.0, and our own message gives the bounds.
