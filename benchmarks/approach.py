@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from socialscene_core.approach.verdicts import NEAREST, SLOW, Truth, Verdict, ju
 from socialscene_core.geometry import length, unit
 from socialscene_core.groups.stage import GroupFinder
 from socialscene_core.recordings.datasets import read_dataset
-from socialscene_core.scene import People, Pose, Scan
+from socialscene_core.scene import Groups, People, Pose, Scan
 from socialscene_core.simulation.bodies import BODY_RADIUS, ROBOT_RADIUS
 from socialscene_core.simulation.joining import STEP, Replay, drive
 from socialscene_core.simulation.laser import SimulatedLaser
@@ -71,16 +72,16 @@ def real_cases(data: Path, count: int, seed: int) -> Iterator[Case]:
         yield Case(name, people, groups, hosts, str(rng.choice(sorted(hosts))), Pose(x, y, yaw))
 
 
-def ours(people: People, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+def ours(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
     mission = Mission(Request(person_id=person), SETTINGS)
-    moments = list(drive(mission, start, Replay([people]), GroupFinder().update))
+    moments = list(drive(mission, start, Replay([groups])))
     return mission.plan.code, [moment.robot for moment in moments]
 
 
 def real_run(case: Case, method: Callable[..., tuple[Code, list[Pose]]]) -> Outcome:
-    code, poses = method(case.people, case.person, case.start)
-    world = Replay([case.people])
-    run = [Truth(pose, world(pose)[0], case.groups) for pose in poses]
+    code, poses = method(GroupFinder().update(case.people), case.person, case.start)
+    held = (replace(case.people, t=STEP * step) for step in range(len(poses)))
+    run = [Truth(pose, people, case.groups) for pose, people in zip(poses, held, strict=True)]
     return Outcome(code, judge(run, case.hosts), STEP * (len(run) - 1))
 
 
@@ -130,16 +131,16 @@ class Party:
         self._rng, style = np.random.default_rng([seed, 2]), Style(stay=120.0)
         self.room = self._furnished_room()
         self._scene, self._tracker = Mingling(seed, self.room, style), NoisyTracker(NOISE, seed)
-        self._laser = SimulatedLaser(self.room, seed=seed)
+        self._laser, self._finder = SimulatedLaser(self.room, seed=seed), GroupFinder()
         self._scene.step(10.0)
         while not self._scene.labels.groups:
             self._scene.step(5.0)
         self.run: list[Truth] = []
 
-    def __call__(self, robot: Pose) -> tuple[People, Scan]:
+    def __call__(self, robot: Pose) -> tuple[Groups, Scan]:
         people = self._scene.step(STEP, robot)
         self.run.append(Truth(robot, people, self._scene.labels.groups))
-        return self._tracker.update(people), self._laser.scan(people, robot)
+        return self._finder.update(self._tracker.update(people)), self._laser.scan(people, robot)
 
     def request(self) -> tuple[frozenset[str], str, Pose]:
         """A group, one of its members, and a free start at least 3 m from them."""
@@ -169,7 +170,7 @@ def party_run(seed: int) -> PartyOutcome:
     party = Party(seed)
     hosts, person, start = party.request()
     mission = Mission(Request(person_id=person), SETTINGS)
-    for _ in drive(mission, start, party, GroupFinder().update):
+    for _ in drive(mission, start, party):
         pass
     heirs = [
         max(truth.groups, key=lambda ids: len(hosts & set(ids)), default=()) for truth in party.run

@@ -7,8 +7,7 @@ from socialscene_core.approach.routes import Routes
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.shapes import Grid, between
 from socialscene_core.geometry import Floats, heading, length
-from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.scene import People, Pose
+from socialscene_core.scene import Groups, Pose
 from socialscene_core.simulation.joining import STEP
 
 _SETTINGS = ApproachSettings()
@@ -16,28 +15,30 @@ _KEEP = _SETTINGS.keep_from_people() + 0.05
 _ARRIVED = 1.0  # From the nearest member.
 
 
-def straight_to_centroid(people: People, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+def straight_to_centroid(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
     """Heeds nobody on the way, and stops at the first member."""
-    members = _members(people, person)
+    members = _members(groups, person)
     line = between(np.array(start[:2]), members.mean(axis=0), 500)
     arrived = np.append(_gaps(line[:-1], members) < _ARRIVED, True)
     return Code.JOINED, _driven(line[: arrived.argmax() + 1], members)
 
 
-def nearest_free_place(people: People, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+def nearest_free_place(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
     """The shortest path that keeps clear of everyone, to any place beside a member."""
-    members, here = _members(people, person), np.array(start[:2])
-    grid = Grid.around(np.vstack([here, people.xy]), 2.0)
-    routes = Routes(grid, np.where(_gaps(grid.centers, people.xy) < _KEEP, np.inf, 1.0), here)
+    members, here = _members(groups, person), np.array(start[:2])
+    grid = Grid.around(np.vstack([here, groups.people.xy]), 2.0)
+    routes = Routes(
+        grid, np.where(_gaps(grid.centers, groups.people.xy) < _KEEP, np.inf, 1.0), here
+    )
     way = np.where(_gaps(grid.centers, members) < _ARRIVED, routes.total, np.inf)
     if np.isinf(way.min()):
         return Code.BLOCKED, [start]
     return Code.JOINED, _driven(routes.path_to(grid.centers.reshape(-1, 2)[way.argmin()]), members)
 
 
-def _members(people: People, person: str) -> Floats:
-    groups, row = GroupFinder().update(people), people.ids.index(person)
-    return people.xy[np.union1d(groups.members(groups.group_of[row]), [row])]
+def _members(groups: Groups, person: str) -> Floats:
+    row = groups.people.ids.index(person)
+    return groups.people.xy[np.union1d(groups.members(groups.group_of[row]), [row])]
 
 
 def _gaps(points: Floats, xy: Floats) -> Floats:

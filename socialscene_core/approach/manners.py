@@ -29,7 +29,10 @@ class Margins(NamedTuple):
 
 
 def margins(places: Floats, headings: Floats, xy: Floats, yaw: Floats) -> Margins:
-    """For a robot at each of (n, 2) places, and members at (m, 2) `xy` who face `yaw`."""
+    """For a robot at each of (n, 2) places, and members at (m, 2) `xy` who face `yaw`.
+
+    `headings` is (..., n), and `aimed` has its shape.
+    """
     offsets = places[:, None] - xy
     gaps, off_facing = length(offsets), np.abs(wrap(heading(offsets) - yaw))
     inward = xy.mean(axis=0) - places

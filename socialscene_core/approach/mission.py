@@ -88,6 +88,8 @@ class Mission:
         if self.request.group_id or self.request.person_id:
             self._hosts = choice[0]
         for hosts in choice:
+            if hosts is not self._hosts:
+                self._planner = Planner(self.settings)
             try:
                 plan = self._planner.update(situation, hosts.update(situation), obstacles)
             except Setback as setback:

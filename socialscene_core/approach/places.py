@@ -13,12 +13,13 @@ from socialscene_core.geometry import Bools, Floats, heading, length, unit, wrap
 from socialscene_core.scene import Pose
 
 # How far each of the `Margins` may be off, through noise and through the robot's own error.
-_SLACK = np.array([[0.05], [0.12], [0.12], [0.025], [0.05]])
+_SLACK = (0.06, 0.15, 0.15, 0.03, 0.06)
+_TURNS, _AS_GOOD = np.radians(np.linspace(-15, 15, 7)), 0.03  # Headings tried, from the centroid.
 # A place's merit is the chance that it meets every measure, less these.
-_PER_METRE_OUT = 0.15  # Of distance from the centroid.
-_PER_COST_OF_WAY = 0.004
+_PER_METRE_OUT = 0.1  # Of distance from the centroid.
+_PER_COST_OF_WAY = 0.002
 _PER_RADIAN_ASIDE = 0.15  # From straight ahead of someone alone.
-_CRAMPED, _ELBOW_ROOM = 0.15, 0.25  # For standing at the very limit of a person or an obstacle.
+_CRAMPED, _ELBOW_ROOM = 0.08, 0.25  # For standing at the very limit of a person or an obstacle.
 _IN_THEIR_GAZE = 0.15  # For standing before people who all look one way, at who knows what.
 _PARALLEL, _GAZE_LENGTH = 0.85, 2.5
 _QUEUE_JUMPING = 0.6  # For standing between an associate and the group.
@@ -26,23 +27,25 @@ _LOYALTY, _NEARBY = 0.15, 0.4  # What a new place must gain; half of it if it is
 
 
 class Places:
-    """Places about one company. `posters` are the (n, 2) corners of each view that is taken."""
+    """Places about one company."""
 
     def __init__(self, company: Company, settings: ApproachSettings) -> None:
         self._company, self._settings = company, settings
         self._xy, self._yaw = company.xy, company.yaw
         xy = company.groups.people.xy
         self._readings = [
-            (xy[members], company.facings(members), weight) for members, weight in readings(company)
+            (xy[members], company.facings(members), chance) for members, chance in readings(company)
         ]
-        self._aim = sum(weight * xy.mean(axis=0) for xy, _, weight in self._readings)
 
     def facing_in(self, point: Floats) -> Pose:
         """The pose at a point that faces the group."""
-        return Pose(float(point[0]), float(point[1]), float(self._headings(point)))
+        chances = self._chances(point[None])[:, 0]
+        # A soft maximum takes the middle of the headings that are as good as each other.
+        turn = np.average(_TURNS, weights=np.exp((chances - chances.max()) / _AS_GOOD))
+        return Pose(float(point[0]), float(point[1]), float(wrap(self._inward(point) + turn)))
 
     def presentable(self, points: Floats) -> Bools:
-        return margins(points, self._headings(points), self._xy, self._yaw).presentable
+        return margins(points, self._inward(points), self._xy, self._yaw).presentable
 
     def free(self, terrain: Terrain, views: list[Floats]) -> Floats:
         """The (n, 2) cells where the robot may stand. `views` are hulls that it must not block."""
@@ -59,21 +62,25 @@ class Places:
 
     def best(self, points: Floats, terrain: Terrain, way: Floats, before: Pose | None) -> Pose:
         """The best of some free points, given the cost of the `way` to each."""
-        merit = self._chance(points) - self._discomfort(points, terrain) - _PER_COST_OF_WAY * way
+        merit = self._chances(points).max(axis=0)
+        merit -= self._discomfort(points, terrain) + _PER_COST_OF_WAY * way
         if before is not None:
             moved = length(points - before[:2])
             merit += _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _NEARBY) ** 2)))
         return self.facing_in(points[merit.argmax()])
 
-    def _headings(self, points: Floats) -> Floats:
-        return heading(self._aim - points)
+    def _inward(self, points: Floats) -> Floats:
+        return heading(self._xy.mean(axis=0) - points)
 
-    def _chance(self, points: Floats) -> Floats:
-        chance, headings = np.zeros(len(points)), self._headings(points)
-        for xy, yaw, weight in self._readings:
-            sureness = np.array(margins(points, headings, xy, yaw)) / _SLACK
-            chance += weight * (0.5 + 0.5 * np.tanh(sureness / 2)).prod(axis=0)
-        return chance
+    def _chances(self, points: Floats) -> Floats:
+        """The chance of meeting every measure, for each of `_TURNS` at each point."""
+        headings = self._inward(points) + _TURNS[:, None]
+        chances = np.zeros_like(headings)
+        for xy, yaw, chance in self._readings:
+            for margin, slack in zip(margins(points, headings, xy, yaw), _SLACK, strict=True):
+                chance = chance * (0.5 + 0.5 * np.tanh(margin / slack))
+            chances += chance
+        return chances
 
     def _discomfort(self, points: Floats, terrain: Terrain) -> Floats:
         settings, cells, middle = self._settings, terrain.grid.cells(points), self._xy.mean(axis=0)

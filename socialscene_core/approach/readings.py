@@ -1,45 +1,88 @@
-"""Who else a detected group might be. Detectors err, so a place should suit the near misses too."""
+"""Who else a detected group might be. Detectors err, so a place should suit the near misses too.
 
-from typing import NamedTuple
+A reading is a set of people. Its chance is a softmax over a few cues, with weights that were
+fitted to the default detector's mistakes in simulated crowds.
+"""
+
+from functools import cache
 
 import numpy as np
 
 from socialscene_core.approach.hosts import Company
-from socialscene_core.geometry import Bools, Floats, length, unit
+from socialscene_core.geometry import Bools, Floats, Ints, length
+from socialscene_core.groups.facings import facings
+from socialscene_core.model_files import SHIPPED, load_model
+from socialscene_core.points import as_points
 
-_STRIDE = 0.7  # People attend to a spot this far ahead of them,
-_SPREAD = 0.8  # and those who talk together attend to spots about this far apart.
-_MOST_READINGS = 12
-_DOUBT = 0.25  # The weight of a perfectly plausible near miss, where the detected group has 1.
+CUES = 10
 
-
-class Reading(NamedTuple):
-    members: Bools
-    weight: float
-
-
-def readings(company: Company) -> list[Reading]:
-    """The detected group, and the likeliest with someone more or less. The weights sum to 1."""
-    members, groups = company.members, company.groups
-    people = groups.people
-    spots = people.xy + _STRIDE * np.nan_to_num(unit(people.yaw))
-    fit = _fit(spots, spots[members])
-    rows = np.arange(len(people))
-    found = [Reading(members, 1.0)]
-    for row in np.argsort(-np.where(members, 0, fit))[:_MOST_READINGS]:
-        if not members[row]:
-            theirs = (groups.group_of == groups.group_of[row]) & (groups.group_of >= 0)
-            found.append(Reading(members | (rows == row), _DOUBT * fit[row]))
-            if (theirs & ~members).sum() > 1:
-                found.append(Reading(members | theirs, _DOUBT * fit[row] / theirs.sum()))
-    if members.sum() > 2:
-        for row in np.flatnonzero(members & ~company.asked_for)[:_MOST_READINGS]:
-            rest = members & (rows != row)
-            found.append(Reading(rest, _DOUBT * (1 - _fit(spots[[row]], spots[rest])[0]) / 2))
-    found = sorted(found, key=lambda reading: -reading.weight)[:_MOST_READINGS]
-    total = sum(reading.weight for reading in found)
-    return [Reading(r.members, r.weight / total) for r in found if r.weight > 0.01]
+_STRIDE = 0.6  # People attend to a spot this far ahead, and talkers to spots about this far apart.
+_MOST_DROPPED, _MOST_ADDED, _ADDED_WITHIN = 7, 3, 2.0
+_MOST_KEPT, _NEGLIGIBLE = 16, 0.005
+_SUREST = 0.98
 
 
-def _fit(spots: Floats, theirs: Floats) -> Floats:
-    return np.exp(-0.5 * (length(spots[:, None] - theirs).min(axis=1) / _SPREAD) ** 2)
+def readings(company: Company) -> list[tuple[Bools, float]]:
+    """The likeliest sets, as masks of the scene's people, each with its chance."""
+    sets, cues = alternatives(company)
+    logits = cues @ _weights()
+    chances = np.exp(logits - logits.max())
+    chances /= chances.sum()
+    best = np.argsort(-chances)[:_MOST_KEPT]
+    return [
+        (sets[row], chances[row]) for row in best if chances[row] >= min(_NEGLIGIBLE, chances.max())
+    ]
+
+
+def alternatives(company: Company) -> tuple[Bools, Floats]:
+    """The (k, people) masks of the company with some dropped and some added, and (k, CUES) cues.
+
+    Each keeps the person who was asked for, or else half of the members. The first is the company.
+    """
+    members, xy = company.members, company.groups.people.xy
+    core = xy[company.asked_for | (members & ~company.asked_for.any())].mean(axis=0)
+    inside = np.flatnonzero(members & ~company.asked_for)
+    gaps = np.where(members, np.inf, length(xy[:, None] - xy[members]).min(axis=1))
+    outside = np.argsort(gaps)[:_MOST_ADDED]
+    outside = outside[gaps[outside] < _ADDED_WITHIN]
+    doubted = np.append(inside[np.argsort(-length(xy[inside] - core))[:_MOST_DROPPED]], outside)
+    sets = np.tile(members, (2 ** len(doubted), 1))
+    sets[:, doubted] ^= (np.arange(len(sets))[:, None] >> np.arange(len(doubted))) % 2 == 1
+    fewest = 1 if company.asked_for.any() else members.sum() / 2
+    sets = sets[(sets & members).sum(axis=1) >= fewest]
+    rows = np.union1d(np.flatnonzero(members), outside)
+    return sets, _cues(company, rows, sets[:, rows].astype(float))
+
+
+def _cues(company: Company, rows: Ints, inside: Floats) -> Floats:
+    people, members = company.groups.people.take(rows), company.members[rows]
+    at = as_points(people.xy)
+    spots = at + _STRIDE * facings(people)
+    apart, spots_apart = abs(at[:, None] - at), abs(spots[:, None] - spots)
+    dropped, added, size = (1 - inside) * members, inside @ ~members, inside.sum(axis=1)
+    as_detected = np.arange(len(inside)) == 0
+
+    def spread(distances: Floats, sets: Floats) -> Floats:
+        return (sets @ distances * sets).sum(axis=1) / np.maximum(sets.sum(axis=1), 1)
+
+    ties_cut = (inside @ np.exp(-0.5 * (spots_apart / _STRIDE) ** 2) * (1 - inside)).sum(axis=1)
+    return np.column_stack(
+        [
+            *(as_detected, as_detected * _sureness(company), added > 0, added),
+            *(size == 1, size == 2, ties_cut),
+            *(spread(apart, inside), spread(spots_apart, inside), spread(spots_apart, dropped)),
+        ]
+    )
+
+
+def _sureness(company: Company) -> float:
+    """The log odds that the detector gives the members' group: 0 if it gives none."""
+    groups = company.groups
+    stated = np.append(groups.confidence, 0.0)[groups.group_of[company.members]]
+    chance = np.clip(np.where(stated > 0, stated, 0.5).mean(), 1 - _SUREST, _SUREST)
+    return float(np.log(chance / (1 - chance)))
+
+
+@cache
+def _weights() -> Floats:
+    return load_model(SHIPPED / "readings.npz", "readings").numbers("weights", CUES)

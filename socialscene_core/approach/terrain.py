@@ -7,7 +7,7 @@ from socialscene_core.approach.routes import Routes
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.shapes import CELL, Grid, between
 from socialscene_core.approach.situation import Situation
-from socialscene_core.geometry import Bools, Floats, length, unit
+from socialscene_core.geometry import Bools, Floats, length
 
 # Plans leave this much more room than the guard asks for, so that it seldom has to step in.
 PEOPLE_MARGIN = 0.06
@@ -63,10 +63,9 @@ class Terrain:
         """Whether an obstacle lies on each of (n, 2) segments, of 2 m or less."""
         return self._solid[self.grid.cells(between(start, end, 20))].any(axis=-1)
 
-    def poster(self, xy: Floats, yaw: Floats) -> Floats | None:
-        """The spot on a wall or on furniture that these people look at, if they do."""
-        gaze = unit(yaw).mean(axis=0)
-        if not length(gaze) >= _SHARED_GAZE:
+    def poster(self, xy: Floats, gaze: Floats) -> Floats | None:
+        """What people at `xy` look at, on a wall or furniture, given the mean of their facings."""
+        if length(gaze) < _SHARED_GAZE:
             return None
         middle = xy.mean(axis=0)
         ray = between(middle, middle + gaze / length(gaze) * _POSTER_RANGE, 50)

@@ -15,8 +15,9 @@ from socialscene_core.files import check_outputs
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.recordings.sheets import sheet_writer
 from socialscene_core.recordings.sources import SOURCE_SETTINGS, read_frames
-from socialscene_core.scene import MAX_COORDINATE, Frame, People, Pose
+from socialscene_core.scene import MAX_COORDINATE, Frame, Groups, Pose
 from socialscene_core.simulation.joining import Replay, drive
+from socialscene_core.stages import run_stage
 
 _log = logging.getLogger(__name__)
 
@@ -47,8 +48,9 @@ def run(args: argparse.Namespace) -> None:
     values = vars(args)
     finder = GroupFinder(GroupSettings.pick(values))
     mission = Mission(Request(person_id=args.join), ApproachSettings.pick(values))
-    world = Replay(_from_appearance(read_frames(args.input, values, finder.frame_id), args.join))
-    moments = list(drive(mission, Pose(*args.start), world, finder.update))
+    found = run_stage(finder, read_frames(args.input, values, finder.frame_id))
+    world = Replay(_from_appearance(found, args.join))
+    moments = list(drive(mission, Pose(*args.start), world))
     if mission.plan.code != Code.JOINED:
         raise InputError(f"{mission.plan.code.name}: {mission.plan.message}")
     with sheet_writer(args.output, ("t", "x", "y", "yaw")) as write:
@@ -56,11 +58,10 @@ def run(args: argparse.Namespace) -> None:
     _log.info("joined after %.1f s", moments[-1].t - moments[0].t)
 
 
-def _from_appearance(frames: Iterable[Frame], person: str) -> Iterator[People]:
-    """The people from the person's first frame to the end of that sequence."""
-    usable = (frame._replace(people=frame.people.usable()[0]) for frame in frames)
-    rest = dropwhile(lambda frame: person not in frame.people.ids, usable)
+def _from_appearance(found: Iterable[tuple[Frame, Groups]], person: str) -> Iterator[Groups]:
+    """The groups from the person's first frame to the end of that sequence."""
+    rest = dropwhile(lambda pair: person not in pair[1].people.ids, found)
     if (first := next(rest, None)) is None:
         raise InputError(f"{Code.NO_SUCH_GROUP.name}: nobody has the id '{person}'")
-    same = takewhile(lambda frame: frame.sequence == first.sequence, rest)
-    return (frame.people for frame in chain([first], same))
+    same = takewhile(lambda pair: pair[0].sequence == first[0].sequence, rest)
+    return (groups for _, groups in chain([first], same))
