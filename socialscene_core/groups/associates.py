@@ -9,7 +9,7 @@ from socialscene_core.geometry import Floats, Ints
 from socialscene_core.groups.detector import Partition
 from socialscene_core.groups.fading import kept_share
 from socialscene_core.groups.parzen import Parzen
-from socialscene_core.groups.social_prior import FEATURES, TRUST, TURNED_FROM_FOCUS, candidates
+from socialscene_core.groups.social_prior import FEATURES, TRUST, TURNS, candidates
 from socialscene_core.model_files import SHIPPED, ModelFile, load_model
 from socialscene_core.points import Points, as_points
 from socialscene_core.roster import Roster
@@ -52,8 +52,8 @@ class _Caution:
     little where they stand untidily or the facings are noisy, as in most real rooms.
     """
 
-    # Radians by which the median member is turned from the o-space, and the margins for them.
-    _TIDY, _UNTIDY = 0.18, 0.22
+    # Radians by which the median member is turned from the others, and the margins for them.
+    _TIDY, _UNTIDY = 0.125, 0.16
     _LEAST, _MOST = -0.3, 0.45
     # Seconds over which that is averaged, and for which the first frame counts.
     _MEMORY, _FIRST_FRAME = 600.0, 0.5
@@ -67,7 +67,7 @@ class _Caution:
     def update(self, members: Floats, elapsed: float) -> float:
         """From the members' features."""
         if len(members):
-            turned = np.sort(members[:, TURNED_FROM_FOCUS] + 1 - members[:, TRUST])
+            turned = np.sort(members[:, TURNS].min(axis=1) + 1 - members[:, TRUST])
             weight = elapsed if self._seconds else self._FIRST_FRAME
             self._seconds = self._seconds * math.exp(-elapsed / self._MEMORY) + weight
             self._turned += (turned[(len(turned) - 1) // 2] - self._turned) * weight / self._seconds

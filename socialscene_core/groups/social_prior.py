@@ -12,7 +12,7 @@ from socialscene_core.points import Points, as_xy, direction
 BINS = 12
 # Columns of the features: the paper's three histograms, then `_stance`.
 PROXIMITY, ORIENTATION, SIZE = (slice(k * BINS, (k + 1) * BINS) for k in range(3))
-TURNED_FROM_FOCUS, TRUST = 3 * BINS, -1
+TURNS, TRUST = slice(3 * BINS, 3 * BINS + 2), -1
 FEATURES = 3 * BINS + 11
 
 # The nearest group is that of the member nearest to a point this many metres ahead, within reach.
@@ -114,9 +114,9 @@ def _stance(view: _View) -> Floats:
     aimed = (view.facing * radial.conj()).real / (radius + TINY)
     sums = np.add.reduceat([near, near * attends, attends, radius, aimed], view.starts, axis=1)
     columns = [
-        abs(np.arctan2(focus.imag, focus.real)),
-        abs(focus),
+        abs(np.arctan2(focus.imag, focus.real)),  # The turns from the o-space and the centroid.
         abs(np.arctan2(view.middle.imag, view.middle.real)),
+        abs(focus),
         abs(view.middle),
         np.log(sums[0]),  # The distance to the nearest member, softly.
         sums[1] / sums[0],  # How squarely that member faces the candidate.

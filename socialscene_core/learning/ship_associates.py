@@ -5,18 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
+from socialscene_core.geometry import Floats
 from socialscene_core.learning.fit_associates import examples_of, fit_parzen
 from socialscene_core.model_files import save_model
-from socialscene_core.points import as_xy
+from socialscene_core.points import Points, as_xy
 from socialscene_core.recordings.datasets import Dataset, Labels
 from socialscene_core.scene import Frame, Level, People
 from socialscene_core.simulation.mingling import mingling_dataset
 from socialscene_core.simulation.noise import TrackerNoise
 from socialscene_core.simulation.styles import Style
 
-_SCENES = 500
+_SCENES = 400
 _SECONDS, _RATE = 60.0, 0.25
-_TEXTBOOK_FRAMES = 2500
+_TEXTBOOK_FRAMES = 3600
 # Scene seeds start here, which leaves the lower ones unseen, for scoring.
 _FIRST_SCENE = 1_000_000
 
@@ -44,23 +45,34 @@ def _scene(seed: int) -> Dataset:
 
 
 def _textbook(rng: np.random.Generator, count: int) -> Dataset:
-    """Kendon's definition, in rings larger and at distances closer than the simulator's.
-
-    Someone stands behind a member: an out-group associate if they face in, else a singleton.
-    """
+    """Kendon's definitions, in rings larger and at distances closer than the simulator's."""
     frames, labels = [], {}
     for number in range(count):
-        size = int(rng.integers(2, 19))
-        radius = rng.uniform(0.6, 1.3) / 2 / np.sin(np.pi / size)
+        level = Level(number % 3)
+        place, yaw = _ring_with_outsider(rng, level)
+        untidiness = rng.uniform(0, 0.05)
+        xy, yaw = rng.normal(as_xy(place), untidiness), rng.normal(yaw, 4 * untidiness)
+        outsider, *members = ids = [str(row) for row in range(len(place))]
+        frames.append(Frame(str(number), 0, People.of(0, ids, xy, yaw)))
+        rows = [("1", outsider, level), *(("1", member, Level.MEMBER) for member in members)]
+        labels[str(number), 0] = Labels.of(rows)
+    return Dataset("textbook", frames, {"": labels})
+
+
+def _ring_with_outsider(rng: np.random.Generator, level: Level) -> tuple[Points, Floats]:
+    """Places and facings of a ring, or an arc of one. The outsider comes first, and is on +x.
+
+    An in-group associate has a place in the ring but is turned away. Someone behind a member is
+    an out-group associate if they face in, and a singleton if they face out.
+    """
+    on_ring = level == Level.ASSOCIATE_IN
+    size = int(rng.integers(3, 9) if on_ring else rng.integers(2, 19))
+    radius = rng.uniform(0.6, 1.3) / 2 / np.sin(np.pi / size)
+    if on_ring:
+        ring = np.exp(2j * np.pi * np.arange(1, size) / size)
+        back, turn = rng.uniform(0, 0.3), rng.choice([-1, 1]) * rng.uniform(1.4, 2.6)
+    else:
         seen = size if rng.random() < 0.6 else rng.integers(2, size + 1)
         ring = np.exp(2j * np.pi * (np.arange(seen) - rng.integers(seen)) / size)
-        place = np.append(radius * ring, radius + rng.uniform(0.35, 1.3))
-        faces_in = rng.random() < 0.5
-        yaw = np.append(np.angle(-ring), np.pi * faces_in)
-        untidiness = rng.uniform(0, 0.05)
-        xy = rng.normal(as_xy(place), untidiness)
-        *members, outsider = ids = [str(row) for row in range(len(place))]
-        frames.append(Frame(str(number), 0, People.of(0, ids, xy, rng.normal(yaw, 4 * untidiness))))
-        associates = {outsider: (Level.ASSOCIATE_OUT, "1")} if faces_in else {}
-        labels[str(number), 0] = Labels({"1": frozenset(members)}, associates)
-    return Dataset("textbook", frames, {"": labels})
+        back, turn = rng.uniform(0.35, 1.3), np.pi * (level == Level.SINGLETON)
+    return np.append(radius + back, radius * ring), np.append(np.pi + turn, np.angle(-ring))
