@@ -49,6 +49,7 @@ def to_focus(inward: Points, facing: Points, starts: Ints, size: Ints) -> Points
     """
     ahead = np.add.reduceat(facing, starts) / size
     spread = facing - ahead.repeat(size)
-    closing, variance = np.add.reduceat(([inward, spread] * spread.conj()).real, starts, axis=1)
+    products = np.array([inward, spread]) * spread.conj()
+    closing, variance = np.add.reduceat(products.real, starts, axis=1)
     stride = np.maximum(closing + _STRIDE_PRIOR * _USUAL_STRIDE, 0) / (variance + _STRIDE_PRIOR)
     return stride * ahead

@@ -1,6 +1,6 @@
 """How each person stands towards the nearest group (Zhang and Hung, 5.2)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class _View:
         self, owner: Ints, count: Ints, offset: Points, facing: Points, own: Points
     ) -> None:
         self.owner, self.count, self.starts = owner, count, count.cumsum() - count
-        middle = np.add.reduceat(offset, self.starts) / count
+        middle: Any = np.add.reduceat(offset, self.starts) / count
         turn = direction(leaning(own, middle)).conj()
         self.trust, self.middle = abs(own), middle * turn
         self.offset = offset * turn[owner]

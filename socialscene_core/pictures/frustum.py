@@ -24,13 +24,13 @@ def draw_frustum(frustum: Frustum, frame_id: str) -> Canvas:
     span = max(abs(frustum.sigmas[:, 0] - reach).max(), _LEAST_SPAN * reach)
     shade = Normalize(reach - 1.5 * span, reach + 1.5 * span)
     colors = colormaps["RdBu"](shade(frustum.sigmas[:, 0]))
-    canvas.axes.add_collection(PolyCollection(squares, facecolors=colors, edgecolors="white"))
+    canvas.axes.add_collection(PolyCollection([*squares], facecolors=colors, edgecolors="white"))
 
     outlines = np.array([_outline(*sigmas) for sigmas in (*frustum.sigmas, frustum.elsewhere)])
     outlines *= 0.42 * size / abs(outlines).max()
     people = (frustum.cells + 0.5 + 0.5j) * size
     for shapes, color in ((outlines[-1], GREY), (outlines[:-1], INK)):
-        drawn = as_xy(people[:, None] + shapes)
+        drawn = list(as_xy(people[:, None] + shapes))
         canvas.axes.add_collection(PolyCollection(drawn, facecolors="none", edgecolors=color, lw=1))
     canvas.axes.plot(people.real, people.imag, ".", color=INK, markersize=3)
 
