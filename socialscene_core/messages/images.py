@@ -51,7 +51,7 @@ def read_colour(message: Any) -> Image.Image:
         raise _unknown("colour", encoding, [*_COLOURS, *_YUV])
     pixel_bytes, order = _COLOURS[encoding]
     rows = _rows(message, pixel_bytes, "colour")
-    image = Image.frombytes("L" if order == "L" else "RGB", size, rows.data, "raw", order)
+    image = Image.frombytes("L" if order == "L" else "RGB", size, rows.tobytes(), "raw", order)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 

@@ -81,17 +81,22 @@ def lift(pixels: Floats, shape: Floats, depth: DepthImage, lens: Lens) -> tuple[
     patch = _PATCH * lens.focal / distance
     measured = np.array([_on_body(depth.readings(pixel + patch), distance) for pixel in pixels])
 
-    across = shape[LEFT] - shape[RIGHT]
+    rays, across = lens.rays(pixels), shape[LEFT] - shape[RIGHT]
     breadth = length(across[0]) / max(float(np.linalg.norm(across[0])), 1e-6)
     gap = measured[LEFT] - measured[RIGHT]
     trust = np.where(np.isnan(gap), 0.0, np.interp(breadth, _SIDE_ON, (0.0, 1.0)))
     middle = np.nan_to_num((measured[LEFT] + measured[RIGHT]) / 2, nan=distance) + _FLESH
-    gap = trust * np.nan_to_num(gap) + (1 - trust) * across[:, 2]
+    gap = trust * np.nan_to_num(gap) + (1 - trust) * _depth_along(across, rays.mean(axis=0))
     depths = (middle[:, None] + gap[:, None] * (0.5, -0.5)).ravel()
 
     noise = np.hypot(JOINT_STDDEV, _DEPTH_NOISE * distance**2)
     stddev = trust[0] * noise + (1 - trust[0]) * _GUESS_STDDEV
-    return lens.rays(pixels) * depths[:, None], float(stddev)
+    return rays * depths[:, None], float(stddev)
+
+
+def _depth_along(vectors: Floats, sight: Floats) -> Floats:
+    """The parts along the optical axis of vectors whose own z is along the line of `sight`."""
+    return vectors @ (sight * (-1.0, -1.0, 1.0)) / np.linalg.norm(sight)
 
 
 def _on_body(readings: Floats, distance: float) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from socialscene_core.errors import InputError
 from socialscene_core.geometry import heading, wrap
@@ -116,18 +117,29 @@ def rendered(joints):
     return depth.reshape(LENS.size[::-1])
 
 
+def seen_head_on(joints):
+    """The joints as a pose model gives them: as if the camera had turned to look at them."""
+    sight = joints.mean(axis=0) / np.linalg.norm(joints.mean(axis=0))
+    axis = np.cross(sight, (0, 0, 1))
+    turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * np.arccos(sight[2]))
+    return turn.apply(joints - joints.mean(axis=0))
+
+
+@pytest.mark.parametrize("bare_joints", [False, True])
 @pytest.mark.parametrize("yaw", np.radians(np.arange(0, 360, 30)))
-def test_a_torso_is_lifted_from_every_side_through_holes(yaw):
+def test_a_torso_is_lifted_from_every_side_through_holes(yaw, bare_joints):
     mount = Camera(tilt=0.2).placed(Pose(0.0, 0.0, 0.0))
-    joints = mount.inverse().points(skeletons_of(People.of(0, None, [(2.5, 0.3)], yaw)))[0]
+    joints = mount.inverse().points(skeletons_of(People.of(0, None, [(2.5, 1.0)], yaw)))[0]
     depth = rendered(joints)
     depth[np.random.default_rng(0).random(depth.shape) < 0.3] = 0.0
     pixels = joints[:, :2] / joints[:, 2:] * LENS.focal + LENS.centre
+    for x, y in pixels.astype(int) if bare_joints else ():
+        depth[y - 6 : y + 7, x - 6 : x + 7] = np.nan
 
-    lifted, _ = lift(pixels, joints - joints.mean(axis=0), DepthImage(depth), LENS)
+    lifted, _ = lift(pixels, seen_head_on(joints), DepthImage(depth), LENS)
 
     body = locate_bodies(lifted[None])
-    assert mount.points(body.position)[0] == pytest.approx([2.5, 0.3, 1.15], abs=0.2)
+    assert mount.points(body.position)[0] == pytest.approx([2.5, 1.0, 1.15], abs=0.2)
     assert abs(wrap(heading(mount.vectors(body.front))[0] - yaw)) < np.radians(12)
 
 
