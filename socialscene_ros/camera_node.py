@@ -84,8 +84,15 @@ class CameraNode(SocialNode):
                 self.health.report("images", str(error), ERROR)
         if self._job is None and self._lens and (pair := self._pairing.take()):
             self._unpaired_since = None
+            self._check_alignment(*(image.header.frame_id.lstrip("/") for image in pair))
             self._job = self._worker.submit(self._detect, *pair, self._lens)
             self._job.add_done_callback(lambda _: self._job_done.trigger())
+
+    def _check_alignment(self, colour: str, depth: str) -> None:
+        """Only a warning: two names may stand for one frame."""
+        if colour and depth and colour != depth:
+            text = f"depth is in the frame '{depth}' and colour in '{colour}': are they aligned?"
+            self.health.report("alignment", text)
 
     def _detect(self, colour: Any, depth: Any, lens: Lens) -> tuple[Any, Sighting, float]:
         started = time.monotonic()

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from PIL.Image import Image
 
-from socialscene_core.geometry import Floats, length
+from socialscene_core.geometry import Bools, Floats, length
 from socialscene_core.perception.blazepose import BlazePose, Figure, radius
 from socialscene_core.timeline import Timeline
 
@@ -74,12 +74,15 @@ class FigureFinder:
 
 
 def _distinct(regions: Floats, figures: list[Figure]) -> Iterator[Floats]:
-    """The first region at each place where none of `figures` is."""
-    for figure in figures:
-        regions = _elsewhere(regions, figure.region)
-    while len(regions):
-        yield regions[0]
-        regions = _elsewhere(regions[1:], regions[0])
+    """The first region at each place where none of `figures`, which may grow, is."""
+    while True:
+        for figure in figures:
+            regions = regions[~_on_body(regions[:, 0], figure)]
+        if not len(regions):
+            return
+        best, rest = regions[0], regions[1:]
+        yield best
+        regions = rest[length(rest[:, 0] - best[0]) > _SAME_PLACE * radius(best)]
 
 
 def _is_new(figure: Figure, figures: list[Figure]) -> bool:
@@ -90,20 +93,20 @@ def _is_new(figure: Figure, figures: list[Figure]) -> bool:
 def _repeats(figure: Figure, other: Figure) -> bool:
     """Whether it has the other's torso, or is a small figure in their feet or their hair."""
     middle = figure.pixels.mean(axis=0)
-    hips, top = other.region
-    along = np.clip((middle - hips) @ (top - hips) / other.radius**2, -1.0, 1.0)
-    on_body = length(hips + along * (top - hips) - middle) < _SAME_PLACE * other.radius
     same_torso = length(other.pixels.mean(axis=0) - middle) < _SAME_PLACE * figure.radius
-    return bool(same_torso or (on_body and figure.radius < _PART * other.radius))
+    return bool(same_torso or (figure.radius < _PART * other.radius and _on_body(middle, other)))
+
+
+def _on_body(pixels: Floats, figure: Figure) -> Bools:
+    """Which of the (..., 2) pixels are near the line from the figure's head to its feet."""
+    hips, top = figure.region
+    along = np.clip((pixels - hips) @ (top - hips) / figure.radius**2, -1.0, 1.0)
+    return length(hips + along[..., None] * (top - hips) - pixels) < _SAME_PLACE * figure.radius
 
 
 def _has_neighbour(region: Floats, others: list[Floats]) -> bool:
     gaps = (length(other[0] - region[0]) / radius(region) for other in others)
     return any(_SAME_PLACE < gap < _NEIGHBOURS for gap in gaps)
-
-
-def _elsewhere(regions: Floats, taken: Floats) -> Floats:
-    return regions[length(regions[:, 0] - taken[0]) > _SAME_PLACE * radius(taken)]
 
 
 def _tiles(size: Floats) -> list[tuple[Floats, float]]:

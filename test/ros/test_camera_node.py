@@ -79,6 +79,7 @@ def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
         ("colour", image_message(new, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),
         ("depth", image_message(new, 0.0, depth, "32SC1"), ["depth encoding", "32SC1"]),
         ("depth", image_message(new, 0.0, depth * np.nan, "32FC1"), ["2 seen but left out"]),
+        ("depth", image_message(new, 0.0, depth, "32FC1", "infrared"), ["infrared", "aligned"]),
     ]
     for part, message, words in faults:
         rig.load(colour, depth)
