@@ -18,11 +18,14 @@ from socialscene_core.recordings.role_tables import Labelled
 
 # For each kind of scene, how many long recordings, and how many that show only the first moments.
 SCENES = {
-    "lifelike": (300, 600),
+    "lifelike": (450, 700),
     "paper": (60, 900),
     "run": (130, 900),
     "joggers": (130, 250),
-    "crowd": (120, 250),
+    "crowd": (90, 200),
+    "street": (220, 300),
+    "frantic": (70, 100),
+    "watched": (110, 150),
 }
 LONG, SHORT = 20.0, 1.6  # Seconds.
 _SEEDS = 1_000_000  # Each build has this many of its own, and none that a benchmark uses.
@@ -48,8 +51,10 @@ def examples(recording: list[Labelled]) -> Iterator[tuple[Floats, bool]]:
     for (_, _, people), role in recording:
         field = players.update(people.t, people.t - last_t, people.ids, people.xy)
         last_t = people.t
-        if len(people):
-            cues = chases.update(field, Pairs(field.xy, field.velocity), RULES["classic"]).cues
-            if people.t >= due:
-                due = people.t + _EXAMPLE_EVERY
-                yield cues, bool(role.any())
+        if not len(field):
+            chases = Chases()
+            continue
+        cues = chases.update(field, Pairs(field.xy, field.velocity), RULES["classic"]).cues
+        if people.t >= due:
+            due = people.t + _EXAMPLE_EVERY
+            yield cues, bool(role.any())

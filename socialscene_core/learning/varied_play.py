@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from socialscene_core.geometry import Floats
+from socialscene_core.geometry import Floats, unit
 from socialscene_core.play.roles import Role
 from socialscene_core.recordings.role_tables import Labelled
 from socialscene_core.scene import People
@@ -14,11 +14,13 @@ from socialscene_core.simulation.noise import TrackerNoise
 from socialscene_core.simulation.paper_tag import LINE_UPS, PaperRun, PaperTag
 from socialscene_core.simulation.play_sets import PlayScene, record
 from socialscene_core.simulation.room import Room
+from socialscene_core.simulation.street import Street
 from socialscene_core.simulation.styles import Style, log_uniform
 from socialscene_core.simulation.tactics import TagStyle
 from socialscene_core.simulation.tag import TagGame
 
 _RATES, _RATE_SHARES = (2.5, 5.0, 10.0, 15.0, 30.0), (0.12, 0.28, 0.45, 0.08, 0.07)
+_PAVEMENT = (5.0, -4.0)  # Where a street passes the field.
 
 
 class _Crowd:
@@ -37,7 +39,7 @@ class _Retold:
     """A scene at another size and tempo, whose positions may be smoothed or come in jerks."""
 
     def __init__(
-        self, scene: PlayScene, rng: np.random.Generator, size: float, tempo: float
+        self, scene: PlayScene, size: float, tempo: float, rng: np.random.Generator
     ) -> None:
         self.t, self.role = 0.0, scene.role
         self._scene, self._rng, self._size, self._tempo = scene, rng, size, tempo
@@ -55,17 +57,49 @@ class _Retold:
         return replace(people, t=self.t, xy=xy)
 
 
+class _Watched:
+    """A scene with spectators who stand round it, and pedestrians who may pass beside it."""
+
+    def __init__(self, scene: PlayScene, seed: int, rng: np.random.Generator) -> None:
+        self.t, self.role = 0.0, scene.role
+        self._scene, self._street = scene, Street(seed) if rng.random() < 0.4 else None
+        count = rng.integers(1, 12)
+        self._spots = 5 + unit(rng.uniform(0, 2 * np.pi, count)) * rng.uniform(4, 9, (count, 1))
+
+    def step(self, dt: float) -> People:
+        self.t += dt
+        players = self._scene.step(dt)
+        ids, xy = (
+            [*players.ids, *(f"s{i}" for i in range(len(self._spots)))],
+            [players.xy, self._spots],
+        )
+        if self._street:
+            passing = self._street.step(dt)
+            ids, xy = ids + [f"p{name}" for name in passing.ids], [*xy, passing.xy + _PAVEMENT]
+        self.role = np.pad(self._scene.role, (0, len(ids) - len(players)))
+        return People.of(self.t, ids, np.vstack(xy))
+
+
 def varied_play(seed: int, kind: str, duration: float) -> list[Labelled]:
-    """A recording of a "lifelike" or "paper" game, or of a "run", "joggers" or a "crowd"."""
+    """A game ("lifelike", "paper", "frantic"), none ("run", "joggers", "crowd", "street"), or
+    either among bystanders ("watched").
+    """
     rng = np.random.default_rng([seed, 5])
-    scene, size, tempo = _scene(seed, kind, rng)
+    scene: PlayScene
+    if kind == "street":
+        scene = Street(seed)
+    elif kind == "watched":
+        inner = rng.choice(["lifelike", "paper", "run"], p=[0.55, 0.15, 0.3])
+        scene = _Watched(_Retold(*_scene(seed, inner, rng), rng), seed, rng)
+    else:
+        scene = _Retold(*_scene(seed, kind, rng), rng)
     noise = TrackerNoise(
         position_noise=rng.choice([0.0, 0.05, rng.uniform(0, 0.12)]),
         noise_drift=rng.choice([0.0, rng.uniform(0, 0.8)]),
         dropouts=rng.choice([0.0, 0.05], p=[0.8, 0.2]),
     )
     rate = rng.choice(_RATES, p=_RATE_SHARES)
-    return record(_Retold(scene, rng, size, tempo), seed, duration, rate, noise)
+    return record(scene, seed, duration, rate, noise)
 
 
 def _scene(seed: int, kind: str, rng: np.random.Generator) -> tuple[PlayScene, float, float]:
@@ -74,6 +108,10 @@ def _scene(seed: int, kind: str, rng: np.random.Generator) -> tuple[PlayScene, f
         style = replace(Style.random(rng), people=round(log_uniform(rng, 3, 25)))
         passing = rng.choice([style.passing, 1.0])
         return _Crowd(seed, replace(style, passing=passing)), 1.0, log_uniform(rng, 0.9, 1.6)
+    if kind == "frantic":
+        duel = replace(TagStyle.random(rng), players=2, taggers=1, misses=1.0, game_time=100.0)
+        room = Room(rng.uniform(5, 10), rng.uniform(2, 6))
+        return TagGame(seed, room, duel), rng.uniform(1, 1.6), rng.uniform(1.3, 2.5)
     taggers, runners = LINE_UPS[rng.integers(len(LINE_UPS))]
     if kind == "joggers":
         return Joggers(seed, taggers + runners), 1.0, 1.0

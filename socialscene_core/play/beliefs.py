@@ -16,20 +16,20 @@ from socialscene_core.play.touches import MANNERS, touch_chances, within_reach
 
 _KEPT = 64  # Line-ups, and one more for each player. That is all of them for up to six.
 _TRIED = 24  # About how many changes of one player's role are tried in a frame.
-_MOST_TOUCHES = 4
-_NEGLIGIBLE = 1e-4
+_MOST_TOUCHES = 3
+_NEGLIGIBLE = 1e-3
 
 # By role, the chance a second that it changes with no touch seen, and the role that it becomes.
 _LAPSE = np.array([0.0, 5e-5, 2e-4, 1e-2, 1e-3])
 _BECOMES = np.array([Role.NONE, Role.TAGGER, Role.RUNNER, Role.RUNNER, Role.RUNNER], np.int8)
 # Where line-ups had to be dropped unseen, a newcomer's role lapses this often at first.
-_FIRST_LAPSE, _FIRST_LAPSE_TIME = 1.0, 0.5
+_FIRST_LAPSE, _FIRST_LAPSE_TIME = 1.0, 0.7
 
 _FIRST_ODDS, _LATER_ODDS = 0.8, 0.1  # That someone is a tagger: at the start, and if they join.
 _SMALL_GAME = 5  # The first odds fall in a game of more players.
 _ONE_SIDED_ODDS = 0.01
 _HASTY = 0.1  # How likely a tagger is to tag while they should wait.
-_READY = 0.2  # Seconds before the end of the wait from which they may well.
+_READY = 0.15  # Seconds before the end of the wait from which they may well.
 _MANNERS_TIME = 200.0  # Seconds in which what was learned of a game's touches fades.
 
 # Whole numbers, so that their sums are exact and equal line-ups get equal keys.
@@ -146,12 +146,14 @@ class Beliefs:
         for before, after in rule.items():
             likely = shares[before[0], :, None] * shares[before[1]] * near
             likely.flat[:: len(field) + 1] = 0.0
-            pairs = (likely.ravel() > _NEGLIGIBLE).nonzero()[0].tolist()
-            for pair in sorted(pairs, key=likely.item, reverse=True)[:_MOST_TOUCHES]:
-                i, j = divmod(pair, len(field))
-                chances = touch_chances(field, i, j)
-                if chances @ MANNERS * likely[i, j] > _NEGLIGIBLE:
-                    self._pass_on(i, j, chances, before, after)
+            i, j = (likely > _NEGLIGIBLE).nonzero()
+            if not len(i):
+                continue
+            chances = touch_chances(field, i, j)
+            worth = likely[i, j] * (chances @ MANNERS)
+            for pair in (-worth).argsort()[:_MOST_TOUCHES]:
+                if worth[pair] > _NEGLIGIBLE:
+                    self._pass_on(i[pair], j[pair], chances[pair], before, after)
 
     def _pass_on(
         self, i: int, j: int, chances: Floats, before: Sequence[int], after: Sequence[int]

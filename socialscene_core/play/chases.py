@@ -15,8 +15,8 @@ from socialscene_core.play.roles import Role, Rule
 _TARGET_TIME = 0.3  # Seconds over which a target is judged, so that an arrow does not flicker.
 _AFTER_SOMEONE = 0.3  # Below this likelihood, a tagger is after nobody.
 _COURSE_TIME = 0.6  # Seconds. A swerve is a change of velocity over about this long.
-_SPANS = np.array([[0.3], [1.2], [5.0]])  # Seconds over which each cue is averaged.
-_SIGNALS = 19
+_SPANS = np.array([[0.3], [1.2], [4.0], [15.0]])  # Seconds over which each cue is averaged.
+_SIGNALS = 21
 CUES = len(_SPANS) * _SIGNALS + 3
 _WELL_WATCHED, _CROWD = 10.0, 12  # More seconds than this, or more people, tell nothing new.
 _TINY = 1e-9
@@ -84,6 +84,7 @@ class Chases:
                 np.log(pairs.speed[j] + 0.2),
                 change / pace,
                 change[j] / pace,
+                turn,  # Laps turn one way all the time.
                 np.abs(turn),
                 np.abs(turn[j]),
                 np.log(gap + 0.2),
@@ -95,9 +96,10 @@ class Chases:
                 tagger,
             ]
         )
-        weights = tagger * (0.02 + running) * (i != j)
-        scene = [np.tanh(self._beliefs.fit / len(field)), tagger.mean(), running.mean()]
-        return np.concatenate([each @ weights / (weights.sum() + _TINY), scene])
+        weights = tagger * (0.02 + running) * (i != j) * np.exp(-3 * field.unseen_for[j])
+        total, n = weights.sum(), len(field)
+        scene = np.tanh([total, self._beliefs.fit / n, tagger.sum() / n, running.sum() / n])
+        return np.concatenate([each @ weights / (total + 0.01), scene])
 
     def _swerves(self, field: Field) -> tuple[Floats, Floats]:
         """By how much each velocity has changed of late, and the sine of its turn to the left."""

@@ -26,7 +26,7 @@ _FOCUS = 1.35  # The concentration of a chaser's course round the bearing of the
 _FLIGHT_COSINE, _FLIGHT_SLOPE, _FLIGHT_FLOOR = -0.48, 5.0, 0.03
 _FLIGHT_WEIGHT = 0.55  # Flight says less than pursuit does: walls and feints get in its way.
 _WARINESS, _FAR_ALARM = 6.4, 0.6  # Beyond so many metres, flight counts for only this share.
-_FLOCKING = 0.11  # The share of the time for which a runner follows another runner.
+_FLOCKING = 0.15  # The share of the time for which a runner follows another runner.
 _BODY = 0.2  # Metres. Nobody is nearer than this, however near they seem.
 
 WAIT = 1.1  # Seconds after a tag in which the tagged may stand, and cannot tag.

@@ -1,6 +1,7 @@
 """The default method: roles that last and change by a touch, or no game at all."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,7 +14,10 @@ from socialscene_core.play.players import Field
 from socialscene_core.play.roles import RULES, Role, Rule, Verdict
 
 MODEL_KIND = "game"
-STARTS_ABOVE, ENDS_BELOW = 1.0, -2.0  # Log-odds of a game. The gap keeps it from flickering.
+# So that a game does not flicker, it starts and ends at different log-odds, starts only with a
+# clear tagger, and then lasts some seconds.
+STARTS_ABOVE, ENDS_BELOW = 0.0, -3.0
+CLEAR_TAGGER, SHORTEST_GAME = 0.8, 1.5
 NAMED_FOR = 10.0  # Seconds for which a game is on once its tagger has been named.
 
 
@@ -26,21 +30,27 @@ class RoleFilter:
     def __init__(self) -> None:
         self._chases, self._network = Chases(), _game_network()
         self._game_on, self._assured_for = False, 0.0
+        self._fresh = True  # To a new filter, everyone is a newcomer.
 
     def update(
         self, field: Field, pairs: Pairs, rule: Rule, game_on: bool, named: Sequence[int]
     ) -> Verdict:
         """`game_on` says that a game is known to be, and `named` who its taggers are."""
+        if self._fresh:
+            field, self._fresh = replace(field, came_from=np.full(len(field), -1)), False
         self._assured_for = NAMED_FOR if named else self._assured_for - field.dt
         known = game_on or self._assured_for > 0
         # Between games a touch freezes nobody, and those who were out are in again.
         rule = rule if known or self._game_on else RULES["classic"]
         shares, target, cues = self._chases.update(field, pairs, rule, named)
         odds = self._network(cues[None])[0].astype(float)
-        self._game_on = known or bool(odds[0] > (ENDS_BELOW if self._game_on else STARTS_ABOVE))
+        if known or self._game_on:
+            self._game_on = known or bool(odds[0] > ENDS_BELOW)
+        elif odds[0] > STARTS_ABOVE and shares[Role.TAGGER].max() > CLEAR_TAGGER:
+            self._game_on, self._assured_for = True, SHORTEST_GAME
         if not self._game_on:
             nobody = np.full(len(field), -1)
-            probability = shares[Role.TAGGER] * sigmoid(odds - STARTS_ABOVE)
+            probability = np.minimum(shares[Role.TAGGER] * sigmoid(odds), 0.5)
             return Verdict(False, np.full(len(field), Role.NONE), probability, nobody)
         role = shares.argmax(axis=0)
         probability = shares[Role.TAGGER].clip(0, 1)

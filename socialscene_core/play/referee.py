@@ -36,6 +36,10 @@ class Referee:
         eligible = (self._records["role"] == Role.RUNNER) & (field.unseen_for == 0)
         return int(np.argmax(eligible * (1 + self._records["free_for"]))) if eligible.any() else -1
 
+    def forget_touches(self) -> None:
+        """The next changes of role are decreed, and are no tags."""
+        self._records["touch"], self._records["settled"] = None, Role.NONE
+
     def update(self, field: Field, distance: Floats, role: Ints) -> tuple[Tag, ...]:
         """Take this frame's roles, and return the tags that it confirms."""
         self._records = records = field.carried(self._records, _NEWCOMER)

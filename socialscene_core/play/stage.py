@@ -31,6 +31,8 @@ class RoleFinder:
     def __init__(self, settings: PlaySettings | None = None) -> None:
         self._settings = settings or PlaySettings()
         self._timeline = Timeline()
+        self._player_ids: tuple[str, ...]
+        self._named: set[str]
         self.crowded = False  # Whether the last frame had more than MOST_PLAYERS in the play area.
         self.reset()
 
@@ -94,8 +96,7 @@ class RoleFinder:
         self._players, self._referee, self._filter = Players(), Referee(), RoleFilter()
         self._interactions = Interactions(declare(self._settings.own_interactions))
         self._crowd = kalman.Motion(agility=1.0, position_stddev=0.1)
-        self._player_ids: tuple[str, ...] = ()
-        self._named: set[str] = set()
+        self._player_ids, self._named = (), set()
         self._awaited = set(self._settings.first_taggers)
 
     def _playing(self, people: People) -> Ints:
@@ -122,7 +123,8 @@ class RoleFinder:
         if arrived := self._awaited.intersection(field.ids):
             self._awaited -= arrived
             named |= set(settings.first_taggers)
-        taggers = [row for row, name in enumerate(field.ids) if name in named] if named else []
+        if taggers := [row for row, name in enumerate(field.ids) if name in named]:
+            self._referee.forget_touches()
         return self._filter.update(field, pairs, RULES[settings.rule], settings.game_on, taggers)
 
     def _arrows(self, field: Field, verdict: Verdict) -> Ints:

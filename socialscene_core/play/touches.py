@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from socialscene_core.geometry import Bools, Floats
+from socialscene_core.geometry import Bools, Floats, Ints
 from socialscene_core.play.pairs import sigmoid
 from socialscene_core.play.players import Field
+from socialscene_core.points import as_points
 
 # Games differ in how near a touch is, and in how often it counts. Each row is a reach in metres,
 # the chance of a tag within it, and our belief in such a game before it has been watched.
@@ -32,16 +33,17 @@ def within_reach(field: Field, distance: Floats) -> Bools:
     return distance < _LONGEST_REACH + _CLOSING_SPEED * min(field.dt, 0.5)
 
 
-def touch_chances(field: Field, i: int, j: int) -> Floats:
-    """For each of the `MANNERS`, the chance of a touch between the last frame and this.
+def touch_chances(field: Field, i: Ints, j: Ints) -> Floats:
+    """The (pair, manner) chances that players `i` touched `j` between the last frame and this.
 
     An approach is one try however many frames it takes, so only what it has gained counts.
     """
-    before = complex(*(field.last_xy[i] - field.last_xy[j]))
-    step = complex(*(field.xy[i] - field.xy[j])) - before
-    closest = min(max(-(before / step).real, 0.0), 1.0) if step else 0.0
-    gaps = np.array([[abs(before)], [abs(before + closest * step)]])
+    last, now = as_points(field.last_xy), as_points(field.xy)
+    before = last[i] - last[j]
+    step = now[i] - now[j] - before
+    closest = np.minimum(np.maximum(-(before * step.conj()).real / (abs(step) ** 2 + 1e-12), 0), 1)
+    gaps = np.abs([before, before + closest * step])[..., None]
     hidden = field.unseen_for[i] + field.unseen_for[j]
-    vagueness = _SHARPNESS + _NOISE_SHARE * field.noise + _HIDDEN_DRIFT * hidden
-    earlier, now = _CHANCE * sigmoid((_REACH - gaps) / vagueness)
-    return 1 - (1 - now) / (1 - earlier) * np.exp(now * now * (-_LINGERING * field.dt))
+    vagueness = _SHARPNESS + _NOISE_SHARE * field.noise + _HIDDEN_DRIFT * hidden[:, None]
+    earlier, since = _CHANCE * sigmoid((_REACH - gaps) / vagueness)
+    return 1 - (1 - since) / (1 - earlier) * np.exp(since * since * (-_LINGERING * field.dt))

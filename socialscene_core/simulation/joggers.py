@@ -17,7 +17,7 @@ class Joggers:
         self.t = 0.0
         self.role: Ints = np.full(players, Role.NONE, np.intp)
         self._speed = rng.uniform(1.2, 3.8)
-        self._lags = np.cumsum(log_uniform(rng, 1, 4) * rng.uniform(0.7, 1.3, players))
+        self._lags = np.cumsum(log_uniform(rng, 1.3, 4) * rng.uniform(0.8, 1.3, players))
         self._lanes = rng.normal(0, rng.uniform(0, 0.4), players)
         # Each surges and falls back by a little, at their own rhythm.
         self._surges, self._phases = rng.uniform(0, 0.5) * rng.random(players), rng.random(players)
@@ -27,7 +27,7 @@ class Joggers:
         radius = log_uniform(rng, 2.5, 12) if rng.random() < 0.6 else 1e3
         bend = min(radius, log_uniform(rng, 2, 8))
         self._turning = rng.choice([-1, 1]) * np.array([1 / radius, -1 / bend, 1 / bend / 0.7])
-        shares = np.array([1, rng.uniform(0, 0.3), rng.uniform(0, 0.1)])
+        shares = np.array([1, rng.uniform(0, 0.25), rng.uniform(0, 0.08)])
         self._radii = shares / self._turning * np.exp(2j * np.pi * rng.random(3))
 
     @property

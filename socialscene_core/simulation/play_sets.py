@@ -29,6 +29,6 @@ def record(
     for number in range(max(1, round(duration * rate))):
         truth = scene.step(number / rate - scene.t)
         people = tracker.update(truth)
-        seen = np.array([name in tracker.reported_ids for name in truth.ids])
+        seen = np.array([name in tracker.reported_ids for name in truth.ids], bool)
         recording.append(Labelled(Frame(str(seed), number, people), scene.role[seen]))
     return recording

@@ -50,7 +50,8 @@ class TagStyle:
     def random(cls, rng: np.random.Generator) -> "TagStyle":
         """Anything from a playground to a slow pack that hunts one quick runner."""
         players = int(rng.choice([2, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12]))
-        hunt = rng.random() < 0.4
+        hunt = rng.random() < 0.45
+        teasing = hunt and rng.random() < 0.45  # The runner keeps only just out of reach.
         return cls(
             players=players,
             taggers=min(players - 1, 4) if hunt else int(rng.integers(1, 2 + players // 4)),
@@ -58,15 +59,15 @@ class TagStyle:
             speed=rng.uniform(2, 4),
             speed_spread=rng.uniform(0, 0.25),
             tagger_speed=rng.uniform(0.55, 1.1) if hunt else rng.uniform(0.85, 1.3),
-            acceleration=log_uniform(rng, 3, 25),
-            reaction=log_uniform(rng, 0.08, 0.5),
+            acceleration=log_uniform(rng, 2.5, 25),
+            reaction=0.08 if teasing else log_uniform(rng, 0.08, 0.5),
             reach=rng.uniform(0.45, 1.1),
             misses=1.0 if hunt else rng.uniform(0, 0.5),
             wait=rng.choice([0.0, 0.5, 1.0, 1.0, 2.0]),
             anticipation=rng.choice([0.0, rng.random()]),
             flanking=rng.choice([0.0, rng.uniform(0, 0.9)]),
             whim=rng.uniform(0, 0.6),
-            wariness=log_uniform(rng, 3, 15),
+            wariness=log_uniform(rng, 1.1, 2.2) if teasing else log_uniform(rng, 3, 15),
             wobble=rng.uniform(0, 0.5),
             feints=rng.choice([0.0, rng.uniform(0, 0.5)]),
             rests=rng.choice([0.0, rng.uniform(0, 0.1)]),

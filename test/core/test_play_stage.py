@@ -53,6 +53,13 @@ def test_a_change_of_rule_frees_the_frozen_and_keeps_the_tagger():
     assert finder.update(last).role.tolist() == [Role.TAGGER, Role.RUNNER, Role.RUNNER]
 
 
+def test_the_method_can_change_in_mid_game():
+    finder = RoleFinder()
+    for number, people in enumerate(catch()[:25]):
+        finder.settings = PlaySettings(game_on=True, method=("filter", "pairwise")[number // 8 % 2])
+        assert finder.update(people).taggers == ["cat"] or number % 8 < 2
+
+
 def test_a_game_is_noticed_and_ends_when_everyone_stands():
     frames = lifelike(1)
     frames += [replace(frames[-1], t=frames[-1].t + k / 10) for k in range(1, 100)]

@@ -1,0 +1,171 @@
+"""Every figure of docs/results/play.md. No seed used here was trained or tuned on."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.report import data_parser, print_table
+from socialscene_core.learning.role_scores import RoleScore, score_finder, score_roles
+from socialscene_core.play.roles import RULES, Role
+from socialscene_core.play.stage import PlaySettings, RoleFinder
+from socialscene_core.recordings.role_tables import Labelled, read_labelled
+from socialscene_core.recordings.tables import read_table
+from socialscene_core.scene import Frame
+from socialscene_core.simulation.joggers import Joggers
+from socialscene_core.simulation.mingling import mingling_dataset
+from socialscene_core.simulation.noise import TrackerNoise
+from socialscene_core.simulation.paper_tag import LINE_UPS, PaperRun, PaperTag
+from socialscene_core.simulation.play_sets import record
+from socialscene_core.simulation.room import Room, reception_hall
+from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.tag import TagGame
+from socialscene_core.stages import run_stage
+
+SEED = 70_000
+PAIRWISE, FILTER = PlaySettings(method="pairwise"), PlaySettings()
+KNOWN = PlaySettings(game_on=True)
+CONFUSION = ("Tagger as tagger", "Runner as tagger", "Tagger as runner", "Runner as runner")
+LIFELIKE = ((1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (2, 3), (2, 4), (1, 7))
+JITTER = TrackerNoise(position_noise=0.05, noise_drift=0.0)
+DROPOUTS = replace(JITTER, dropouts=0.03, id_changes=0.5)
+
+Recording = list[Labelled]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def joined(recordings: Iterable[Recording]) -> Recording:
+    return list(chain.from_iterable(recordings))
+
+
+def tag_set(rate: float = 10.0, noise: TrackerNoise | None = None) -> list[Recording]:
+    games = enumerate(LINE_UPS, SEED)
+    return [record(PaperTag(seed, *sides), seed, rate=rate, noise=noise) for seed, sides in games]
+
+
+def lifelike_set(line_ups: Sequence[tuple[int, int]], room: Room, **style: str) -> Recording:
+    return joined(
+        record(TagGame(seed, room, TagStyle(t + r, t, **style)), seed, 60, noise=DROPOUTS)
+        for seed, (t, r) in enumerate(line_ups, SEED)
+    )
+
+
+def no_game(frames: Iterable[Frame]) -> Recording:
+    return [Labelled(frame, np.full(len(frame.people), Role.NONE)) for frame in frames]
+
+
+def confusion(score: RoleScore) -> list[str]:
+    shares = score.counts[::-1, ::-1].ravel() / score.counts.sum()
+    return [*map(percent, shares), percent(score.accuracy)]
+
+
+def paper_tables() -> None:
+    games = tag_set()
+    scores = [score_finder(game, PAIRWISE) for game in games]
+    whole, columns = sum(scores, RoleScore()), (*CONFUSION, "Accuracy")
+    counts = whole.counts[::-1, ::-1].ravel().tolist()
+    rates = map(percent, (whole.accuracy, whole.precision, whole.recall))
+    print_table("Table 1", (*columns, "Precision", "Recall"), [(*counts, *rates)])
+    for title, key in (("Players", sum), ("Taggers, runners", tuple)):
+        parts: dict[object, RoleScore] = defaultdict(RoleScore)
+        for sides, score in sorted(zip(LINE_UPS, scores, strict=True), key=lambda s: sum(s[0])):
+            parts[key(sides)] += score
+        rows = [(name, *confusion(score)) for name, score in parts.items()]
+        print_table(f"Tables 2 and 3: {title.lower()} (%)", (title, *columns), rows)
+    varied = {t: replace(PAIRWISE, interaction_threshold=t) for t in (0.7, 0.8, 0.9)}
+    rows = [(str(t), *confusion(score_finder(joined(games), s))) for t, s in varied.items()]
+    print_table("Table 4 (%)", ("Threshold", *columns), rows)
+
+
+def games(data: Path) -> Iterator[tuple[str, Recording]]:
+    yield "Tag set", joined(tag_set())
+    yield "Tag set, 10 cm noise", joined(tag_set(noise=replace(JITTER, position_noise=0.1)))
+    yield "Tag set, 30 Hz, 5 cm", joined(tag_set(30.0, JITTER))
+    yield "Lifelike, 5 cm", lifelike_set(LIFELIKE * 3, Room(10.0, 10.0))
+    yield "Lifelike in the furnished hall", lifelike_set(LIFELIKE, reception_hall())
+    yield "Lifelike, 30 players", lifelike_set([(3, 27), (5, 25)], Room(24.0, 18.0))
+    for table in sorted(data.glob("play/*/tracks.csv")):
+        yield table.parent.name, read_labelled(table)
+
+
+def accuracy(data: Path) -> None:
+    rows = []
+    for name, truth in games(data):
+        scores = [score_finder(truth, settings) for settings in (PAIRWISE, FILTER, KNOWN)]
+        delays = [f"{score.swap_delay:.1f}" if score.delays else "" for score in scores[:2]]
+        nobody = score_roles(truth, (0 * role for _, role in truth))
+        rows.append((name, *(percent(score.accuracy) for score in (nobody, *scores)), *delays))
+    methods = ("Never a tagger", "pairwise", "filter", "filter, game on")
+    print_table("Accuracy (%)", ("Games", *methods, "Swap, pairwise (s)", "Swap, filter (s)"), rows)
+
+
+def other_scenes(data: Path) -> Iterator[tuple[str, Recording]]:
+    crowds = list(enumerate(map(sum, LINE_UPS), SEED))
+    yield "Run set", joined(record(PaperRun(seed, n), seed) for seed, n in crowds)
+    yield "Joggers, 5 cm", joined(record(Joggers(s, n), s, noise=JITTER) for s, n in crowds)
+    yield "Simulated party, 5 cm", no_game(mingling_dataset(SEED, 300, 10, noise=DROPOUTS).frames)
+    for table in (*sorted(data.glob("walking/*/people.csv")), *data.glob("*/salsa_ps/people.csv")):
+        yield table.parent.name, no_game(read_table(table))
+    yield "cocktail_party", no_game(read_table(data / "conversations/cocktail_party/people.csv"))
+
+
+def false_taggers(data: Path) -> None:
+    rows = [
+        (name, *(f"{100 * score_finder(truth, s).false_taggers:.2f}" for s in (PAIRWISE, FILTER)))
+        for name, truth in other_scenes(data)
+    ]
+    print_table("False taggers (%)", ("No game", "pairwise", "filter"), rows)
+
+
+def variants(_: Path) -> None:
+    rows = []
+    for rule in RULES:
+        truth = lifelike_set(LIFELIKE[2:7] * 2, Room(10.0, 10.0), rule=rule)
+        results = run_stage(RoleFinder(replace(FILTER, rule=rule)), (frame for frame, _ in truth))
+        found = [roles.role for _, roles in results]
+        right = np.concatenate(found) == np.concatenate([role for _, role in truth])
+        rows.append((rule, percent(score_roles(truth, found).accuracy), percent(right.mean())))
+    print_table("Variants (%)", ("Rule", "Tagger or not", "Exact role"), rows)
+
+
+def milliseconds(recording: Recording, settings: PlaySettings) -> float:
+    finder, start = RoleFinder(settings), time.process_time()
+    for frame, _ in recording:
+        finder.update(frame.people)
+    return 1e3 * (time.process_time() - start) / len(recording)
+
+
+def speed(_: Path) -> None:
+    rows = []
+    for players, side in ((2, 10), (6, 10), (14, 15), (30, 10), (30, 20), (60, 30), (100, 40)):
+        game = TagGame(SEED, Room(side, side), TagStyle(players, 1 + players // 10))
+        recording = record(game, SEED, 10, 30, JITTER)
+        runs = [[milliseconds(recording, s) for s in (PAIRWISE, FILTER)] for _ in range(3)]
+        theirs, ours = np.min(runs, axis=0)
+        rows.append((players, side, f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}"))
+    print_table(
+        "CPU time a frame (ms)", ("Players", "Field (m)", "pairwise", "filter", "Ratio"), rows
+    )
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "paper": lambda _: paper_tables(),
+    "accuracy": accuracy,
+    "false": false_taggers,
+    "variants": variants,
+    "speed": speed,
+}
+
+if __name__ == "__main__":
+    parser = data_parser(__doc__)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    args = parser.parse_args()
+    for part in args.only:
+        PARTS[part](args.data)
