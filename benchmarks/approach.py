@@ -32,6 +32,7 @@ from socialscene_core.transforms import Transform
 SETTINGS = ApproachSettings(goal_timeout=90.0)
 # The simulator pushes people away from this near the robot's edge, so it counts as contact.
 CONTACT = ROBOT_RADIUS + BODY_RADIUS - SETTINGS.robot_radius + 0.01
+WALKED_OFF = 2.0
 NOISE = TrackerNoise(position_noise=0.03, yaw_noise=0.15)
 
 
@@ -166,7 +167,7 @@ class PartyOutcome(NamedTuple):
 
 
 def party_run(seed: int) -> PartyOutcome:
-    """A group lasts if at every step one labelled group holds most of its members, and stands."""
+    """A group lasts if one labelled group always holds most of it, and does not walk away."""
     party = Party(seed)
     hosts, person, start = party.request()
     mission = Mission(Request(person_id=person), SETTINGS)
@@ -176,11 +177,17 @@ def party_run(seed: int) -> PartyOutcome:
         max(truth.groups, key=lambda ids: len(hosts & set(ids)), default=()) for truth in party.run
     ]
     lasted = all(2 * len(hosts & set(ids)) > len(hosts) for ids in heirs)
+    lasted = lasted and not _walked_off(party.run[0].people, party.run[-1].people, hosts)
     verdict = judge(party.run, heirs[-1] or hosts)
     places = np.array([truth.robot[:2] for truth in party.run])
     to_furniture = party.room.clearance(places).min() - SETTINGS.robot_radius
     outcome = Outcome(mission.plan.code, verdict, STEP * (len(places) - 1))
     return PartyOutcome(outcome, lasted, to_furniture)
+
+
+def _walked_off(before: People, after: People, ids: frozenset[str]) -> bool:
+    moved = length(after.xy - before.xy)[np.isin(before.ids, list(ids))]
+    return bool(np.median(moved) > WALKED_OFF)
 
 
 def parties(count: int, seed: int) -> None:

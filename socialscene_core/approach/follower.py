@@ -14,7 +14,7 @@ from socialscene_core.geometry import Floats, heading, length, wrap
 _LOOKAHEAD = 6  # Points of the path, which are about 0.1 m apart.
 _TURN_GAIN = 2.0  # 1/s
 _TURN_FIRST = 0.8  # With its course this many radians off, the robot turns on the spot.
-_ON_THE_SPOT, _OFF_THE_SPOT = 0.03, 0.15
+_ON_THE_SPOT, _NOT_WORTH_IT = 0.03, math.pi / 2
 _LONGEST_STEP = 0.2
 
 
@@ -49,11 +49,12 @@ class Follower:
         offsets = plan.path - situation.position
         left, yaw = float(length(offsets[-1])), situation.robot.yaw
         course, run = _course(offsets, guard)
-        held_short = plan.phase == Phase.TURNING and run < _ON_THE_SPOT
-        self._there = held_short or left < (_OFF_THE_SPOT if self._there else _ON_THE_SPOT)
+        error = wrap(course - yaw)
+        # The last centimetres are not worth turning away from the group for.
+        held_short = self._there or run < _ON_THE_SPOT or abs(error) > _NOT_WORTH_IT
+        self._there = left < _ON_THE_SPOT or (held_short and plan.phase == Phase.TURNING)
         if self._there:
             return Command(0.0, self._turn_rate(wrap(plan.place.yaw - yaw)))
-        error = wrap(course - yaw)
         top = min(guard.polite_speed(), guard.braking_speed(left))
         return Command(top * max(1 - (error / _TURN_FIRST) ** 2, 0.0), self._turn_rate(error))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from socialscene_core.approach.crowd import SAME_SPOT, missing
 from socialscene_core.approach.field import DOUBTFUL_YAW
 from socialscene_core.approach.plans import Code, Request, Setback
 from socialscene_core.approach.settings import WALKING_SPEED
@@ -15,7 +16,6 @@ WELCOME_RANGE = 2.5  # People who turn while the robot is this near one of them 
 
 _MEMORY = 1.5  # Seconds over which the detector's opinions of a person are averaged.
 _FORGOTTEN = 0.05
-_SAME_SPOT = 0.5  # A new id this near to where a member vanished is that member.
 _TOGETHER = 2.5  # The farthest that a member stands from the next.
 _MOST_TRIED = 5
 _POINTED_AT = 1.5
@@ -67,11 +67,12 @@ class Hosts:
         asked_for = np.array([name == self._person for name in people.ids], bool)
         if self._fewest > 1 and self._has_left(people, asked_for, belief > 0.5):
             self._person, asked_for = "", np.zeros_like(asked_for)
-        group = _their_group(groups, belief, asked_for)
+        group = self._their_group(groups, belief, asked_for & ~missing(people))
         in_group = (groups.group_of == group) & (group >= 0)
         detected = in_group & (groups.level == Level.MEMBER)
         # The detector may lose people who turn to the robot, or the whole group for a while.
         staying = _still_together(situation, belief > 0.5, lenient=group < 0)
+        staying |= (belief > 0.5) & missing(people)
         members = self._believe(people, belief, detected | staying | asked_for) > 0.5
         self._check(people, members)
         return Company(groups, members, in_group & ~members, asked_for, situation.position)
@@ -81,7 +82,7 @@ class Hosts:
         newcomers = [row for row, name in enumerate(people.ids) if name not in self._known]
         for lost in sorted(self._belief.keys() - present):
             gaps = length(people.xy[newcomers] - self._last_at[lost])
-            if gaps.min(initial=np.inf) < _SAME_SPOT:
+            if gaps.min(initial=np.inf) < SAME_SPOT:
                 name = people.ids[newcomers.pop(int(gaps.argmin()))]
                 self._belief[name] = self._belief.pop(lost)
                 self._person = name if self._person == lost else self._person
@@ -95,6 +96,21 @@ class Hosts:
             return False
         return bool(length(others - people.xy[person]).min() > _TOGETHER / 2)
 
+    def _their_group(self, groups: Groups, belief: Floats, asked_for: Bools) -> int:
+        """The row of the named person's group, or else of the one with most members, or -1.
+
+        One member is enough only for a group that stands where the hosts did.
+        """
+        if asked_for.any():
+            return int(groups.group_of[asked_for][0])
+        full = groups.level == Level.MEMBER
+        shares = np.bincount(groups.group_of[full], belief[full], minlength=1)
+        if shares.max() <= 0.5:
+            return -1
+        best, were_at = int(shares.argmax()), np.mean(list(self._last_at.values()), axis=0)
+        in_place = length(groups.people.xy[groups.members(best)].mean(axis=0) - were_at) < SAME_SPOT
+        return best if shares[best] > 1 or in_place else -1
+
     def _believe(self, people: People, belief: Floats, evidence: Bools) -> Floats:
         kept = np.exp(-max(people.t - self._t, 0.0) / _MEMORY)
         self._t, belief = people.t, kept * belief + (1 - kept) * evidence
@@ -106,20 +122,11 @@ class Hosts:
         return belief
 
     def _check(self, people: People, members: Bools) -> None:
-        if members.sum() < self._fewest:
+        if (members & ~missing(people)).sum() < self._fewest:
             gone = "the group has dispersed" if self._fewest > 1 else "the person has gone"
             raise Setback(Code.DISPERSED, gone)
         if length(np.median(people.velocity[members], axis=0)) > WALKING_SPEED:
             raise Setback(Code.WALKING, "they are walking, and only people who stand can be joined")
-
-
-def _their_group(groups: Groups, belief: Floats, asked_for: Bools) -> int:
-    """The row of the named person's group, or else of the one with most of the members, or -1."""
-    if asked_for.any():
-        return int(groups.group_of[asked_for][0])
-    full = groups.level == Level.MEMBER
-    shares = np.bincount(groups.group_of[full], belief[full], minlength=1)
-    return int(shares.argmax()) if shares.max() > 1 else -1
 
 
 def _still_together(situation: Situation, members: Bools, lenient: bool) -> Bools:
@@ -141,7 +148,7 @@ def candidates(request: Request, situation: Situation) -> list[Hosts]:
     """Whom a request may mean, the nearest first."""
     groups, people = situation.groups, situation.people
     if request.person_id:
-        if request.person_id not in people.ids:
+        if request.person_id not in people.take(~missing(people)).ids:
             raise Setback(Code.NO_SUCH_GROUP, f"nobody has the id '{request.person_id}'")
         row = people.ids.index(request.person_id)
         others = groups.members(groups.group_of[row])

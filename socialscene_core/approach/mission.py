@@ -6,7 +6,7 @@ from socialscene_core.approach.guard import Guard
 from socialscene_core.approach.hosts import Hosts, candidates
 from socialscene_core.approach.obstacles import Obstacles
 from socialscene_core.approach.planner import Planner
-from socialscene_core.approach.plans import Code, Phase, Plan, Request, Setback
+from socialscene_core.approach.plans import Code, Plan, Request, Setback
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.situation import Situation
 from socialscene_core.geometry import wrap
@@ -16,12 +16,13 @@ PLAN_PERIOD = 0.3  # Seconds between calls of `Mission.update` that suit walking
 
 # Seconds for which the robot waits for a setback to pass.
 _PATIENCE = {
-    Code.NO_SUCH_GROUP: 1.0,
-    Code.DISPERSED: 3.0,
+    Code.NO_SUCH_GROUP: 2.0,
+    Code.DISPERSED: 5.0,
     Code.WALKING: 3.0,
     Code.NO_ROOM: 8.0,
     Code.BLOCKED: 10.0,
 }
+_PATIENCE_TO_PLAN = 1.0
 _PROGRESS, _STUCK_AFTER = 0.2, 20.0
 _AT_REST, _NOT_TURNING = 0.05, 0.15  # m/s and rad/s
 _FACING_WITHIN = math.radians(12)
@@ -71,7 +72,7 @@ class Mission:
         except Setback as setback:
             self._set_back_at = min(self._set_back_at, situation.t)
             lasted = situation.t - self._set_back_at
-            if self.request.plan_only or lasted >= _PATIENCE[setback.code]:
+            if lasted >= (_PATIENCE_TO_PLAN if self.request.plan_only else _PATIENCE[setback.code]):
                 return self.plan.ended(setback.code, str(setback))
             return self.plan.waiting(str(setback))
         self._set_back_at = math.inf
@@ -102,7 +103,7 @@ class Mission:
     def _has_joined(self, now: Situation, plan: Plan) -> bool:
         last = self._last or now
         before, elapsed = last.robot, now.t - last.t
-        if plan.place is None or plan.phase != Phase.TURNING or elapsed <= 0:
+        if plan.place is None or not plan.in_place or elapsed <= 0:
             return False
         return (
             math.dist(now.robot[:2], before[:2]) < _AT_REST * elapsed

@@ -3,13 +3,13 @@
 import numpy as np
 
 from socialscene_core.approach.hosts import Company
-from socialscene_core.approach.manners import REACH, margins
+from socialscene_core.approach.manners import REACH, Margins, margins
 from socialscene_core.approach.plans import Code, Setback
 from socialscene_core.approach.readings import readings
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.shapes import hull_distance, segment_distance
 from socialscene_core.approach.terrain import Terrain
-from socialscene_core.geometry import Bools, Floats, heading, length, unit, wrap
+from socialscene_core.geometry import Floats, heading, length, unit, wrap
 from socialscene_core.scene import Pose
 
 # How far each of the `Margins` may be off, through noise and through the robot's own error.
@@ -23,7 +23,6 @@ _CRAMPED, _ELBOW_ROOM = 0.08, 0.25  # For standing at the very limit of a person
 _IN_THEIR_GAZE = 0.15  # For standing before people who all look one way, at who knows what.
 _PARALLEL, _GAZE_LENGTH = 0.85, 2.5
 _QUEUE_JUMPING = 0.6  # For standing between an associate and the group.
-_LOYALTY, _NEARBY = 0.15, 0.4  # What a new place must gain; half of it if it is near the old one.
 
 
 class Places:
@@ -44,14 +43,14 @@ class Places:
         turn = np.average(_TURNS, weights=np.exp((chances - chances.max()) / _AS_GOOD))
         return Pose(float(point[0]), float(point[1]), float(wrap(self._inward(point) + turn)))
 
-    def presentable(self, points: Floats) -> Bools:
-        return margins(points, self._inward(points), self._xy, self._yaw).presentable
+    def margins_at(self, robot: Pose) -> Margins:
+        return margins(np.array([robot[:2]]), np.array([robot.yaw]), self._xy, self._yaw)
 
     def free(self, terrain: Terrain, views: list[Floats]) -> Floats:
         """The (n, 2) cells where the robot may stand. `views` are hulls that it must not block."""
         patch = terrain.grid.patch(self._xy, REACH)
         points = terrain.grid.centers[patch][terrain.allowed[patch]]
-        points = points[self.presentable(points)]
+        points = points[margins(points, self._inward(points), self._xy, self._yaw).presentable]
         for corners in views:
             points = points[hull_distance(points, corners) > self._settings.robot_radius]
         nearest = self._xy[length(points[:, None] - self._xy).argmin(axis=1)]
@@ -60,14 +59,10 @@ class Places:
             raise Setback(Code.NO_ROOM, "there is no free place within their view")
         return points
 
-    def best(self, points: Floats, terrain: Terrain, way: Floats, before: Pose | None) -> Pose:
-        """The best of some free points, given the cost of the `way` to each."""
-        merit = self._chances(points).max(axis=0)
-        merit -= self._discomfort(points, terrain) + _PER_COST_OF_WAY * way
-        if before is not None:
-            moved = length(points - before[:2])
-            merit += _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _NEARBY) ** 2)))
-        return self.facing_in(points[merit.argmax()])
+    def merit(self, points: Floats, terrain: Terrain, way: Floats) -> Floats:
+        """How good free points are, given the cost of the `way` to each: about 1 at best."""
+        drawbacks = self._discomfort(points, terrain) + _PER_COST_OF_WAY * way
+        return self._chances(points).max(axis=0) - drawbacks
 
     def _inward(self, points: Floats) -> Floats:
         return heading(self._xy.mean(axis=0) - points)

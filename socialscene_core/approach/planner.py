@@ -7,21 +7,22 @@ import numpy as np
 from socialscene_core.approach.hosts import WELCOME_RANGE, Company
 from socialscene_core.approach.places import Places
 from socialscene_core.approach.plans import Code, Phase, Plan, Setback
-from socialscene_core.approach.routes import Routes
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.situation import Situation
 from socialscene_core.approach.terrain import Terrain
-from socialscene_core.geometry import Floats, length
+from socialscene_core.geometry import Floats, length, wrap
 from socialscene_core.groups.facings import facings
 from socialscene_core.points import as_xy
 from socialscene_core.scene import Pose
 
-ARRIVED_WITHIN = 0.3
 MAX_DISTANCE = 30.0
+
+_ARRIVED_WITHIN, _WORTH_TURNING = 0.3, math.radians(3)
 # How far round the robot and the group a way is sought: near by first, since that is quick.
 _SEARCH_MARGINS = (4.0, 12.0)
 _NEIGHBOURS_WITHIN = 6.0
-_ANOTHER_PLACE, _SECOND_THOUGHTS = 0.6, 2.0  # Metres, and seconds.
+_LOYALTY = 0.15  # The merit that a new place must gain; half of it if it is by the old one.
+_SAME_PLACE, _SECOND_THOUGHTS = 0.5, 2.0  # Metres, and seconds.
 _GAZE_GAIN = 0.1  # The share of the hosts' remembered gaze that each plan renews.
 
 
@@ -32,40 +33,63 @@ class Planner:
         self._settings = settings
         self._place: Pose | None = None
         self._gaze: Floats | None = None
-        self._doubted_since = math.inf
+        self._doubted_since, self._second_thoughts = math.inf, _SECOND_THOUGHTS
+        self._presentable_at = -math.inf
 
     def update(self, situation: Situation, company: Company, obstacles: Floats) -> Plan:
         """Raises a `Setback` if there is no place, or no way to one."""
         here, places = situation.position, Places(company, self._settings)
         if length(company.xy - here).max() > MAX_DISTANCE:
             raise Setback(Code.BLOCKED, f"they are more than {MAX_DISTANCE:g} m away")
-        if self._place is not None:
-            # Those who make room for the robot must not send it off to a better place.
-            spot = np.array(self._place[:2])
-            if length(spot - here) < ARRIVED_WITHIN and places.presentable(here[None])[0]:
-                return Plan(Phase.TURNING, places.facing_in(spot), np.array([here, spot]))
+        if plan := self._settling(situation, places):
+            return plan
         for margin in _SEARCH_MARGINS:
             terrain = Terrain(situation, obstacles, company.members, margin, self._settings)
             points = places.free(terrain, self._views(company, terrain))
             routes, squeezing = terrain.routes()
             way = routes.total[terrain.grid.cells(points)]
             if (reached := np.isfinite(way)).any():
-                best = places.best(points[reached], terrain, way[reached], self._place)
-                self._place = self._choose(best, situation.t, terrain, routes)
-                path = routes.path_to(np.array(self._place[:2]))
-                return Plan(Phase.DRIVING, self._place, path, squeezing)
+                merit = places.merit(points[reached], terrain, way[reached])
+                spot = self._choose(points[reached], merit, situation.t)
+                self._place = places.facing_in(spot)
+                return Plan(Phase.DRIVING, self._place, routes.path_to(spot), squeezing)
         raise Setback(Code.BLOCKED, "there is no way to them that keeps clear of people and things")
 
-    def _choose(self, best: Pose, t: float, terrain: Terrain, routes: Routes) -> Pose:
-        """The best place, but the old one until a far better one has stayed so for a while."""
-        old = self._place
-        if old is not None and math.dist(old[:2], best[:2]) > _ANOTHER_PLACE:
+    def _settling(self, situation: Situation, places: Places) -> Plan | None:
+        """The last of the way. Those who make room must not send the robot to a better place."""
+        here, place = situation.position, self._place
+        if place is None or math.dist(place[:2], here) > _ARRIVED_WITHIN:
+            return None
+        found = places.margins_at(situation.robot)
+        if found.presentable[0]:
+            self._presentable_at = situation.t
+        if situation.t - self._presentable_at > _SECOND_THOUGHTS:
+            return None
+        spot = np.array(place[:2])
+        # The robot faces in from where it stops, which may be short of the spot.
+        yaw = places.facing_in(here).yaw
+        if abs(wrap(yaw - place.yaw)) > _WORTH_TURNING:
+            place = self._place = place._replace(yaw=yaw)
+        in_place = bool(found.presentable[0] and found.aimed[0] >= 0)
+        return Plan(Phase.TURNING, place, np.array([here, spot]), in_place=in_place)
+
+    def _choose(self, points: Floats, merit: Floats, t: float) -> Floats:
+        """The best point, but one by the old place until a far one has been better for a while.
+
+        Each change of mind doubles that while, so the robot cannot dither for long.
+        """
+        if self._place is None:
+            return points[merit.argmax()]
+        moved = length(points - self._place[:2])
+        merit = merit + _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _SAME_PLACE) ** 2)))
+        same = moved < _SAME_PLACE
+        if not same[merit.argmax()]:
             self._doubted_since = min(self._doubted_since, t)
-            within_reach = np.isfinite(routes.total[terrain.grid.cells(np.array(old[:2]))])
-            if within_reach and t - self._doubted_since < _SECOND_THOUGHTS:
-                return old
+            if same.any() and t - self._doubted_since < self._second_thoughts:
+                return points[same][merit[same].argmax()]
+            self._second_thoughts *= 2
         self._doubted_since = math.inf
-        return best
+        return points[merit.argmax()]
 
     def _views(self, company: Company, terrain: Terrain) -> list[Floats]:
         """The corners of the floor between each group about here and the poster that it faces."""

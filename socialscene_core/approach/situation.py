@@ -1,14 +1,12 @@
 """All that the robot knows at one moment, on the floor of the frame that people are tracked in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from socialscene_core import kalman
 from socialscene_core.geometry import Bools, Floats, Ints, heading, length, unit, wrap
 from socialscene_core.scene import GridMap, Groups, People, Pose, Scan
-from socialscene_core.timeline import Timeline
 from socialscene_core.transforms import Transform
 
 # A scan covers a direction if it has a usable beam this near, so a few lost beams do not blind it.
@@ -90,7 +88,7 @@ class FloorPlan:
 
 @dataclass(frozen=True)
 class Situation:
-    """The people of `groups` have been through `Paces`, so their velocities can be relied on."""
+    """The people of `groups` have been through `Crowd`, so their velocities can be relied on."""
 
     t: float
     robot: Pose
@@ -105,21 +103,3 @@ class Situation:
     @cached_property
     def position(self) -> Floats:
         return np.array(self.robot[:2])
-
-
-class Paces:
-    """A stage that estimates the velocities which a publisher left zero."""
-
-    def __init__(self) -> None:
-        self._timeline = Timeline()
-        self._motion = kalman.Motion(agility=0.5, position_stddev=0.08)
-
-    def reset(self) -> None:
-        self._timeline.reset()
-
-    def update(self, people: People) -> People:
-        if self._timeline.advance(people.t, people.frame_id) is None:
-            self._motion.reset()
-        estimated = self._motion.update(people)[:, kalman.VELOCITY]
-        stated = people.velocity.any(axis=1, keepdims=True)
-        return replace(people, velocity=np.where(stated, people.velocity, estimated))

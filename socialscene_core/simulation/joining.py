@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from socialscene_core.approach.crowd import Crowd, among_crowd
 from socialscene_core.approach.follower import Follower
 from socialscene_core.approach.mission import PLAN_PERIOD, Mission
 from socialscene_core.approach.plans import Plan
-from socialscene_core.approach.situation import Paces, Situation, Sweep
+from socialscene_core.approach.situation import Situation, Sweep
 from socialscene_core.geometry import wrap
 from socialscene_core.scene import Groups, People, Pose, Scan
 from socialscene_core.simulation.robot import SimulatedRobot
@@ -33,10 +34,10 @@ class Moment(NamedTuple):
 
 def drive(mission: Mission, start: Pose, world: World) -> Iterator[Moment]:
     """A moment for every step, until the mission has ended and the robot is at rest."""
-    robot, follower, paces = SimulatedRobot(start), Follower(mission.settings), Paces()
+    robot, follower, crowd = SimulatedRobot(start), Follower(mission.settings), Crowd()
     for step in count():
         groups, scan = world(robot.pose)
-        groups = replace(groups, people=paces.update(groups.people))
+        groups = among_crowd(groups, crowd.update(groups.people))
         sweep = Sweep(scan, Transform.of_pose(robot.pose))
         situation = Situation(scan.t, robot.pose, groups, sweep)
         plan = mission.update(situation) if step % round(PLAN_PERIOD / STEP) == 0 else mission.plan

@@ -4,9 +4,10 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from socialscene_core.approach.crowd import Crowd
 from socialscene_core.approach.freshness import NEVER, Heard, staleness
 from socialscene_core.approach.plans import Code, Setback
-from socialscene_core.approach.situation import FloorPlan, Paces, Situation, Sweep
+from socialscene_core.approach.situation import FloorPlan, Situation, Sweep
 from socialscene_core.messages.common import seconds
 from socialscene_core.messages.groups import read_groups
 from socialscene_core.messages.people import read_people
@@ -46,7 +47,7 @@ class Senses:
 
     def __init__(self, node: SocialNode, drives: bool) -> None:
         self.settings, self._node = SenseSettings.pick(node.values), node
-        self._attentive, self._paces = False, Paces()
+        self._attentive, self._crowd = False, Crowd()
         self._heard = dict.fromkeys(("socialscene/people", "socialscene/groups", "scan"), NEVER)
         self._people: People | None = None
         self._scan: Scan | None = None
@@ -96,7 +97,7 @@ class Senses:
         return Situation(now, robot, read_groups(groups, people), sweep, floor_plans)
 
     def _on_people(self, message: Any) -> None:
-        self._people = self._paces.update(self._node.usable(read_people(message)))
+        self._people = self._crowd.update(self._node.usable(read_people(message)))
         self._take("socialscene/people", message)
 
     def _on_groups(self, message: Any) -> None:
