@@ -35,7 +35,9 @@ class SocialField:
         hosts = np.zeros(len(people), bool) if hosts is None else hosts
         standing, near = length(people.velocity) < WALKING_SPEED, grid.holds(people.xy, _FRONT)
         self._add_people(people.take(near), standing[near], hosts[near])
-        self._add_links(people.take(near & standing))
+        # Someone in a group whose facing is in doubt is taken to face that group, and no other.
+        linkable = (people.yaw_stddev < DOUBTFUL_YAW) | (groups.group_of < 0)
+        self._add_links(people.take(near & standing & linkable))
         for members in (np.flatnonzero(hosts), *map(groups.members, range(len(groups)))):
             if len(rows := members[standing[members]]) > 1:
                 self._add_o_space(people.xy[rows])

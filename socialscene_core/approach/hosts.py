@@ -6,10 +6,10 @@ import numpy as np
 
 from socialscene_core.approach.crowd import SAME_SPOT, missing
 from socialscene_core.approach.field import DOUBTFUL_YAW
-from socialscene_core.approach.plans import Code, Request, Setback
+from socialscene_core.approach.plans import Code, Setback
 from socialscene_core.approach.settings import WALKING_SPEED
 from socialscene_core.approach.situation import Situation
-from socialscene_core.geometry import Bools, Floats, Ints, heading, length, unit, wrap
+from socialscene_core.geometry import Bools, Floats, Ints, heading, length, wrap
 from socialscene_core.scene import Groups, Level, People
 
 WELCOME_RANGE = 2.5  # People who turn while the robot is this near one of them turn to the robot.
@@ -17,8 +17,8 @@ WELCOME_RANGE = 2.5  # People who turn while the robot is this near one of them 
 _MEMORY = 1.5  # Seconds over which the detector's opinions of a person are averaged.
 _FORGOTTEN = 0.05
 _TOGETHER = 2.5  # The farthest that a member stands from the next.
-_MOST_TRIED = 5
-_POINTED_AT = 1.5
+# A facing this far from the middle is a back turned if it is this sure, and else a mistake.
+_TURNED_AWAY, _SURE_YAW = np.radians(120), 0.3
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Company:
         people = self.groups.people
         xy, yaw, stddev = people.xy[rows], people.yaw[rows], people.yaw_stddev[rows]
         if len(xy) > 1:
-            return np.where(stddev < DOUBTFUL_YAW, yaw, heading(xy.mean(axis=0) - xy))
+            inward = heading(xy.mean(axis=0) - xy)
+            reversed_ = (stddev > _SURE_YAW) & (np.abs(wrap(yaw - inward)) > _TURNED_AWAY)
+            return np.where((stddev < DOUBTFUL_YAW) & ~reversed_, yaw, inward)
         to_robot = heading(self.robot - xy)
         nearer_end = to_robot + wrap(2 * (yaw - to_robot)) / 2
         return np.where(stddev < DOUBTFUL_YAW, yaw, np.where(np.isnan(yaw), to_robot, nearer_end))
@@ -137,39 +139,9 @@ def _still_together(situation: Situation, members: Bools, lenient: bool) -> Bool
     if len(people) < 2 or not (welcoming or lenient):
         return staying
     near = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1] < _TOGETHER
-    facing, inward = unit(people.yaw), people.xy.mean(axis=0) - people.xy
-    turned_away = (facing * inward).sum(axis=1) < -length(inward) / 2
-    to_us = (facing * to_robot).sum(axis=1) > length(to_robot) / 2
-    staying[members] = near & (~turned_away | to_us | (people.yaw_stddev >= DOUBTFUL_YAW))
+    turned_away = np.abs(wrap(people.yaw - heading(people.xy.mean(axis=0) - people.xy)))
+    to_us = np.abs(wrap(people.yaw - heading(to_robot))) < np.pi - _TURNED_AWAY
+    staying[members] = near & (
+        (turned_away < _TURNED_AWAY) | to_us | (people.yaw_stddev > _SURE_YAW)
+    )
     return staying
-
-
-def candidates(request: Request, situation: Situation) -> list[Hosts]:
-    """Whom a request may mean, the nearest first."""
-    groups, people = situation.groups, situation.people
-    if request.person_id:
-        if request.person_id not in people.take(~missing(people)).ids:
-            raise Setback(Code.NO_SUCH_GROUP, f"nobody has the id '{request.person_id}'")
-        row = people.ids.index(request.person_id)
-        others = groups.members(groups.group_of[row])
-        return [Hosts(people, np.union1d(others, [row]), request.person_id)]
-    order = np.argsort(length(groups.center - situation.position))
-    wanted = (groups.members(row) for row in order if request.group_id in (0, groups.ids[row]))
-    found = [rows for rows in wanted if len(rows)]
-    if not found:
-        named = f" with the id {request.group_id}" if request.group_id else ""
-        raise Setback(Code.NO_SUCH_GROUP, f"there is no group{named}")
-    return [Hosts(people, rows) for rows in found[:_MOST_TRIED]]
-
-
-def pointed_at(groups: Groups, point: Floats) -> Request | None:
-    """A request for the group or the lone person nearest to a point, if any is near."""
-    people = groups.people
-    gaps = length(np.vstack([groups.center, people.xy]) - point)
-    if not gaps.min(initial=np.inf) < _POINTED_AT:
-        return None
-    row = int(gaps.argmin())
-    group = row if row < len(groups) else groups.group_of[row - len(groups)]
-    if group < 0:
-        return Request(person_id=people.ids[row - len(groups)])
-    return Request(group_id=groups.ids[group])

@@ -2,10 +2,9 @@
 
 import math
 
+from socialscene_core.approach.chooser import Chooser
 from socialscene_core.approach.guard import Guard
-from socialscene_core.approach.hosts import Hosts, candidates
 from socialscene_core.approach.obstacles import Obstacles
-from socialscene_core.approach.planner import Planner
 from socialscene_core.approach.plans import Code, Plan, Request, Setback
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.situation import Situation
@@ -34,8 +33,7 @@ class Mission:
     def __init__(self, request: Request, settings: ApproachSettings) -> None:
         self.request, self.settings = request, settings
         self.plan = Plan()
-        self._obstacles, self._planner = Obstacles(), Planner(settings)
-        self._hosts: Hosts | None = None
+        self._obstacles, self._chooser = Obstacles(), Chooser(request, settings)
         self._last: Situation | None = None
         self._set_back_at = math.inf
 
@@ -68,7 +66,7 @@ class Mission:
 
     def _next(self, situation: Situation) -> Plan:
         try:
-            plan = self._planned(situation)
+            plan = self._chooser.update(situation, self._obstacles.update(situation))
         except Setback as setback:
             self._set_back_at = min(self._set_back_at, situation.t)
             lasted = situation.t - self._set_back_at
@@ -81,24 +79,6 @@ class Mission:
         if self._has_joined(situation, plan):
             return plan.ended(Code.JOINED, "the robot has joined")
         return plan
-
-    def _planned(self, situation: Situation) -> Plan:
-        """A plan for the hosts. The first who can be planned for become the hosts for good."""
-        obstacles, setbacks = self._obstacles.update(situation), []
-        choice = [self._hosts] if self._hosts else candidates(self.request, situation)
-        if self.request.group_id or self.request.person_id:
-            self._hosts = choice[0]
-        for hosts in choice:
-            if hosts is not self._hosts:
-                self._planner = Planner(self.settings)
-            try:
-                plan = self._planner.update(situation, hosts.update(situation), obstacles)
-            except Setback as setback:
-                setbacks.append(setback)
-            else:
-                self._hosts = hosts
-                return plan
-        raise setbacks[0]
 
     def _has_joined(self, now: Situation, plan: Plan) -> bool:
         last = self._last or now

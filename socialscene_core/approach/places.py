@@ -10,10 +10,12 @@ from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.shapes import hull_distance, segment_distance
 from socialscene_core.approach.terrain import Terrain
 from socialscene_core.geometry import Floats, heading, length, unit, wrap
-from socialscene_core.scene import Pose
+from socialscene_core.scene import UNSTATED_YAW_STDDEV, Pose
 
 # How far each of the `Margins` may be off, through noise and through the robot's own error.
-_SLACK = (0.06, 0.15, 0.15, 0.03, 0.06)
+_SLACK = np.array([0.06, 0.15, 0.15, 0.03, 0.06])
+# Doubt about facings beyond the usual adds to the second and third, up to this standard deviation.
+_BY_FACING, _MOST_DOUBT = np.array([0, 1, 1, 0, 0]), 0.9
 _TURNS, _AS_GOOD = np.radians(np.linspace(-15, 15, 7)), 0.03  # Headings tried, from the centroid.
 # A place's merit is the chance that it meets every measure, less these.
 _PER_METRE_OUT = 0.1  # Of distance from the centroid.
@@ -31,7 +33,9 @@ class Places:
     def __init__(self, company: Company, settings: ApproachSettings) -> None:
         self._company, self._settings = company, settings
         self._xy, self._yaw = company.xy, company.yaw
-        xy = company.groups.people.xy
+        xy, stddev = company.groups.people.xy, company.groups.people.yaw_stddev[company.members]
+        doubt = np.clip(stddev, UNSTATED_YAW_STDDEV, _MOST_DOUBT).mean() - UNSTATED_YAW_STDDEV
+        self._slack = _SLACK + _BY_FACING * doubt
         self._readings = [
             (xy[members], company.facings(members), chance) for members, chance in readings(company)
         ]
@@ -72,7 +76,7 @@ class Places:
         headings = self._inward(points) + _TURNS[:, None]
         chances = np.zeros_like(headings)
         for xy, yaw, chance in self._readings:
-            for margin, slack in zip(margins(points, headings, xy, yaw), _SLACK, strict=True):
+            for margin, slack in zip(margins(points, headings, xy, yaw), self._slack, strict=True):
                 chance = chance * (0.5 + 0.5 * np.tanh(margin / slack))
             chances += chance
         return chances

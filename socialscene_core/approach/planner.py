@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from socialscene_core.approach.hosts import WELCOME_RANGE, Company
+from socialscene_core.approach.hosts import WELCOME_RANGE, Company, Hosts
 from socialscene_core.approach.places import Places
 from socialscene_core.approach.plans import Code, Phase, Plan, Setback
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.situation import Situation
 from socialscene_core.approach.terrain import Terrain
-from socialscene_core.geometry import Floats, length, wrap
+from socialscene_core.geometry import Floats, length, unit, wrap
 from socialscene_core.groups.facings import facings
 from socialscene_core.points import as_xy
 from socialscene_core.scene import Pose
@@ -27,17 +27,18 @@ _GAZE_GAIN = 0.1  # The share of the hosts' remembered gaze that each plan renew
 
 
 class Planner:
-    """Plans for one company, again and again. It keeps to its place while that stays good."""
+    """Plans for the same hosts, again and again. It keeps to its place while that stays good."""
 
-    def __init__(self, settings: ApproachSettings) -> None:
-        self._settings = settings
+    def __init__(self, hosts: Hosts, settings: ApproachSettings) -> None:
+        self._hosts, self._settings = hosts, settings
         self._place: Pose | None = None
         self._gaze: Floats | None = None
         self._doubted_since, self._second_thoughts = math.inf, _SECOND_THOUGHTS
         self._presentable_at = -math.inf
 
-    def update(self, situation: Situation, company: Company, obstacles: Floats) -> Plan:
-        """Raises a `Setback` if there is no place, or no way to one."""
+    def update(self, situation: Situation, obstacles: Floats) -> Plan:
+        """Raises a `Setback` if the hosts cannot be joined, or there is no place or way."""
+        company = self._hosts.update(situation)
         here, places = situation.position, Places(company, self._settings)
         if length(company.xy - here).max() > MAX_DISTANCE:
             raise Setback(Code.BLOCKED, f"they are more than {MAX_DISTANCE:g} m away")
@@ -52,7 +53,9 @@ class Planner:
                 merit = places.merit(points[reached], terrain, way[reached])
                 spot = self._choose(points[reached], merit, situation.t)
                 self._place = places.facing_in(spot)
-                return Plan(Phase.DRIVING, self._place, routes.path_to(spot), squeezing)
+                return Plan(
+                    Phase.DRIVING, self._place, routes.path_to(spot), merit.max(), squeezing
+                )
         raise Setback(Code.BLOCKED, "there is no way to them that keeps clear of people and things")
 
     def _settling(self, situation: Situation, places: Places) -> Plan | None:
@@ -95,7 +98,7 @@ class Planner:
         """The corners of the floor between each group about here and the poster that it faces."""
         groups, xy = company.groups, company.groups.people.xy
         gazes = as_xy(facings(groups.people))
-        gaze = gazes[company.members].mean(axis=0)
+        gaze = unit(company.yaw).mean(axis=0)
         if self._gaze is None:
             self._gaze = gaze
         elif length(company.xy - company.robot).min() > WELCOME_RANGE:

@@ -54,14 +54,15 @@ class Request:
 class Plan:
     """The state of a goal, which is over once it has a `code`.
 
-    `path` is (n, 2), from the robot to `place`. A robot that is `squeezing` is shut in by people,
-    and may pass them as closely as it can without touching. One that is `in_place` would have
-    joined if it stayed as it is.
+    `path` is (n, 2), from the robot to `place`, whose `merit` is about 1 at best. A robot that is
+    `squeezing` is shut in by people, and may pass them as closely as it can without touching. One
+    that is `in_place` would have joined if it stayed as it is.
     """
 
     phase: Phase = Phase.PLANNING
     place: Pose | None = None
     path: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    merit: float = 1.0
     squeezing: bool = False
     in_place: bool = False
     code: Code = Code.UNKNOWN

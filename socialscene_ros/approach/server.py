@@ -9,7 +9,7 @@ import numpy as np
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 
-from socialscene_core.approach.hosts import pointed_at
+from socialscene_core.approach.chooser import pointed_at
 from socialscene_core.approach.mission import Mission
 from socialscene_core.approach.plans import Code, Setback
 from socialscene_core.approach.settings import ApproachSettings
