@@ -26,10 +26,12 @@ SCENES = {
     "street": (220, 300),
     "frantic": (70, 100),
     "watched": (110, 150),
+    "patchy": (170, 50),
+    "plaza": (130, 60),
 }
 LONG, SHORT = 20.0, 1.6  # Seconds.
 _SEEDS = 1_000_000  # Each build has this many of its own, and none that a benchmark uses.
-_EXAMPLE_EVERY = 0.09  # Seconds, so that a fast tracker counts for no more than a slow one.
+_EXAMPLE_EVERY = 0.1  # Seconds, so that a slow tracker counts for as much as a fast one.
 
 
 def rebuild(path: Path, seed: int) -> None:
@@ -41,7 +43,7 @@ def rebuild(path: Path, seed: int) -> None:
         for row in examples(varied_play(next(seeds), kind, duration))
     ]
     cues, games = map(np.array, zip(*rows, strict=True))
-    network = fit_perceptron(cues, games, (32, 16), seed, epochs=12, penalty=0.05)
+    network = fit_perceptron(cues, games, (32, 16), seed, epochs=18, penalty=0.05)
     save_model(path, MODEL_KIND, network.arrays("game"))
 
 
@@ -55,6 +57,7 @@ def examples(recording: list[Labelled]) -> Iterator[tuple[Floats, bool]]:
             chases = Chases()
             continue
         cues = chases.update(field, Pairs(field.xy, field.velocity), RULES["classic"]).cues
-        if people.t >= due:
-            due = people.t + _EXAMPLE_EVERY
+        due = max(due, people.t - field.dt)
+        while due <= people.t:
+            due += _EXAMPLE_EVERY
             yield cues, bool(role.any())

@@ -81,8 +81,8 @@ class _Watched:
 
 
 def varied_play(seed: int, kind: str, duration: float) -> list[Labelled]:
-    """A game ("lifelike", "paper", "frantic"), none ("run", "joggers", "crowd", "street"), or
-    either among bystanders ("watched").
+    """A game ("lifelike", "paper", "frantic"), none ("run", "joggers", "crowd", "street",
+    "plaza"), or either, among bystanders ("watched") or badly tracked ("patchy").
     """
     rng = np.random.default_rng([seed, 5])
     scene: PlayScene
@@ -91,6 +91,10 @@ def varied_play(seed: int, kind: str, duration: float) -> list[Labelled]:
     elif kind == "watched":
         inner = rng.choice(["lifelike", "paper", "run"], p=[0.55, 0.15, 0.3])
         scene = _Watched(_Retold(*_scene(seed, inner, rng), rng), seed, rng)
+    elif kind == "plaza":
+        return _plaza(seed, duration, rng)
+    elif kind == "patchy":
+        return _patchy(seed, duration, rng)
     else:
         scene = _Retold(*_scene(seed, kind, rng), rng)
     noise = TrackerNoise(
@@ -100,6 +104,32 @@ def varied_play(seed: int, kind: str, duration: float) -> list[Labelled]:
     )
     rate = rng.choice(_RATES, p=_RATE_SHARES)
     return record(scene, seed, duration, rate, noise)
+
+
+def _plaza(seed: int, duration: float, rng: np.random.Generator) -> list[Labelled]:
+    """Many people or few on the move, smoothly tracked a few times a second."""
+    scene: PlayScene = Street(seed)
+    if rng.random() < 0.4:
+        style = Style(people=int(rng.integers(15, 50)), passing=rng.uniform(0.4, 1), area_each=8.0)
+        scene = _Crowd(seed, replace(style, pace=rng.uniform(1, 1.6)))
+    noise = TrackerNoise(position_noise=rng.uniform(0, 0.1), noise_drift=0.9)
+    return record(scene, seed, 1.5 * duration, rng.choice([1.0, 2.0, 2.5, 3.0]), noise)
+
+
+def _patchy(seed: int, duration: float, rng: np.random.Generator) -> list[Labelled]:
+    """As a laser on the floor tracks people: late, often hidden, and under one id after another."""
+    noise = TrackerNoise(
+        position_noise=rng.uniform(0.04, 0.15),
+        noise_drift=0.9,
+        noise_time=0.4,
+        dropouts=rng.uniform(0.05, 0.3),
+        id_changes=rng.uniform(0, 10),
+    )
+    kind = rng.choice(["lifelike", "crowd", "run"], p=[0.7, 0.15, 0.15])
+    scene, _, tempo = _scene(seed, kind, rng)
+    if kind == "lifelike" and rng.random() < 0.6:
+        scene, tempo = TagGame(seed, style=TagStyle(int(rng.integers(3, 8)), game_time=25.0)), 1.0
+    return record(_Retold(scene, 1.0, tempo, rng), seed, duration, noise=noise)
 
 
 def _scene(seed: int, kind: str, rng: np.random.Generator) -> tuple[PlayScene, float, float]:

@@ -14,10 +14,12 @@ from socialscene_core.play.players import Field
 from socialscene_core.play.roles import RULES, Role, Rule, Verdict
 
 MODEL_KIND = "game"
-# So that a game does not flicker, it starts and ends at different log-odds, starts only with a
-# clear tagger, and then lasts some seconds.
-STARTS_ABOVE, ENDS_BELOW = 0.0, -3.0
-CLEAR_TAGGER, SHORTEST_GAME = 0.8, 1.5
+# Log-odds of a game. The network was fitted on as many games as other scenes, which is fair at first
+# sight; but once a scene has been calm for some seconds, the start of a game is rare.
+STARTS_ABOVE, STARTS_ABOVE_IF_CALM, CALM_AFTER = 0.0, 3.0, 5.0
+ENDS_BELOW = -3.0
+# So that it does not flicker, a game starts only with a clear tagger, and then lasts some seconds.
+CLEAR_TAGGER, SHORTEST_GAME = 0.8, 1.0
 NAMED_FOR = 10.0  # Seconds for which a game is on once its tagger has been named.
 
 
@@ -29,7 +31,7 @@ def _game_network() -> Perceptron:
 class RoleFilter:
     def __init__(self) -> None:
         self._chases, self._network = Chases(), _game_network()
-        self._game_on, self._assured_for = False, 0.0
+        self._game_on, self._assured_for, self._calm = False, 0.0, 0.0
         self._fresh = True  # To a new filter, everyone is a newcomer.
 
     def update(
@@ -44,10 +46,7 @@ class RoleFilter:
         rule = rule if known or self._game_on else RULES["classic"]
         shares, target, cues = self._chases.update(field, pairs, rule, named)
         odds = self._network(cues[None])[0].astype(float)
-        if known or self._game_on:
-            self._game_on = known or bool(odds[0] > ENDS_BELOW)
-        elif odds[0] > STARTS_ABOVE and shares[Role.TAGGER].max() > CLEAR_TAGGER:
-            self._game_on, self._assured_for = True, SHORTEST_GAME
+        self._decide(known, float(odds[0]), shares[Role.TAGGER].max(), field.dt)
         if not self._game_on:
             nobody = np.full(len(field), -1)
             probability = np.minimum(shares[Role.TAGGER] * sigmoid(odds), 0.5)
@@ -55,3 +54,11 @@ class RoleFilter:
         role = shares.argmax(axis=0)
         probability = shares[Role.TAGGER].clip(0, 1)
         return Verdict(True, role, probability, np.where(role == Role.TAGGER, target, -1))
+
+    def _decide(self, known: bool, odds: float, clearest_tagger: float, dt: float) -> None:
+        needed = STARTS_ABOVE + self._calm * (STARTS_ABOVE_IF_CALM - STARTS_ABOVE)
+        if known or self._game_on:
+            self._game_on = known or odds > ENDS_BELOW
+        elif odds > needed and clearest_tagger > CLEAR_TAGGER:
+            self._game_on, self._assured_for = True, SHORTEST_GAME
+        self._calm = 0.0 if self._game_on else min(self._calm + dt / CALM_AFTER, 1.0)

@@ -108,4 +108,4 @@ def test_each_kind_of_training_scene_gives_examples(kind):
     cues, games = zip(*examples(varied_play(1, kind, duration=2)), strict=True)
     assert np.isfinite(cues).all()
     assert np.shape(cues)[1] == CUES
-    assert set(games) == {kind in ("lifelike", "paper", "frantic")} or kind == "watched"
+    assert set(games) == {kind in ("lifelike", "paper", "frantic")} or kind in ("watched", "patchy")
