@@ -1,6 +1,6 @@
 """The robot's scenario: find a conversation with the laser, and join it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,15 @@ from socialscene_ros.gazebo.world import ROBOT_RADIUS
 from socialscene_ros.interfaces import new
 
 _LOOKING = 4.0  # Seconds for which the robot watches before it is sent.
+_MOST_GOALS = 3
 
 
 class Attempt(NamedTuple):
-    """What the robot said, and how it did by Gazebo's poses. `hosts` is the nearest true group."""
+    """What the robot said last, and how it did. `hosts` is the true group nearest to it."""
 
     code: Code
     message: str
+    goals: int
     seconds: float
     hosts: list[str]
     verdict: Verdict
@@ -43,17 +45,27 @@ class Attempt(NamedTuple):
 
 
 def join(simulation: Simulation) -> Attempt:
-    """One goal, for the nearest group with room."""
+    """Ask for any group. People leave as they please, so a goal that fails is sent again.
+
+    The time allowed, and every other measure, covers all the goals together.
+    """
     simulation.run_for(_LOOKING)
-    start, timeout = simulation.t, new("builtin_interfaces/msg/Duration", sec=int(TIME_ALLOWED))
-    ended = simulation.join(any_group=True, timeout=timeout)
-    simulation.wait_for(ended.done, timeout=simulation.patience(TIME_ALLOWED))
-    result, run = ended.result().result, simulation.run_since(start)
+    start = simulation.t
+    results: list[Any] = []
+    while len(results) < _MOST_GOALS and (left := int(start + TIME_ALLOWED - simulation.t)) > 0:
+        timeout = new("builtin_interfaces/msg/Duration", sec=left)
+        ended = simulation.join(any_group=True, timeout=timeout)
+        simulation.wait_for(ended.done, timeout=simulation.patience(left))
+        results.append(ended.result().result)
+        if results[-1].code == Code.JOINED:
+            break
+    run = simulation.run_since(start)
     hosts = _nearest_group(run[-1])
     places = np.array([truth.robot[:2] for truth in run])
     return Attempt(
-        Code(result.code),
-        result.message,
+        Code(results[-1].code),
+        results[-1].message,
+        len(results),
         run[-1].people.t - start,
         hosts,
         judge(run, hosts or run[-1].people.ids, ROBOT_RADIUS),

@@ -54,12 +54,6 @@ class Simulation(Session):
         """The real seconds that `duration` simulated ones may take."""
         return max(TIMEOUT, _SLOWEST * duration)
 
-    def control(self, request: str) -> None:
-        """Press one of Gazebo's buttons: "pause: true", "pause: false" or "reset: {all: true}"."""
-        service = ["-s", "/world/reception_hall/control", "--timeout", str(int(1000 * TIMEOUT))]
-        types = ["--reqtype", "gz.msgs.WorldControl", "--reptype", "gz.msgs.Boolean"]
-        self.spawn(["gz", "service", *service, *types, "--req", request]).popen.wait()
-
     def run_since(self, start: float) -> list[Truth]:
         """Where Gazebo had the robot and the people, and who was with whom."""
         robots = dict(map(read_model_poses, self.robot_poses))

@@ -1,6 +1,5 @@
 """A game of tag seen by the laser of a robot that stands still, scored by Gazebo's poses."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,15 +40,14 @@ def watch(simulation: Simulation) -> Sightings:
     true_roles = simulation.listen("socialscene/msg/Roles", "truth/roles")
     simulation.run_for(_DURATION)
     robot = read_model_poses(simulation.robot_poses[-1])[1]["robot"]
-    scan_at, labels = by_time(scans[:-1]), by_time(true_roles)
+    scan_at, labels = by_time(scans), by_time(true_roles)
     tracks, found = by_time(simulation.people), by_time(roles)
-    rows = []
+    rows, guesses = [], np.full(len(true_roles[0].players), UNTRACKED)
     for t, message in by_time(simulation.true_people).items():
+        players = read_people(message)
+        if t in tracks and t in found:  # Where busy nodes skip a scan, their last word stands.
+            guesses = _guesses(players, robot, tracks[t], found[t])
         if t in scan_at and t in labels:
-            players, guesses = read_people(message), np.full(len(message.people), UNTRACKED)
-            if t in tracks and t in found:
-                for row, role in _guesses(players, robot, tracks[t], found[t]):
-                    guesses[row] = role
             truths = [player.role for player in labels[t].players]
             seen = _in_view(players, robot, read_scan(scan_at[t]))
             rows.append(np.column_stack([truths, guesses])[seen])
@@ -61,11 +59,13 @@ def _in_view(players: People, robot: Pose, scan: Scan) -> Bools:
     return (length(ends - players.xy[:, None]) < _STRIDE).sum(axis=1) >= _BEAMS
 
 
-def _guesses(players: People, robot: Pose, people: Any, roles: Any) -> Iterator[tuple[int, Role]]:
-    """Rows of `players` that have a track, and its role. `odom` is where the robot stands."""
+def _guesses(players: People, robot: Pose, people: Any, roles: Any) -> Ints:
+    """The role of each player's track. The robot has not moved, so `odom` is where it stands."""
     tracks = read_people(people, Transform.of_pose(robot))
     role_of = {player.person_id: player.role for player in roles.players}
     gaps = np.minimum(length(players.xy[:, None] - tracks.xy), _SAME_PERSON)
+    guesses = np.full(len(players), UNTRACKED)
     for row, track in zip(*linear_sum_assignment(gaps), strict=True):
         if gaps[row, track] < _SAME_PERSON:
-            yield row, Role(role_of.get(tracks.ids[track], Role.NONE))
+            guesses[row] = role_of.get(tracks.ids[track], Role.NONE)
+    return guesses

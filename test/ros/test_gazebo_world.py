@@ -83,7 +83,7 @@ def test_the_joints_put_the_shins_where_the_gait_has_them_and_never_spin(scene):
             assert length(placed[:, None] - shins).min(axis=0).max() < 1e-6
 
 
-GOOD = Attempt(Code.JOINED, "", 20.0, ["1", "2"], Verdict(0.5, 0.5, False, 0.28, ()), 0.4)
+GOOD = Attempt(Code.JOINED, "", 1, 20.0, ["1", "2"], Verdict(0.5, 0.5, False, 0.28, ()), 0.4)
 
 
 @pytest.mark.parametrize(
