@@ -5,21 +5,29 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
-from socialscene_core.geometry import length, unit
+from socialscene_core.geometry import Ints
 from socialscene_core.messages.sensors import read_scan
 from socialscene_core.perception.hindsight import Hindsight
-from socialscene_core.perception.outline import Outline
+from socialscene_core.perception.outline import NO_RETURN, Outline
 from socialscene_core.recordings.bags import open_bag
 from socialscene_core.scene import Pose, Scan
 from socialscene_core.simulation.encounters import Sighting, View
 
 UNLABELLED = -2
 EMPTY_ROOM, EMPTY_ROOM_TOPICS = "negative_2.bag", ("/left_scan", "/rear_scan", "/right_scan")
-FITTED_SHARE = 0.5  # of the empty room's scans, from its start; the rest is left for scoring
+OPEN_FLOOR = "demo_stationary_simple_environment.bag", "/scan"
+OPEN_FLOOR_REACH = 4.0
+FITTED_SHARE = 0.5  # of each of these two bags, from its start; the rest is left for scoring
 
 _SCANS_IN_A_SCENE = 5
-_LEG_REACH = 0.13
+# The bag, its topic, the share that is fitted on, and the range within which only people move.
+_WALKS = (
+    (*OPEN_FLOOR, FITTED_SHARE, OPEN_FLOOR_REACH),
+    *((f"positive_{number}.bag", "/right_scan", 1.0, 8.0) for number in (1, 2, 3)),
+    ("positive_6.bag", "/rear_scan", 1.0, 8.0),
+)
 
 
 def read_scans(path: Path, topic: str) -> list[Scan]:
@@ -37,26 +45,34 @@ def empty_scenes(folder: Path, rng: np.random.Generator) -> Iterator[list[View]]
         beams, scale = _any_beams(rng), rng.uniform(0.8, 1.3)
         hindsight, views = Hindsight(), []
         for recorded in scans[::pace]:
-            scan = _thinned(recorded, beams)
-            scan = replace(scan, t=pace * scan.t, ranges=scale * scan.ranges)
+            scan = replace(_varied(recorded, beams, scale), t=pace * recorded.t)
             turn, shift = hindsight.update(Outline(scan, reach=0.0), "").placement
             views.append(View(scan, Pose(shift.real, shift.imag, turn)))
         yield views
 
 
 def walker_scenes(folder: Path, rng: np.random.Generator) -> Iterator[list[Sighting]]:
-    """Moments of one person who walks before a fixed laser. Only their legs are labelled."""
-    for path in sorted(folder.glob("positive_*_extracted.bag")):
-        scans = read_scans(path, "/training_scan")
-        with open_bag(path) as bag:
-            labels = [entry.message.poses for entry in bag.read(["/leg_cluster_positions"])]
-        for end, (scan, poses) in enumerate(zip(scans, labels, strict=True), start=1):
-            legs = np.array([(pose.position.x, pose.position.y) for pose in poses])
-            points = unit(scan.angles) * np.where(scan.hits, scan.ranges, 0.0)[:, None]
-            on_leg = length(points[:, None] - legs).min(axis=1) < _LEG_REACH
-            beams, owners = _any_beams(rng), np.where(on_leg, 0, UNLABELLED)
+    """Each moment of the recordings in which people walk before a fixed laser."""
+    for name, topic, share, reach in _WALKS:
+        scans = read_scans(folder / name, topic)
+        scans = scans[: int(share * len(scans))]
+        for end, owners in enumerate(label_walkers(scans, reach), start=1):
+            beams, scale = _any_beams(rng), rng.uniform(0.85, 1.2)
             recent = scans[max(end - _SCANS_IN_A_SCENE, 0) : end]
-            yield [Sighting(_thinned(one, beams), owners[beams]) for one in recent]
+            yield [Sighting(_varied(scan, beams, scale), owners[beams]) for scan in recent]
+
+
+def label_walkers(scans: list[Scan], reach: float) -> Ints:
+    """For each beam of each scan of a fixed laser: 0 on a person, -1 on the room, or UNLABELLED.
+
+    A person is what stands well before the usual range of its beam and of the beams beside it,
+    within `reach`, at a spot that is seldom taken.
+    """
+    ranges = np.array([np.where(scan.hits, scan.ranges, NO_RETURN) for scan in scans])
+    usual = np.median(ranges, axis=0)
+    fleeting = (np.abs(ranges[:, None] - ranges[:: len(scans) // 30]) < 0.1).mean(axis=1) < 0.1
+    person = fleeting & (ranges < np.minimum(minimum_filter1d(usual, 5) - 0.3, reach))
+    return np.select([person, np.abs(ranges - usual) < 0.1], [0, -1], UNLABELLED)
 
 
 def _any_beams(rng: np.random.Generator) -> slice:
@@ -65,6 +81,9 @@ def _any_beams(rng: np.random.Generator) -> slice:
     return slice(rng.integers(stride), None, stride)
 
 
-def _thinned(scan: Scan, beams: slice) -> Scan:
+def _varied(scan: Scan, beams: slice, scale: float) -> Scan:
     first, step = scan.angles[beams.start], scan.angle_increment * beams.step
-    return replace(scan, angle_min=first, angle_increment=step, ranges=scan.ranges[beams])
+    ranges = np.where(scan.hits, scale * scan.ranges, np.inf)[beams]
+    return replace(
+        scan, angle_min=first, angle_increment=step, range_max=scale * scan.range_max, ranges=ranges
+    )

@@ -7,21 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.errors import InputError
 from socialscene_core.geometry import Floats, Ints
 from socialscene_core.learning import real_legs
 from socialscene_core.learning.perceptrons import fit_perceptron
 from socialscene_core.model_files import save_model
 from socialscene_core.perception import legs
 from socialscene_core.perception.hindsight import Hindsight
-from socialscene_core.perception.outline import Outline
+from socialscene_core.perception.outline import Outline, bearings
 from socialscene_core.simulation.clutter import Building
 from socialscene_core.simulation.encounters import Sighting, drive, peopled
 
 _REACH = 12.0
-_BUILDINGS, _DRIVES_IN_A_BUILDING = 5000, 4
-_REAL_ROOM_SCENES, _REAL_WALKER_PASSES = 8000, 4
-_WITHOUT_A_PAST = 0.3  # the share of scenes that are also learned as a first scan
+_BUILDINGS, _DRIVES_IN_A_BUILDING = 4000, 4
+_REAL_ROOM_SCENES, _REAL_WALKER_PASSES = 7000, 4
+_WITHOUT_A_PAST = 0.5  # the share of scenes that are also learned as a first scan
 
 
 class Example(NamedTuple):
@@ -32,10 +31,8 @@ class Example(NamedTuple):
     owners: Ints
 
 
-def rebuild(path: Path, seed: int, data: Path | None) -> None:
+def rebuild(path: Path, seed: int, data: Path) -> None:
     """`data` is the folder that holds `laser/leg_tracker`."""
-    if data is None:
-        raise InputError("the leg detector is also fitted on recordings: give their folder")
     rng = np.random.default_rng(seed)
     fit(path, list(examples(_scenes(data / "laser" / "leg_tracker", rng), rng)), seed)
 
@@ -55,15 +52,20 @@ def examples(scenes: Iterable[list[Sighting]], rng: np.random.Generator) -> Iter
     """The last scan of each scene, as the detector would see it."""
     for scene in scenes:
         outlines = [Outline(sighting.scan, _REACH) for sighting in scene]
-        last, (scan, owners) = outlines[-1], scene[-1]
-        beams = np.rint((np.angle(last.centres) - scan.angle_min) / scan.angle_increment)
-        owners = owners.take(beams.astype(int), mode="wrap")
+        last, owners = outlines[-1], _owners(outlines[-1], scene[-1])
         for past in [outlines] + [[last]] * (rng.random() < _WITHOUT_A_PAST):
             hindsight = Hindsight()
             earlier = [hindsight.update(outline, "") for outline in past][-1]
             if len(owners):
-                features = legs.blob_features(last, earlier, _apart(last))
+                features = legs.blob_features(last, earlier)
                 yield Example(last, features.astype(np.float32), owners)
+
+
+def _owners(outline: Outline, sighting: Sighting) -> Ints:
+    """Each blob's owner, by a vote of three beams: the middle one may pass between two legs."""
+    scan, angles = sighting.scan, bearings(np.array([outline.first, outline.centres, outline.last]))
+    beams = np.rint((angles - scan.angle_min) / scan.angle_increment).astype(int)
+    return np.sort(sighting.owners.take(beams, mode="wrap"), axis=0)[1]
 
 
 def fit(path: Path, scans: list[Example], seed: int) -> None:
@@ -75,16 +77,12 @@ def fit(path: Path, scans: list[Example], seed: int) -> None:
     )
     rows, pairings = [], []
     for outline, features, owners in scans:
-        logits, apart = legs.symmetric_logits(blobs, features), _apart(outline)
-        i, j = legs.nearby_pairs(apart, logits)
+        logits = legs.leg_logits(blobs, features)
+        i, j = legs.nearby_pairs(outline, logits)
         least = np.minimum(owners[i], owners[j])
         known = least != real_legs.UNLABELLED
         people = np.where(owners[i] == owners[j], legs.Pairing.PERSON, legs.Pairing.STRANGERS)
-        rows.append(legs.pair_features(outline, features, logits, apart, i[known], j[known]))
+        rows.append(legs.pair_features(outline, features, logits, i[known], j[known]))
         pairings.append(np.where(least < 0, legs.Pairing.CLUTTER, people)[known])
     pairs = fit_perceptron(np.concatenate(rows), np.concatenate(pairings), (32, 16), seed)
     save_model(path, legs.MODEL_KIND, blobs.arrays("blobs") | pairs.arrays("pairs"))
-
-
-def _apart(outline: Outline) -> Floats:
-    return np.abs(outline.centres[:, None] - outline.centres)

@@ -7,81 +7,93 @@ stands for both on a message: stddev² = variance + π² (1 - sureness) / 2.
 
 import numpy as np
 
-from socialscene_core.geometry import Floats, length, pairs_within, unit, wrap
+from socialscene_core.geometry import Bools, Floats, length, pairs_within, unit, wrap
 
-YAW, VARIANCE, SURENESS = range(3)
+_YAW, _VARIANCE, _SURENESS = range(3)
 UNKNOWN = (0.0, 10.0, 0.0)
 
-AXIS_STDDEV = 0.4  # of a stance; doubt beyond this is read as doubt between front and back
+_AXIS_STDDEV = 0.4  # of a stance; doubt beyond this is read as doubt between front and back
 _REVERSAL_VARIANCE = np.pi**2 / 2
-EITHER_WAY_STDDEV = float(np.sqrt(AXIS_STDDEV**2 + _REVERSAL_VARIANCE))
+EITHER_WAY_STDDEV = float(np.sqrt(_AXIS_STDDEV**2 + _REVERSAL_VARIANCE))
+VAGUEST = 1.4  # rad; a facing that is vaguer than this is reported as unknown
 
-_MOST_SURE = 0.9999
-_DRIFT = 0.02  # rad²/s, of someone whose facing nothing shows
-_TURNING = 1.0  # rad²/s, that a new observation may reveal
-_REVERSAL_TIME = 200.0  # s
+_MOST_SURE, _SURE_AFTER_A_STOP = 0.9999, 0.88
+_DRIFT = 0.02  # rad²/s, of an axis that nothing shows
+_REVERSAL_TIME = 200.0  # s, in which sureness falls by a factor e
+_LOST_TURN = 0.8  # rad; after a larger jump of the axis, either end of it may be the front
+
+_FRONT, _SHARED = 0.7, 0.4  # m: how far ahead people share a space, and how exactly
+_ALONE = 0.03  # the support for a front that nobody shares
+_DECISIVENESS, _ROUNDS = 1.5, 3
+_COMPANY_SURENESS = 0.95  # the most that company can give
+_LARGEST_COMPANY = 500
 
 
 def age(beliefs: Floats, elapsed: float) -> None:
     """Let beliefs grow uncertain, in place."""
-    beliefs[:, VARIANCE] += _DRIFT * elapsed
-    beliefs[:, SURENESS] *= np.exp(-elapsed / _REVERSAL_TIME)
+    beliefs[:, _VARIANCE] += _DRIFT * elapsed
+    beliefs[:, _SURENESS] *= np.exp(-elapsed / _REVERSAL_TIME)
 
 
 def observe(beliefs: Floats, yaw: Floats, stddev: Floats) -> Floats:
     """Beliefs after one observation each.
 
-    A sensor repeats its mistakes, so the result is never surer than the better of the two.
+    A sensor repeats its mistakes, so the result is never surer than the better of the two. A
+    surprise is taken partly as a real turn.
     """
     before, variance, sureness = beliefs.T
-    total = stddev**2
-    noise = np.minimum(total, AXIS_STDDEV**2)
-    told = np.minimum(np.maximum(1 - (total - noise) / _REVERSAL_VARIANCE, 0.0), _MOST_SURE)
+    noise = np.minimum(stddev, _AXIS_STDDEV) ** 2
+    told = np.minimum(np.maximum(1 - (stddev**2 - noise) / _REVERSAL_VARIANCE, 0.0), _MOST_SURE)
     turn = wrap(2 * (yaw - before)) / 2
-    doubt = variance + turn**2 * _TURNING
-    sureness = agreed(sureness, np.copysign(told, np.cos(yaw - before)))
+    doubt = variance + turn**2
+    sureness = sureness * np.exp(-((turn / _LOST_TURN) ** 4))
+    sureness = _agreed(sureness, np.copysign(told, np.cos(yaw - before)))
     after = np.empty_like(beliefs)
-    after[:, YAW] = wrap(before + turn * doubt / (doubt + noise) + np.pi * (sureness < 0))
-    after[:, VARIANCE] = np.minimum(doubt, noise)
-    after[:, SURENESS] = np.abs(sureness)
+    after[:, _YAW] = wrap(before + turn * doubt / (doubt + noise) + np.pi * (sureness < 0))
+    after[:, _VARIANCE] = np.minimum(doubt, noise)
+    after[:, _SURENESS] = np.abs(sureness)
     return after
 
 
-def agreed(first: Floats, second: Floats) -> Floats:
+def doubt(beliefs: Floats, rows: Bools) -> None:
+    """Allow, in place, that these people turned about as they stopped, which a stance hides."""
+    beliefs[rows, _SURENESS] = np.minimum(beliefs[rows, _SURENESS], _SURE_AFTER_A_STOP)
+
+
+def reported(beliefs: Floats, xy: Floats) -> tuple[Floats, Floats]:
+    """The `yaw` and `yaw_stddev` of people who stand at `xy`, as `People` has them."""
+    yaw, variance, sureness = beliefs.T
+    if 1 < len(xy) <= _LARGEST_COMPANY:
+        undecided = (sureness < _COMPANY_SURENESS) & (variance < VAGUEST**2)
+        if undecided.any():
+            sureness = np.where(undecided, _in_company(beliefs, xy), sureness)
+            yaw = wrap(yaw + np.pi * (sureness < 0))
+    stddev = np.sqrt(variance + _REVERSAL_VARIANCE * (1 - np.abs(sureness)))
+    known = stddev < VAGUEST
+    return np.where(known, yaw, np.nan), np.where(known, stddev, np.inf)
+
+
+def _in_company(beliefs: Floats, xy: Floats) -> Floats:
+    """Signed surenesses, given that people who stand together face a space that they share.
+
+    Each end of a person's axis is supported by the likely fronts of others that lie near it.
+    """
+    yaw, variance, own = beliefs.T
+    n, ahead = len(xy), unit(yaw) * (_FRONT * (variance < VAGUEST**2))[:, None]
+    fronts = np.concatenate([xy + ahead, xy - ahead])
+    i, j = pairs_within(fronts, 3 * _SHARED)
+    shared = np.exp(-0.5 * (length(fronts[i] - fronts[j]) / _SHARED) ** 2) * (j - i != n)
+    one, other, shared = np.append(i, j), np.append(j, i), np.append(shared, shared)
+    sureness = own
+    for _ in range(_ROUNDS):
+        chance = (1 + np.append(sureness, -sureness)) / 2
+        support = np.log(_ALONE + np.bincount(one, shared * chance[other], 2 * n))
+        hint = _COMPANY_SURENESS * np.tanh(_DECISIVENESS * (support[:n] - support[n:]))
+        sureness = _agreed(own, hint)
+    return sureness
+
+
+def _agreed(first: Floats, second: Floats) -> Floats:
     """Two signed surenesses as one: opposed ones cancel by Bayes' rule, like ones do not add."""
     both = (first + second) / (1 + first * second)
     return np.copysign(np.minimum(np.abs(both), np.maximum(np.abs(first), np.abs(second))), both)
-
-
-def stddev(beliefs: Floats) -> Floats:
-    return np.sqrt(beliefs[:, VARIANCE] + _REVERSAL_VARIANCE * (1 - beliefs[:, SURENESS]))
-
-
-def with_company(beliefs: Floats, xy: Floats) -> Floats:
-    """Beliefs in which front and back are also judged by where the others stand.
-
-    People face a space that they share. Each of a person's two possible fronts is scored by how
-    near it lies to the possible fronts of the others.
-    """
-    ahead = unit(beliefs[:, YAW]) * _FRONT
-    fronts = np.concatenate([xy + ahead, xy - ahead])
-    n = len(xy)
-    i, j = pairs_within(fronts, 2.5 * _SHARED)
-    shared = np.exp(-0.5 * (length(fronts[i] - fronts[j]) / _SHARED) ** 2) * (j - i != n)
-    chance = np.concatenate([1 + beliefs[:, SURENESS], 1 - beliefs[:, SURENESS]]) / 2
-    for _ in range(_ROUNDS):
-        support = (
-            _ALONE
-            + np.bincount(i, shared * chance[j], 2 * n)
-            + np.bincount(j, shared * chance[i], 2 * n)
-        )
-        hint = _TRUST * np.tanh(_SHARP * np.log(support[:n] / support[n:]))
-        sureness = agreed(beliefs[:, SURENESS], hint)
-        chance = np.concatenate([1 + sureness, 1 - sureness]) / 2
-    judged = beliefs.copy()
-    judged[:, YAW] = wrap(beliefs[:, YAW] + np.pi * (sureness < 0))
-    judged[:, SURENESS] = np.abs(sureness)
-    return np.where(beliefs[:, SURENESS:] < _TRUST, judged, beliefs)
-
-
-_FRONT, _SHARED, _ALONE, _TRUST, _SHARP, _ROUNDS = 0.7, 0.5, 0.03, 0.95, 1.0, 2

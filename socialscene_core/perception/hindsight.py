@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.perception.outline import Outline, Points
+from socialscene_core.perception.outline import Outline, bearings
+from socialscene_core.points import Points
 from socialscene_core.timeline import Timeline
 
 _LOOK_BACK = 0.55  # s: about one step of a walker
@@ -51,6 +52,8 @@ class Earlier(NamedTuple):
 
 
 class Hindsight:
+    """Keeps the last scans, each with the laser's pose in an arbitrary fixed frame."""
+
     def __init__(self) -> None:
         self._timeline = Timeline()
         self._past: deque[tuple[Outline, Placement]] = deque(maxlen=_MOST_SCANS)
@@ -62,7 +65,7 @@ class Hindsight:
     def update(self, outline: Outline, frame_id: str) -> Earlier:
         """The scan to compare `outline` with: at a fresh start, itself."""
         elapsed = self._timeline.advance(outline.t, frame_id)
-        if elapsed is None:
+        if elapsed is None or (elapsed == 0 and len(self._past) == 1):  # Stamps may stand still.
             self._past.clear()
             self._past.append((outline, Placement()))
             self._turn_rate, self._velocity = 0.0, 0j
@@ -89,7 +92,7 @@ def _line_up(now: Outline, then: Outline, placement: Placement) -> Earlier:
     rows = np.empty((4, len(now.walls)))
     for tolerance in _TOLERANCES:
         points = placement(now.walls)
-        nearest = then.between_walls.searchsorted(np.arctan2(points.imag, points.real))
+        nearest = then.between_walls.searchsorted(bearings(points))
         normals, gaps = then.normals[nearest], then.walls[nearest] - points
         errors = (gaps * normals.conj()).real
         weights = (np.abs(gaps) < _SAME_WALL) / (1 + (errors / tolerance) ** 2)

@@ -4,29 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core.geometry import Floats, Ints, rotate, unit
+from socialscene_core.geometry import Floats, Ints
 from socialscene_core.perception import legs
 from socialscene_core.perception.facing import EITHER_WAY_STDDEV
 from socialscene_core.perception.hindsight import Hindsight
-from socialscene_core.perception.outline import Outline, Points
+from socialscene_core.perception.mapped import map_odds
+from socialscene_core.perception.outline import Outline, bearings
+from socialscene_core.points import as_xy, direction
 from socialscene_core.scene import GridMap, People, Scan
 from socialscene_core.settings import Settings, setting
 from socialscene_core.transforms import Transform
 
-_FAINTEST = 0.04  # the least confidence that is reported; such a detection only keeps a track alive
-_CAUTION = 1.0  # taken off every logit: buildings hold more clutter for each person than training
-_PAIRED = 0.2  # the least probability at which two legs are taken for one person
-_OWN_SPACE = 0.4  # m round a person in which a lone leg is theirs
+_PRIOR = 0.18  # multiplies all odds: buildings hold fewer people than the training scenes do
+_FAINTEST = 0.04  # the least odds that are reported; such a detection only keeps a track alive
+_PAIRED = 0.2  # the least share of a leg's probability that its pairing must have
+_OWN_SPACE = 0.3  # m round a person's leg in which another lone blob is theirs too
 _LEG_DEPTH = 0.035  # m from the side of a leg that the laser sees to its middle
 _PAIR_STDDEV, _LEG_STDDEV = 0.05, 0.15
 _WIDEST_STANCE = 0.5
-
-_OCCUPIED = 50
-_MAPPED_BONUS = 2.5  # added to the logit of a blob where the map shows open floor
-_RING = unit(np.arange(12) * np.pi / 6)
-# Points round a blob, 5 cm apart, at which the map must be clear; then points further out.
-_TOUCHING = np.vstack([[0.0, 0.0], 0.05 * _RING[::2], 0.1 * _RING])
-_AROUND = np.vstack([_TOUCHING, 0.17 * _RING, 0.24 * _RING])
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,8 @@ class LaserDetector:
     def __init__(self, settings: LaserSettings | None = None) -> None:
         self.settings = settings or LaserSettings()
         self.map: GridMap | None = None
-        self._model, self._hindsight = legs.shipped_model(), Hindsight()
+        self._blob_network, self._pair_network = legs.shipped_networks()
+        self._hindsight = Hindsight()
 
     def reset(self) -> None:
         self._hindsight.reset()
@@ -50,88 +46,79 @@ class LaserDetector:
     def update(self, scan: Scan, map_from_laser: Transform | None = None) -> People:
         """Detections, without ids, in the scan's frame. The map counts only with the transform.
 
-        A stance gives the body's axis and not which end is the front, and `yaw_stddev` says so.
+        Faint detections are included, for the tracker to weigh by their `confidence`.
         """
         outline = Outline(scan, self.settings.detection_range)
         earlier = self._hindsight.update(outline, scan.frame_id.lstrip("/"))
-        blobs = outline.centres
-        if not len(blobs):
+        if not len(outline.centres):
             return People.of(scan.t, None, [], frame_id=scan.frame_id)
-        apart = np.abs(blobs[:, None] - blobs)
-        features = legs.blob_features(outline, earlier, apart)
-        logits, prior = self._model.leg_logits(features), np.full(len(blobs), -_CAUTION)
+        features = legs.blob_features(outline, earlier)
+        logits = legs.leg_logits(self._blob_network, features)
+        prior = np.full(len(logits), _PRIOR)
         if self.map is not None and map_from_laser is not None:
-            prior += _map_evidence(self.map, map_from_laser.points(_xy(blobs)))
-            logits[np.isinf(prior)] = -30.0
-        i, j = legs.nearby_pairs(apart, logits)
-        pairings = self._model.pairings(legs.pair_features(outline, features, logits, apart, i, j))
-        first, second, odds = _people(np.exp(logits), np.exp(prior), apart, i, j, pairings)
+            prior *= map_odds(self.map, map_from_laser, outline)
+        leg_odds = np.exp(np.minimum(logits, 30.0)) * prior
+        pairs = self._pairs(outline, features, logits, prior)
+        first, second, odds = _chosen(pairs, leg_odds, outline.apart)
+        return _detections(scan, outline, features, first, second, odds)
 
-        stance, middle = blobs[second] - blobs[first], (blobs[first] + blobs[second]) / 2
-        paired, still = first != second, legs.stands_still(features)
-        standing = paired & still[first] & still[second] & (np.abs(stance) < _WIDEST_STANCE)
-        return People.of(
-            scan.t,
-            None,
-            _xy(middle * (1 + _LEG_DEPTH / np.maximum(np.abs(middle), _LEG_DEPTH))),
-            _across(stance, middle),
-            frame_id=scan.frame_id,
-            yaw_stddev=np.where(standing, EITHER_WAY_STDDEV, np.inf),
-            position_stddev=np.where(paired, _PAIR_STDDEV, _LEG_STDDEV),
-            confidence=odds / (1 + odds),
-        )
+    def _pairs(
+        self, outline: Outline, features: Floats, logits: Floats, prior: Floats
+    ) -> list[tuple[int, int, float]]:
+        """Two blobs that may be one person, and the odds that they are legs; likeliest first."""
+        i, j = legs.nearby_pairs(outline, logits)
+        if not len(i):
+            return []
+        scores = self._pair_network(legs.pair_features(outline, features, logits, i, j))
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=float) + 1e-9
+        total, clutter = chances.sum(axis=1), chances[:, legs.Pairing.CLUTTER]
+        together = chances[:, legs.Pairing.PERSON] / total
+        odds = (total / clutter - 1) * np.sqrt(prior[i] * prior[j])
+        surer_leg = np.exp(np.minimum(np.maximum(logits[i], logits[j]), 0.0))
+        order = (-together).argsort()
+        order = order[((together > _PAIRED * surer_leg) & (odds > _FAINTEST))[order]]
+        return list(zip(i[order].tolist(), j[order].tolist(), odds[order].tolist(), strict=True))
 
 
-def _people(
-    leg_odds: Floats, prior: Floats, apart: Floats, i: Ints, j: Ints, pairings: Floats
+def _chosen(
+    pairs: list[tuple[int, int, float]], leg_odds: Floats, apart: Floats
 ) -> tuple[Ints, Ints, Floats]:
     """Each person's two blobs, and the odds that they are a person.
 
-    The likeliest pairs are taken first. A blob that is left over is a person with one leg in
-    view, or with both together, and is given twice.
+    A blob that is left over is someone with one leg in view, or both together: it is given twice.
     """
-    together = pairings[:, legs.Pairing.PERSON]
-    both_legs = 1 / np.maximum(pairings[:, legs.Pairing.CLUTTER], 1e-6) - 1
-    pair_odds = np.maximum(both_legs, np.sqrt(leg_odds[i] * leg_odds[j])) * np.sqrt(
-        prior[i] * prior[j]
-    )
-    leg_odds = leg_odds * prior
-    likely = together > _PAIRED * np.minimum(np.maximum(leg_odds[i], leg_odds[j]), 1.0)
-    pairs = sorted(
-        zip(*(a[likely & (pair_odds > _FAINTEST)].tolist() for a in (together, i, j, pair_odds))),
-        reverse=True,
-    )
-    people, taken = [], []
-    for _, a, b, odds in pairs:
+    people: list[tuple[int, int, float]] = []
+    taken: list[int] = []
+    for a, b, odds in pairs:
         if a not in taken and b not in taken:
-            people.append((a, b, odds))
+            people.append((a, b, max(odds, min(leg_odds[a], leg_odds[b]))))
             taken += (a, b)
     for a in (-leg_odds).argsort()[: np.count_nonzero(leg_odds > _FAINTEST)].tolist():
-        if a not in taken and (not taken or apart[a, taken].min() > 0.3):
+        if a not in taken and apart[a, taken].min(initial=np.inf) > _OWN_SPACE:
             people.append((a, a, leg_odds[a]))
             taken.append(a)
-    table = np.array(people).reshape(-1, 3)
-    return table[:, 0].astype(np.intp), table[:, 1].astype(np.intp), table[:, 2]
+    first, second, all_odds = np.array(people).reshape(-1, 3).T
+    return first.astype(np.intp), second.astype(np.intp), all_odds
 
 
-def _across(stance: Points, middle: Points) -> Floats:
-    """The direction square to each stance: of the two, the one that is more towards the laser."""
-    facing = 1j * stance * np.copysign(1.0, (stance * middle.conj()).imag)
-    return np.arctan2(facing.imag, facing.real)
+def _detections(
+    scan: Scan, outline: Outline, features: Floats, first: Ints, second: Ints, odds: Floats
+) -> People:
+    """Two legs that stand still give the body's axis, but not which end of it is the front.
 
-
-def _map_evidence(grid: GridMap, xy: Floats) -> Floats:
-    """What the map adds to the logit of a blob at each of `xy`: -inf on anything that it holds."""
-    on_grid = rotate(xy - grid.origin[:2], -grid.origin.yaw)[:, None] + _AROUND
-    cells = np.floor(on_grid / grid.resolution)
-    inside = ((cells >= 0) & (cells < grid.cells.shape[::-1])).all(axis=2)
-    values = np.full(inside.shape, -1)
-    columns, rows = cells[inside].astype(np.intp).T
-    values[inside] = grid.cells[rows, columns]
-    occupied = values > _OCCUPIED
-    open_floor = ~occupied.any(axis=1) & (values[:, 0] >= 0)
-    return np.where(occupied[:, : len(_TOUCHING)].any(axis=1), -np.inf, _MAPPED_BONUS * open_floor)
-
-
-def _xy(points: Points) -> Floats:
-    return points.view(float).reshape(-1, 2)
+    The yaw is the end that is more towards the laser, and `yaw_stddev` admits the other.
+    """
+    one, other = outline.centres[first], outline.centres[second]
+    stance, middle = other - one, (one + other) / 2
+    paired, still = first != second, legs.unmoved(features)
+    standing = paired & still[first] & still[second] & (np.abs(stance) < _WIDEST_STANCE)
+    return People.of(
+        scan.t,
+        None,
+        as_xy(middle + _LEG_DEPTH * direction(middle)),
+        bearings(1j * stance * np.copysign(1.0, (stance * middle.conj()).imag)),
+        frame_id=scan.frame_id,
+        yaw_stddev=np.where(standing, EITHER_WAY_STDDEV, np.inf),
+        position_stddev=np.where(paired, _PAIR_STDDEV, _LEG_STDDEV),
+        confidence=odds / (1 + odds),
+    )

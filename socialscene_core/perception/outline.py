@@ -1,19 +1,17 @@
 """A scan cut into runs of neighbouring points: short ones may be legs, long ones are walls.
 
-Points are complex numbers, x + iy in the laser's frame, which halves the calls into NumPy.
-Nothing here depends on the direction of the sweep, so a mirrored scan gives mirrored results.
+Points are in the laser's frame. Nothing here depends on the direction of the sweep, so a mirrored
+scan gives mirrored results.
 """
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Floats
+from socialscene_core.geometry import Floats, Ints
+from socialscene_core.points import Points
 from socialscene_core.scene import Scan
-
-Points = NDArray[np.complex128]
 
 NO_RETURN = 1e3  # the depth of a beam that came back with nothing
 
@@ -22,42 +20,45 @@ _WIDEST_PERSON = 0.6
 _NEAREST_PERSON = 0.2  # anything nearer is part of the robot
 _LONE_POINT_SPACING = 0.03  # where beams are closer together, one point is too thin for a leg
 _MOST_BLOBS = 400
+_MOST_ANGLE, _FINEST_STEP = 4 * np.pi, 1e-7
 _WALL_SPAN = 0.025  # rad on each side of a point, over which a wall's direction is taken
-_WALL_BEND = 0.08
+_WALL_BEND = 0.08  # m; where a wall bends more within that span, it has no direction
+
+
+def bearings(points: Points) -> Floats:
+    return np.arctan2(points.imag, points.real)
 
 
 class Outline:
     """What one scan shows.
 
-    For each blob (a run that is narrow enough for a person, within `reach`): its `centres`, the
-    `chords` from its first point to its last, and the `first` and `last` of its beams. For each
-    point on a wall, in order of bearing: `walls` and its unit `normals`.
+    For each blob (a run that is narrow enough for a person, within `reach`): its `centres`, its
+    `first` and `last` points, its `sizes` in points, and how far `apart` it is from the others.
+    The nearest blob comes first. For each point on a wall, in order of bearing: `walls` and the
+    unit `normals`; `between_walls` are the bearings half-way from each to the next.
     """
 
     def __init__(self, scan: Scan, reach: float) -> None:
-        if not (math.isfinite(scan.angle_min) and 0 < abs(scan.angle_increment) < math.inf):
-            raise InputError(
-                f"a scan cannot start at the angle {scan.angle_min} "
-                f"and step by {scan.angle_increment}"
-            )
+        _check(scan)
         self.t, self.step = scan.t, abs(scan.angle_increment)
         self._angle_min, self._increment = scan.angle_min, scan.angle_increment
         self._closed = (len(scan.ranges) + 1.5) * self.step > 2 * np.pi
-        hits = scan.hits
+        hits = scan.hits & (scan.ranges < NO_RETURN)
         self._depths = np.zeros(len(hits) + 1)
         self._depths[:-1] = np.where(hits, scan.ranges, NO_RETURN)
         self._depths[-1] = self._depths[0] * self._closed
-        self._cut(hits.nonzero()[0], reach)
+        self._sort(*self._runs(hits.nonzero()[0]), reach)
 
-    def depths(self, bearings: Floats) -> Floats:
-        """The range measured along each bearing; 0 outside the field of view."""
-        turns = (bearings - (self._angle_min - self._increment / 2)) * (
+    def depths(self, angles: Floats) -> Floats:
+        """The range measured along each of `angles`; 0 outside the field of view."""
+        turns = (angles - (self._angle_min - self._increment / 2)) * (
             math.copysign(0.5, self._increment) / np.pi
         )
         beams = (turns - np.floor(turns)) * (2 * np.pi / self.step)
         return self._depths.take(beams.astype(np.intp), mode="clip")
 
-    def _cut(self, beams: NDArray[np.intp], reach: float) -> None:
+    def _runs(self, beams: Ints) -> tuple[Points, Ints]:
+        """The points of `beams`, and where each run starts among them, with their count last."""
         ranges = self._depths[beams]
         points = ranges * np.exp(1j * (self._angle_min + self._increment * beams))
         # breaks[i] tells whether a run ends before point i; the two ends are the scan's seam.
@@ -70,17 +71,23 @@ class Outline:
         if self._closed and joined:
             points = np.concatenate([points[edges[1] :], points[: edges[1]]])
             edges = np.append(edges[1:-1] - edges[1], len(points))
+        return points, edges
+
+    def _sort(self, points: Points, edges: Ints, reach: float) -> None:
+        """Tell the blobs from the walls."""
         starts, sizes = edges[:-1], edges[1:] - edges[:-1]
         first, last = points[starts], points[edges[1:] - 1]
         centres = np.add.reduceat(points, starts) / sizes
-        narrow, distances = np.abs(last - first) < _WIDEST_PERSON, np.abs(centres)
-        nearest = np.where(sizes > 1, _NEAREST_PERSON, _LONE_POINT_SPACING / self.step)
+        extent = np.maximum(np.abs(last - first), 2 * np.abs(centres - (first + last) / 2))
+        narrow, distances = extent < _WIDEST_PERSON, np.abs(centres)
+        nearest = _NEAREST_PERSON + (sizes == 1) * (_LONE_POINT_SPACING / self.step)
         blobs = (narrow & (distances > nearest) & (distances < reach)).nonzero()[0]
         blobs = blobs[distances[blobs].argsort()[:_MOST_BLOBS]]
         self.centres: Points = centres[blobs]
         self.first: Points = first[blobs]
         self.last: Points = last[blobs]
         self.sizes = sizes[blobs]
+        self.apart: Floats = np.abs(self.centres[:, None] - self.centres)
         self._find_walls(points[(~narrow).repeat(sizes)])
 
     def _find_walls(self, points: Points) -> None:
@@ -89,9 +96,22 @@ class Outline:
         along = after - before
         straight = (np.abs(after + before - 2 * middle) < _WALL_BEND) & (along != 0)
         middle, along = middle[straight], along[straight]
-        bearings = np.arctan2(middle.imag, middle.real)
-        order = bearings.argsort()
-        bearings = bearings[order]
+        angles = bearings(middle)
+        order = angles.argsort()
+        angles = angles[order]
         self.walls: Points = middle[order]
         self.normals: Points = (1j * along / np.abs(along))[order]
-        self.between_walls: Floats = (bearings[1:] + bearings[:-1]) / 2
+        self.between_walls: Floats = (angles[1:] + angles[:-1]) / 2
+
+
+def _check(scan: Scan) -> None:
+    step = abs(scan.angle_increment)
+    if not (abs(scan.angle_min) < _MOST_ANGLE and _FINEST_STEP < step < np.pi):
+        raise InputError(
+            f"a scan cannot have angle_min {scan.angle_min:g} "
+            f"and angle_increment {scan.angle_increment:g}"
+        )
+    if not scan.range_min < scan.range_max:
+        raise InputError(
+            f"a scan cannot have range_min {scan.range_min:g} and range_max {scan.range_max:g}"
+        )

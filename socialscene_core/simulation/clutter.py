@@ -4,14 +4,13 @@ Shapes are drawn as complex numbers, x + iy. The laser starts near the origin.
 """
 
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socialscene_core.geometry import Floats
+from socialscene_core.points import Points, as_points, as_xy
 
-Shape = NDArray[Any]
 _SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j]) / 2
 
 
@@ -20,12 +19,12 @@ class Building:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
-        self._lines: list[Shape] = []
+        self._lines: list[Points] = []
         self._posts: list[tuple[complex, float]] = []
-        self.size = complex(rng.uniform(5, 22), self._spread(1.8, 16))
+        self.size = complex(rng.uniform(5, 22), self._spread(1.8, 20))
         corners = _stretched(_SQUARE, self.size)
         outdoors = rng.random() < 0.15
-        for start, end in zip(corners[:-1], corners[1:], strict=True):
+        for start, end in pairwise(corners):
             if rng.random() > (0.7 if outdoors else 0.05):
                 self._wall(start, end)
         pieces: list[Callable[[complex, complex], None]] = [
@@ -33,7 +32,8 @@ class Building:
             self._partition,
         ]  # fmt: skip
         tastes = rng.dirichlet([3, 2, 1.5, 0.8, 1, 0.4, 3, 1])
-        for _ in range(int(self.size.real * self.size.imag * rng.uniform(0, 0.85) ** 2) + 1):
+        density = max(rng.uniform(-0.25, 0.9), 0) ** 2
+        for _ in range(int(self.size.real * self.size.imag * density)):
             pieces[rng.choice(len(pieces), p=tastes)](*self._spot())
         ends = [np.stack([line[:-1], line[1:]], axis=1) for line in self._lines]
         self.segments = as_xy(np.concatenate([np.zeros((0, 2), complex), *ends]))
@@ -105,12 +105,12 @@ class Building:
         """Bags, plants, cables and wheels: a few scraps of no particular shape."""
         rng = self._rng
         for _ in range(rng.integers(1, 7)):
-            steps = rng.normal(0, self._spread(0.015, 0.15), (rng.integers(2, 6), 2)) @ (1, 1j)
+            steps = as_points(rng.normal(0, self._spread(0.015, 0.15), (rng.integers(2, 6), 2)))
             self._lines.append(
-                place + direction * (rng.normal(0, 0.3, 2) @ (1, 1j) + steps.cumsum())
+                place + direction * (complex(*rng.normal(0, 0.3, 2)) + steps.cumsum())
             )
 
-    def _stand(self, places: Shape, radius: float) -> None:
+    def _stand(self, places: Points, radius: float) -> None:
         self._posts += [(place, radius) for place in places]
 
 
@@ -120,16 +120,12 @@ def trousers(legs: Floats, viewpoint: Floats, rng: np.random.Generator) -> Float
     """
     corners = 8
     ring = np.exp(2j * np.pi * (np.arange(corners) + rng.random((len(legs), 1))) / corners)
-    ring *= legs[:, 2:] * rng.normal(1.0, 0.1, ring.shape) * rng.uniform(0.75, 1.2, (len(legs), 1))
-    flat, skew = rng.uniform(0.25, 1.1, (len(legs), 1)), rng.normal(0, 0.35, (len(legs), 1))
-    ray = (legs[:, :2] - viewpoint) @ (1, 1j)
+    ring *= legs[:, 2:] * rng.normal(1.0, 0.1, ring.shape) * rng.uniform(0.6, 1.2, (len(legs), 1))
+    flat, skew = rng.uniform(0.1, 1.1, (len(legs), 1)), rng.normal(0, 0.3, (len(legs), 1))
+    ray = as_points(legs[:, :2] - viewpoint)
     ring = (flat * ring.real + (skew + 1j) * ring.imag) * np.exp(1j * np.angle(ray))[:, None]
     return as_xy(np.stack([ring, np.roll(ring, 1, axis=1)], axis=2))
 
 
-def as_xy(points: Shape) -> Floats:
-    return np.stack([points.real, points.imag], axis=-1)
-
-
-def _stretched(shape: Shape, size: complex) -> Shape:
+def _stretched(shape: Points, size: complex) -> Points:
     return shape.real * size.real + 1j * shape.imag * size.imag

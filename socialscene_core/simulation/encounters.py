@@ -14,10 +14,10 @@ from socialscene_core.simulation.laser import (
     distances_to_segments,
 )
 
-DURATION = 0.6
+_DURATION = 0.6
 _NOISES = (0.0, 0.004, 0.007, 0.01, 0.015, 0.025)
 _FAR = 100.0
-_PERSONAL_SPACE = 0.5
+_PERSONAL_SPACE = 0.42
 
 
 class View(NamedTuple):
@@ -66,7 +66,7 @@ def drive(building: Building, rng: np.random.Generator) -> list[View]:
     mounts = np.column_stack([rng.normal(0, 0.25, (4, 2)), rng.uniform(0.01, 0.06, 4)])
     mounts = mounts[(rng.random(4) < rng.choice([0, 0.6])) & (length(mounts[:, :2]) > 0.15)]
     faults, views = _Faults(rng), []
-    for t in np.arange(0, DURATION, rng.choice([0.1, 0.133, 0.18])):
+    for t in np.arange(0, _DURATION, rng.choice([0.1, 0.133, 0.18])):
         place, heading = origin + velocity * t, yaw + (turn_rate + turn_gain * t / 2) * t
         beams = unit(scanner.angles + heading)
         distances = np.minimum.reduce(
@@ -86,7 +86,7 @@ def peopled(views: list[View], rng: np.random.Generator) -> list[Sighting]:
     """The scans of `views`, simulated or real, with a random crowd drawn into them."""
     crowd, faults, noise = _any_crowd(views[0], rng), _Faults(rng), rng.choice(_NOISES)
     origin = np.array(views[0].pose[:2])
-    outlines = trousers(crowd.legs(0), origin, rng) if rng.random() < 0.7 else None
+    outlines = trousers(crowd.legs(0), origin, rng) if rng.random() < 0.6 else None
     sightings = []
     for scan, pose in views:
         place, beams = np.array(pose[:2]), unit(scan.angles + pose.yaw)
@@ -128,20 +128,24 @@ def _any_crowd(view: View, rng: np.random.Generator) -> _Crowd:
     beams = unit(scan.angles + view.pose.yaw)
     free = np.minimum(np.where(scan.hits, scan.ranges, scan.range_max), 10.0)
     chosen = rng.choice(len(free), 7, p=free / free.sum())
-    knots = laser + beams[chosen] * (free[chosen] * rng.uniform(0.1, 1.0, len(chosen)))[:, None]
-    knot = rng.integers(len(knots), size=rng.choice([1, 2, 4, 7, 12, 18]))
+    knots = (
+        laser
+        + beams[chosen] * (free[chosen] * rng.triangular(0.05, 0.8, 1.0, len(chosen)))[:, None]
+    )
+    knot = rng.integers(rng.integers(2, len(knots)), size=rng.choice([1, 2, 4, 7, 12, 24]))
     around = rng.uniform(-np.pi, np.pi, len(knot))
-    xy = knots[knot] - unit(around) * rng.uniform(0.4, 0.9, (len(knot), 1))
+    xy = knots[knot] - unit(around) * rng.uniform(0.3, 0.9, (len(knot), 1))
     crowded = np.tril(length(xy[:, None] - xy) < _PERSONAL_SPACE, -1).any(axis=1)
     things = laser + beams[scan.hits] * scan.ranges[scan.hits, None]
     clear = length(xy[:, None] - things).min(axis=1, initial=np.inf) > _PERSONAL_SPACE / 2
     room = clear & ~crowded & (length(xy - laser) > _PERSONAL_SPACE)
     xy, knot, around, n = xy[room], knot[room], around[room], room.sum()
-    walking = (rng.random(len(knots)) < 0.55)[knot]
+    walking = (rng.random(len(knots)) < rng.uniform(0.1, 0.9))[knot]
     course = rng.uniform(-np.pi, np.pi, len(knots))[knot] + rng.normal(0, 0.15, n)
-    speed = walking * rng.uniform(0.3, 1.7, len(knots))[knot]
+    running = walking & (rng.random(len(knots)) < 0.2)[knot]
+    speed = walking * rng.uniform(0.3, 1.7, len(knots))[knot] + running * rng.uniform(0.5, 2.5, n)
     radius = rng.triangular(0.03, 0.058, 0.095, n)
-    striding = walking | (rng.random(n) < 0.25)
+    striding = walking | (rng.random(n) < 0.35)
     gap = np.where(striding, rng.uniform(0, 0.14, n), rng.triangular(-0.02, 0.1, 0.32, n))
     skirt = rng.random(n) < 0.03
     return _Crowd(
@@ -150,7 +154,8 @@ def _any_crowd(view: View, rng: np.random.Generator) -> _Crowd:
         np.where(walking, course, around),
         np.where(skirt, 2 * radius + 0.03, radius),
         np.where(skirt, 0.04, radius + gap / 2),
-        np.where(striding, rng.uniform(0.1, 0.32, n), 0.06) * np.where(skirt, 0.2, 1),
+        np.where(striding, rng.uniform(0.1, 0.32, n) + 0.12 * running, 0.06)
+        * np.where(skirt, 0.2, 1),
         rng.uniform(-np.pi, np.pi, n),
     )
 
