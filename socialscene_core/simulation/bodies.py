@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from socialscene_core.geometry import Floats, wrap
+from socialscene_core.geometry import Bools, Floats, wrap
 from socialscene_core.points import Points, as_points, direction
 from socialscene_core.simulation.room import Room
 
@@ -36,17 +36,25 @@ class Bodies:
         ahead = goals - self.at
         return direction(ahead) * np.minimum(np.abs(ahead) / _ARRIVAL_TIME, pace)
 
-    def move(self, dt: float, wanted: Points, facing: Floats, free_for: Floats) -> None:
+    def move(
+        self,
+        dt: float,
+        wanted: Points,
+        facing: Floats,
+        free_for: Floats,
+        turns: Bools | bool = True,
+    ) -> None:
         """Walk at about the `wanted` velocities, or stand and turn to `facing`.
 
         Each person ignores what is farther than `free_for`, since they will stop before it.
+        Where `turns` is false they step sideways or back, and keep to `facing`.
         """
         toward, gaps = self._surroundings()
         wanted = steered(wanted, toward, np.where(gaps < free_for[:, None], gaps, np.inf))
         self.velocity += (wanted - self.velocity) * -np.expm1(-dt / _REACTION_TIME)
         self.at = self.at + self.velocity * dt
         self.separate()
-        striding = np.abs(self.velocity) > _STRIDING
+        striding = (np.abs(self.velocity) > _STRIDING) & turns
         turn = wrap(np.where(striding, np.angle(self.velocity), facing) - self.yaw)
         turn *= -np.expm1(-dt / _REACTION_TIME)
         self.yaw = wrap(self.yaw + np.clip(turn, -_TURN_RATE * dt, _TURN_RATE * dt))

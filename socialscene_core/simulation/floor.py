@@ -26,13 +26,21 @@ class Floor:
         self.facing = np.zeros(style.people)
         self.leader: Ints = np.arange(style.people)
         self.standing = np.zeros(style.people, bool)
-        self.quirk: Points = self.scatter(style.people, style.untidiness)
+        self.quirk = self.draw_quirks(style.people)
+        self.slant = rng.normal(0, style.glance, style.people)  # Each stands a little askew.
+        self.elbows = rng.lognormal(0, style.clumping, style.people)
         self.pace = self.draw_pace(style.people)
+        self._gate_width = room.depth * rng.uniform(0.06, 0.25)
         sides = np.array([0, 2, 1, 3])[: rng.integers(2, 5)]
         self._gates = self._on_walls(rng.normal(0, 0.3) + np.pi / 2 * sides)
 
     def draw_pace(self, count: int) -> Floats:
         return self._style.pace * self._rng.lognormal(0, 0.16, count)
+
+    def draw_quirks(self, count: int) -> Points:
+        """How far from their ideal place people stand: +x is back from the ring, +y along it."""
+        back = (self._rng.random(count) < self._style.sprawl) * self._rng.uniform(0.2, 0.7, count)
+        return back + self.scatter(count, self._style.untidiness)
 
     def scatter(self, count: int, stddev: float) -> Points:
         return as_points(self._rng.normal(0, stddev, (count, 2)))
@@ -46,7 +54,7 @@ class Floor:
     def gate(self, far_from: complex) -> complex:
         """A point in one of the ways in and out, but not in the nearest."""
         gates = self._gates[np.argsort(np.abs(self._gates - far_from))[1:]]
-        near = self._rng.choice(gates) + self.scatter(_TRIES, 1.2)
+        near = self._rng.choice(gates) + self.scatter(_TRIES, self._gate_width)
         return complex(near[np.argmax(self._room.clearance(as_xy(near)) > 3 * BODY_RADIUS)])
 
     def settle(self, party: Party, others: list[Party]) -> None:
@@ -59,7 +67,7 @@ class Floor:
         )
         free = np.flatnonzero((np.abs(sites[:, None] - taken) > 1.2).all(axis=1))
         party.shape, party.table_radius = Shape.RING, 0.0
-        if not len(free) or party.passing or self._rng.random() < 0.4:
+        if not len(free) or party.passing or self._rng.random() < 0.5:
             self.arrange(party, self.spots(), huddle=self._style.huddle)
             return
         site = self._rng.choice(free)
@@ -71,7 +79,13 @@ class Floor:
             party.shape, party.table_radius = Shape.TABLE, tables[site - len(posters), 2]
         self.arrange(party)
 
-    def arrange(self, party: Party, centers: Points | None = None, huddle: float = 0.0) -> None:
+    def arrange(
+        self,
+        party: Party,
+        centers: Points | None = None,
+        huddle: float = 0.0,
+        in_place: bool = False,
+    ) -> None:
         """Set the goals of a party's people: at the best of `centers`, or about where it is."""
         rows = party.rows
         self.standing[rows], self.leader[rows] = False, rows
@@ -79,21 +93,22 @@ class Floor:
             self.goal[rows] = marching_order(party, self._rng)
             self.goal[rows[0]], self.leader[rows] = party.center, rows[0]
             return
-        places, facings = ring(party)
-        if not party.hosts_robot:
-            self._choose_pose(party, places, centers, huddle)
-        self.goal[rows] = party.center + party.axis * (places + self.quirk[rows])
-        self.facing[rows] = facings + np.angle(party.axis)
-        self.standing[rows] = True
+        places, facings = ring(party, self._style.widening, self.elbows[rows])
         party.radius = float(np.abs(places).mean())
+        places += direction(places) * self.quirk[rows] * min(len(rows) / 4, 1)
+        if not (party.hosts_robot or in_place):
+            self._choose_pose(party, places, centers, huddle)
+        self.goal[rows] = party.center + party.axis * places
+        self.facing[rows] = facings + np.angle(party.axis) + self.slant[rows]
+        self.standing[rows] = True
         for row in party.onlookers:
             self.place_behind(row, party, self.goal[row])
 
     def place_behind(self, row: int, party: Party, near: complex) -> None:
         """Stand someone behind one of the members, facing the middle."""
         outward = self.goal[party.rows] - party.center
-        outward = self._rng.choice(outward, _TRIES) * np.exp(1j * self._rng.normal(0, 0.2, _TRIES))
-        spots = party.center + outward + direction(outward) * self._rng.uniform(0.6, 1.1, _TRIES)
+        outward = self._rng.choice(outward, _TRIES) * np.exp(1j * self._rng.normal(0, 0.12, _TRIES))
+        spots = party.center + outward + direction(outward) * self._rng.uniform(0.5, 1.2, _TRIES)
         self.standing[row] = False
         cost = self._crowding(spots[:, None], 0.6) + 0.02 * np.abs(spots - near)
         self.goal[row] = spots[np.argmin(cost)]
@@ -119,7 +134,7 @@ class Floor:
         cost = self._crowding(trials, self._style.gap)
         strangers = self.goal[self.standing]
         if party.converses and len(party.rows) > 1:
-            inside = np.abs(places).mean() + BODY_RADIUS - np.abs(centers[:, None] - strangers)
+            inside = party.radius + BODY_RADIUS - np.abs(centers[:, None] - strangers)
             cost += 4 * np.maximum(inside, 0).sum(axis=1)
         if not moves:
             cost += 0.25 * np.abs(trials - trials[0]).sum(axis=1)

@@ -11,7 +11,10 @@ from socialscene_core.simulation.bodies import BODY_RADIUS
 from socialscene_core.simulation.styles import Style
 
 MAX_GROUP = 12
-_ROW = 3  # More people than this seldom walk abreast.
+_SHOULDERS = 0.5  # Metres between the centres of people who stand shoulder to shoulder.
+_FARTHEST_FOCUS = 0.6  # Metres from a pair to the centre of its o-space.
+_WIDEST_OPENING = 0.4  # Of a ring of three or more, as a share of the circle.
+_ABREAST, _ABREAST_CHANCES = (1, 2, 3, 4), (0.04, 0.26, 0.45, 0.25)  # Walkers in a row.
 
 
 class Shape(Enum):
@@ -48,9 +51,8 @@ class Party:
 
 
 def draw_capacity(rng: np.random.Generator, style: Style) -> int:
-    spread = 3  # Sizes are negative-binomial: wider than Poisson, with a long tail.
-    extra = rng.negative_binomial(spread, spread / (spread + style.group_size - 2))
-    return min(2 + int(extra), MAX_GROUP)
+    size = style.group_size * rng.lognormal(0, 3 * style.variety)
+    return min(max(int(size + rng.random()), 2), MAX_GROUP)
 
 
 def draw_outline(party: Party, rng: np.random.Generator, style: Style) -> None:
@@ -59,39 +61,50 @@ def draw_outline(party: Party, rng: np.random.Generator, style: Style) -> None:
     if party.shape == Shape.POSTER:
         party.opening = rng.uniform(0.15, 0.45)
     elif rng.random() < style.openness:
-        party.opening = rng.uniform(0.1, 0.85 if len(party.rows) <= 2 else 0.4)
+        party.opening = rng.uniform(0.1, 0.85 if len(party.rows) <= 2 else 0.35)
     else:
         party.opening = rng.uniform(0, 0.1)
 
 
-def ring(party: Party) -> tuple[Points, Floats]:
-    """Places about the centre, with the opening towards +x, and the facing at each."""
+def ring(party: Party, widening: float, elbows: Floats) -> tuple[Points, Floats]:
+    """Places about the centre, with the opening towards +x, and the facing at each.
+
+    The room that is left once all stand shoulder to shoulder is shared out by their `elbows`.
+    """
     count = len(party.rows)
     if party.shape == Shape.QUEUE:
         return -party.spacing * np.arange(count, dtype=complex), np.zeros(count)
     opening = 1 / (count + 1) if party.hosts_robot else party.opening
-    if count > 2:
-        opening = min(opening, 0.45)
-    step = 2 * np.pi * (1 - opening) / max(count, 2)
-    # A pair stands farther apart face to face than shoulder to shoulder, as does a small ring.
-    spacing = party.spacing * (0.8 + 0.35 * np.sin(step / 2) ** 2)
-    natural = spacing / (2 * np.sin(step / 2))
-    radius = natural if count > 2 else min(natural, spacing)
-    radius = max(radius, party.table_radius + BODY_RADIUS + 0.1)
-    if radius < natural:
-        step = 2 * np.arcsin(spacing / (2 * radius))
-    angles = np.pi + step * (np.arange(count) - (count - 1) / 2)
-    places = radius * np.exp(1j * angles)
-    places += party.squash * places.conj()
-    # Those who stand side by side look ahead, and not at one point.
-    return places, (angles - np.pi) * min(radius / natural, 1) ** 2
+    if count <= 2 and not party.table_radius:
+        return _pair(count, party.spacing, np.pi * (1 - opening))
+    opening = min(opening, _WIDEST_OPENING)
+    radius = (party.spacing / 2 + widening * max(count - 2, 0)) * (1 + opening / 2)
+    radius = max(radius, party.table_radius + BODY_RADIUS + 0.1, count * _SHOULDERS / 5.5)
+    least = 2 * np.arcsin(min(_SHOULDERS / (2 * radius), 1))
+    spare = max(2 * np.pi * (1 - opening) - count * least, 0)
+    angles = np.cumsum(least + spare * elbows / elbows.sum())
+    angles -= (angles[0] + angles[-1]) / 2
+    places = -radius * np.exp(1j * angles)
+    # An audience looks at its poster, and not only at each other.
+    facings = angles * (0.75 if party.shape == Shape.POSTER else 1)
+    return places + party.squash * places.conj(), facings
+
+
+def _pair(count: int, spacing: float, angle: float) -> tuple[Points, Floats]:
+    """Face to face at an `angle` of pi, an L at half that, and side by side near zero."""
+    sides = np.array([0.5, -0.5])[:count] * (count - 1)
+    apart = max(spacing * (0.75 + 0.3 * np.sin(angle / 2) ** 2), _SHOULDERS)
+    behind = min(apart / 2 / np.tan(angle / 2), _FARTHEST_FOCUS)
+    return -behind + 1j * apart * sides, -angle * sides
 
 
 def marching_order(party: Party, rng: np.random.Generator) -> Points:
     """Places relative to the first walker, who heads along +x: abreast, in rows if many."""
     count = len(party.rows)
-    abreast = _ROW + int(rng.integers(-1, 2)) if count > _ROW else _ROW
+    abreast = rng.choice(_ABREAST, p=_ABREAST_CHANCES)
     row, column = np.divmod(np.arange(count), abreast)
-    side = rng.choice([-1j, 1j]) * rng.uniform(0.75, 1.0)
-    places = party.spacing * (side * column - 1.2 * row + rng.normal(0, 0.25, count))
+    across = np.cumsum(rng.lognormal(0, 0.28, count)) * rng.uniform(0.65, 1.05)
+    across += row % 2 * rng.random() - across[np.arange(count) - column]
+    straggling = 0.25 * rng.standard_t(3, count).clip(-5, 5)
+    places = party.spacing * (rng.choice([-1j, 1j]) * across - 1.2 * row + straggling)
     return places - places[0]

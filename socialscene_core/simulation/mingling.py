@@ -1,11 +1,12 @@
 """A simulated crowd that mingles, with the truth about who is with whom."""
 
+import cmath
 import math
 
 import numpy as np
 
 from socialscene_core.geometry import Floats
-from socialscene_core.points import Points, as_xy, direction
+from socialscene_core.points import Points, as_points, as_xy, direction
 from socialscene_core.recordings.datasets import Dataset, Labels
 from socialscene_core.scene import Frame, Level, People, Pose
 from socialscene_core.simulation.bodies import Bodies, steered
@@ -17,9 +18,13 @@ from socialscene_core.simulation.society import Society
 from socialscene_core.simulation.styles import Style, random_room
 
 _LONGEST_STEP = 0.25  # Seconds. Over longer steps, walkers would jump through each other.
-_IN_PLACE = 0.45  # Someone has joined once they are this near their place, in metres.
+_IN_PLACE = 0.6  # Someone has joined once they are this near their place, in metres.
 _GLANCE_TIME, _SWAY_TIME = 5.0, 7.0  # Mean seconds between turns, and between shifts of the feet.
-_WALKING_SWAY = 0.14
+_STRAY_TIME = 2.5  # Seconds over which walkers drift from their place in the party.
+_WANDERING = 0.06  # The share by which a walker's speed varies, and the radians of their course.
+_CATCHING_UP = 0.3  # The share of their pace that walkers add to keep up with their party.
+_ONLOOKER_WITHIN = 1.3  # Metres outside a ring.
+_FACING = 0.7  # The least cosine between someone's yaw and the bearing of what they face.
 _WELCOME_WITHIN = 0.75  # How far outside a ring a robot is taken to have arrived, in metres.
 _WELCOME_AFTER = 1.0  # Seconds for which it must have been there, facing in.
 _TURN_TO_ROBOT = 0.35  # The share of the way by which bodies turn from the centre to the robot.
@@ -40,7 +45,8 @@ class Mingling:
         self._society.arrived[:] = True
         self._restlessness = rng.lognormal(0, 0.35, style.people)
         self._glance = self._draw_glances()
-        self._sway: Points = self._floor.scatter(style.people, 1.0)
+        self._sway = self._draw_sways()
+        self._stray = self._sway.copy()
         self._bodies.yaw += self._glance * self._floor.standing
         self._robot_waited = 0.0
 
@@ -58,12 +64,20 @@ class Mingling:
 
     @property
     def labels(self) -> Labels:
-        society, rows = self._society, []
+        society, rows, rings, loners = self._society, [], [], []
         level, arrived = society.level.tolist(), society.arrived.tolist()
         for party in society.parties:
             present = [row for row in party.rows + party.onlookers if arrived[row]]
             if party.shape != Shape.QUEUE and sum(level[r] == Level.MEMBER for r in present) > 1:
                 rows += [(party.name, society.ids[row], level[row]) for row in present]
+                rings += [party] * party.converses
+            elif party.converses:
+                loners += present
+        for row in loners:
+            # Whoever happens to stand at the edge of a group and to face it is an onlooker too.
+            at, yaw = complex(self._bodies.at[row]), float(self._bodies.yaw[row])
+            if party := _faced(rings, at, yaw, _ONLOOKER_WITHIN):
+                rows.append((party.name, society.ids[row], Level.ASSOCIATE_OUT))
         return Labels.of(rows)
 
     def step(self, dt: float, robot: Pose | None = None) -> People:
@@ -82,33 +96,44 @@ class Mingling:
         turns = self._rng.standard_t(4, self.style.people)
         return self.style.glance * self._restlessness * turns
 
+    def _draw_sways(self) -> Points:
+        """Mostly a shift of the feet, and now and then a whole step."""
+        return as_points(self._rng.standard_t(3, (self.style.people, 2)).clip(-5, 5))
+
     def _fidget(self, dt: float) -> None:
         chance = self._rng.random((2, self.style.people))
         if (turning := chance[0] < dt / _GLANCE_TIME).any():
             self._glance[turning] = self._draw_glances()[turning]
-        if (shifting := chance[1] < dt / _SWAY_TIME * (3 - 2 * self._floor.standing)).any():
-            self._sway[shifting] = self._floor.scatter(np.count_nonzero(shifting), 1.0)
+        if (shifting := chance[1] < dt / _SWAY_TIME).any():
+            self._sway[shifting] = self._draw_sways()[shifting]
+        self._stray += (self._sway - self._stray) * dt / _STRAY_TIME
 
     def _walk(self, dt: float) -> None:
         floor, bodies, leader = self._floor, self._bodies, self._floor.leader
         follows = leader != np.arange(len(leader))
         ahead = direction(floor.goal - bodies.at)[leader]
         goals = np.where(follows, bodies.at[leader] + ahead * floor.goal, floor.goal)
-        goals += self._sway * np.where(
-            floor.standing, self.style.sway * self._restlessness, _WALKING_SWAY
+        sway = np.where(
+            floor.standing, self.style.sway * self._sway, self.style.straying * self._stray
         )
+        goals += sway * self._restlessness
         remaining = np.abs(goals - bodies.at)
         self._society.arrived |= remaining < _IN_PLACE
-        wanted = bodies.heading_for(goals, np.where(follows, 0.4, 1) * floor.pace)
+        wanted = bodies.heading_for(goals, floor.pace * np.where(follows, _CATCHING_UP, 1))
         wanted += follows * bodies.velocity[leader]
-        # A wandering course, since nobody walks along a ruler.
-        wanted *= np.exp(0.1j * self._sway.real * (remaining > 1))
-        if (remaining > 1).any():
+        if (walking := follows | (remaining > 1)).any():
+            # Nobody walks along a ruler, or at one speed.
+            wanted *= np.exp(_WANDERING * self._stray * walking)
             wanted = self._round_o_spaces(wanted, goals)
-        bodies.move(dt, wanted, self._facings(), remaining)
+        bodies.move(
+            dt, wanted, self._facings(), remaining + follows, follows | (remaining > _IN_PLACE)
+        )
+
+    def _rings(self) -> list[Party]:
+        return [party for party in self._society.parties if party.converses and len(party.rows) > 1]
 
     def _round_o_spaces(self, wanted: Points, goals: Points) -> Points:
-        rings = [p for p in self._society.parties if p.converses and len(p.rows) > 1]
+        rings = self._rings()
         centers = np.array([party.center for party in rings], complex)
         radii = np.array([party.radius for party in rings])
         offsets = centers - self._bodies.at[:, None]
@@ -127,8 +152,9 @@ class Mingling:
 
     def _welcome(self, robot: Pose | None, dt: float) -> None:
         """Open the ring at which the robot has arrived, and close the one that it has left."""
-        parties = self._society.parties
-        host = next((party for party in parties if robot and _is_at(robot, party)), None)
+        parties, host = self._society.parties, None
+        if robot:
+            host = _faced(self._rings(), complex(robot.x, robot.y), robot.yaw, _WELCOME_WITHIN)
         self._robot_waited = self._robot_waited + dt if host else 0.0
         for party in parties:
             hosts_robot = party is host and self._robot_waited >= _WELCOME_AFTER
@@ -139,11 +165,13 @@ class Mingling:
                 self._society.rearrange(party)
 
 
-def _is_at(robot: Pose, party: Party) -> bool:
-    to_center = (party.center - complex(robot.x, robot.y)) * np.exp(-1j * robot.yaw)
-    near = abs(to_center) < party.radius + _WELCOME_WITHIN
-    facing = to_center.real > 0.7 * abs(to_center)
-    return bool(party.converses and len(party.rows) > 1 and near and facing)
+def _faced(rings: list[Party], at: complex, yaw: float, within: float) -> Party | None:
+    """The ring that someone faces from at most `within` metres outside it."""
+    for party in rings:
+        ahead = (party.center - at) * cmath.exp(-1j * yaw)
+        if abs(ahead) < party.radius + within and ahead.real > _FACING * abs(ahead):
+            return party
+    return None
 
 
 def mingling_dataset(

@@ -13,7 +13,6 @@ from socialscene_core.settings import Settings, setting
 from socialscene_core.simulation.styles import log_uniform
 
 _DROPOUT_TIME = 1.0  # Mean seconds for which someone stays hidden.
-_FLIP_TIME = 2.0  # Mean seconds for which a facing stays grossly wrong.
 _BLIND_TIME = 20.0  # Mean seconds for which a facing stays known, or unknown.
 _LEAST_SPEED = 0.2  # Below this, in m/s, motion gives no heading.
 _SHARE = (0.0, 1.0)
@@ -44,14 +43,17 @@ class TrackerNoise(Settings):
         def sometimes(chance: float, value: float) -> float:
             return value if rng.random() < chance else 0.0
 
+        # A classifier that knows only a few directions is seldom a good one.
+        coarse = rng.random() < 0.12
+        yaw_noise = rng.uniform(0.2, 1.1) if coarse else sometimes(0.88, log_uniform(rng, 0.08, 1))
         return cls(
             position_noise=sometimes(0.9, log_uniform(rng, 0.01, 0.14)),
-            yaw_noise=sometimes(0.9, log_uniform(rng, 0.08, 0.9)),
+            yaw_noise=yaw_noise,
             noise_drift=rng.uniform(0.3, 1),
-            noise_time=log_uniform(rng, 0.7, 30),
-            yaw_outliers=sometimes(0.4, rng.uniform(0, 0.15)),
-            yaw_steps=int(sometimes(0.12, rng.choice([4, 8]))),
-            yaw_unknown=float(rng.choice([0, rng.random(), 1], p=[0.7, 0.1, 0.2])),
+            noise_time=log_uniform(rng, 0.7, 60),
+            yaw_outliers=sometimes(0.4 + coarse, rng.uniform(0, 0.4 if coarse else 0.15)),
+            yaw_steps=int(coarse * rng.choice([4, 4, 8])),
+            yaw_unknown=float(rng.choice([0, rng.random(), 1], p=[0.65, 0.08, 0.27])),
             yaw_from_motion=bool(rng.random() < 0.07),
             yaw_stated=bool(rng.random() < 0.25),
             dropouts=sometimes(0.3, rng.uniform(0, 0.15)),
@@ -123,7 +125,8 @@ class NoisyTracker:
     def _lots(self, slots: Ints, elapsed: Floats) -> Floats:
         """Five uniform numbers for each person, each drawn again from time to time."""
         self._luck = self._roster.fitted(self._luck)
-        lasts = np.array([_DROPOUT_TIME, _FLIP_TIME, _BLIND_TIME, _FLIP_TIME, _BLIND_TIME])
+        lingers = self._noise.noise_time
+        lasts = np.array([_DROPOUT_TIME, lingers, _BLIND_TIME, lingers, _BLIND_TIME])
         chance, fresh = self._rng.random((2, len(slots), len(lasts)))
         kept = chance < np.exp(-elapsed[:, None] / lasts)
         self._luck[slots] = lots = np.where(kept, self._luck[slots], fresh)

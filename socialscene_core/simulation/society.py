@@ -17,8 +17,9 @@ from socialscene_core.simulation.formations import (
 )
 from socialscene_core.simulation.styles import Style
 
-_BRIEF_STAY = 25.0  # Mean seconds alone, at the edge of a group, or between a group's shifts.
+_BRIEF_STAY = 25.0  # Mean seconds between a group's shifts.
 _QUEUE_TURN = 9.0
+_NEXT_DOOR = 2.5  # Metres between the centres of groups that may merge.
 _ARRIVED = 0.6  # Metres from the end of a walk.
 
 
@@ -48,12 +49,12 @@ class Society:
             if party.rows and not party.hosts_robot and self._is_due(party):
                 self._change(party)
 
-    def rearrange(self, party: Party) -> None:
+    def rearrange(self, party: Party, in_place: bool = False) -> None:
         """Close the ring or open it, with everyone keeping their place in its order."""
         if party.converses and len(party.rows) > 1:
             bearings = np.angle((self._bodies.at[party.rows] - party.center) / -party.axis)
             party.rows = [party.rows[i] for i in np.argsort(bearings)]
-        self._floor.arrange(party)
+        self._floor.arrange(party, in_place=in_place)
         for row in party.rows:
             if self.level[row] == Level.ASSOCIATE_IN:
                 self._hang_back(row, party)
@@ -79,6 +80,9 @@ class Society:
         ):
             if not self.party_of[row].passing:
                 self._move(int(row))
+        for party in list(self.parties):
+            if party.converses and len(party.rows) > 3 and rng.random() < 0.2 * style.schisms:
+                self._split(party)
         standing = self._floor.standing
         self._bodies.at[standing] = self._floor.goal[standing]
         self._bodies.yaw[standing] = self._floor.facing[standing]
@@ -88,7 +92,7 @@ class Society:
         """A new party of people who are in none."""
         style, rng = self._style, self._rng
         capacity = max(len(rows), draw_capacity(rng, style))
-        spacing = style.spacing * rng.lognormal(0, 0.13)
+        spacing = style.spacing * rng.lognormal(0, style.variety)
         party = Party(str(next(self._party_names)), rows, capacity, spacing, passing=passing)
         party.changes_at = self._after(_BRIEF_STAY)
         draw_outline(party, rng, style)
@@ -100,7 +104,7 @@ class Society:
     def _assign(self, row: int, party: Party, level: Level) -> None:
         self.party_of[row], self.level[row] = party, level
         settled = level == Level.MEMBER and len(party.rows) > 1
-        stay = self._style.stay if settled else _BRIEF_STAY
+        stay = self._style.stay if settled else self._style.lingering
         self._moves_at[row] = (
             np.inf if party.passing or party.shape == Shape.QUEUE else self._after(stay)
         )
@@ -152,7 +156,7 @@ class Society:
         party = self.party_of[row]
         (party.onlookers if row in party.onlookers else party.rows).remove(row)
         self.arrived[row] = self._floor.standing[row] = False
-        self._floor.quirk[row] = self._floor.scatter(1, self._style.untidiness)[0]
+        self._floor.quirk[row] = self._floor.draw_quirks(1)[0]
         if not party.rows:
             self.parties.remove(party)
             for onlooker in party.onlookers:
@@ -236,32 +240,41 @@ class Society:
             self._pass_on(party)
         elif party.shape == Shape.WALK:
             self._stand_here(party)
-        elif chance < 0.25 and len(party.rows) > 3:
-            self._split(party)
-        elif 0.25 <= chance < 0.4 and len(party.rows) < 5 and not party.onlookers:
+        elif chance < 0.15 and len(party.rows) < 5 and not party.onlookers:
             self._walk(party, complex(self._floor.spots(1)[0]))
-        elif 0.4 <= chance < 0.5:
+        elif 0.15 <= chance < 0.25:
             self._moves_at[party.rows] = self._t + self._rng.uniform(0, 4, len(party.rows))
+        elif 0.25 <= chance < 0.25 + self._style.schisms:
+            self._split(party) if len(party.rows) > 3 else self._merge(party)
         else:
             if self._rng.random() < 0.25:
                 draw_outline(party, self._rng, self._style)
             self.rearrange(party)
 
     def _split(self, party: Party) -> None:
-        """Some neighbours turn to each other, and become a group beside the old one."""
-        cut = int(self._rng.integers(2, len(party.rows) - 1))
-        leaving, party.rows = party.rows[:cut], party.rows[cut:]
-        self._floor.standing[party.rows] = False
-        self._stand_here(self._found(leaving), away_from=party.center)
-        if party.shape == Shape.RING:
-            self._stand_here(party, away_from=party.center)
-        else:
-            self.rearrange(party)
+        """Two arcs of a ring each turn in on themselves, and become groups side by side."""
+        rows = np.roll(party.rows, self._rng.integers(len(party.rows))).tolist()
+        cut, middle = int(self._rng.integers(2, len(rows) - 1)), party.center
+        party.rows = rows[cut:]
+        for half in (party, self._found(rows[:cut])):
+            half.shape, half.table_radius = Shape.RING, 0.0
+            half.opening = self._rng.uniform(0, 0.3)
+            half.center = complex(self._floor.goal[half.rows].mean())
+            half.axis = direction(middle - half.center)
+            half.center -= half.axis * self._rng.uniform(0, 0.3)
+            self.rearrange(half, in_place=True)
 
-    def _stand_here(self, party: Party, away_from: complex | None = None) -> None:
+    def _merge(self, party: Party) -> None:
+        """Join the group next door, if there is one."""
+        host = self._pick(party.rows[0], 2, vacant=False)
+        if host and abs(host.center - party.center) < _NEXT_DOOR:
+            if host.shape == Shape.RING:
+                host.center += (party.center - host.center) / 3
+            for row in party.rows[: MAX_GROUP - len(host.rows)]:
+                self._join(row, host)
+
+    def _stand_here(self, party: Party) -> None:
         party.shape, party.center = Shape.RING, complex(self._bodies.at[party.rows].mean())
-        if away_from is not None:
-            party.center += 0.3 * direction(party.center - away_from)
         self._turn_to_suit(party)
         self.rearrange(party)
 
@@ -295,5 +308,5 @@ class Society:
         self._floor.pace[rows] = self._floor.draw_pace(1)[0]
         self._bodies.velocity[rows] = ahead * self._floor.pace[rows]
         self._bodies.yaw[rows] = np.angle(ahead)
-        if self._rng.random() < 0.12:
+        if self._rng.random() < 0.15 * self._style.company:
             party.changes_at = self._after(4.0)

@@ -1,0 +1,147 @@
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from socialscene_core.geometry import heading, length, unit, wrap
+from socialscene_core.scene import Level, People, Pose
+from socialscene_core.simulation.mingling import Mingling, mingling_dataset, varied_dataset
+from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from socialscene_core.simulation.room import Room, reception_hall
+from socialscene_core.simulation.styles import Style
+
+LIVELY = Style(people=18, stay=40.0, associates=0.4)
+
+
+def rows_of(people, ids):
+    return [people.ids.index(name) for name in ids]
+
+
+def moments(scene, seconds, dt=1.0):
+    return [(scene.step(dt), scene.labels) for _ in range(round(seconds / dt))]
+
+
+@pytest.fixture(scope="module")
+def party():
+    return moments(Mingling(1, reception_hall(), LIVELY), 300)
+
+
+def test_a_seed_fixes_the_scene():
+    first, again, other = (Mingling(seed).step(20.0) for seed in (4, 4, 5))
+    assert np.array_equal(first.xy, again.xy)
+    assert not np.allclose(first.xy, other.xy)
+
+
+def test_people_keep_out_of_the_furniture_and_of_each_other(party):
+    for people, _ in party:
+        assert reception_hall().clearance(people.xy).min() > 0.1
+        assert (length(people.xy[:, None] - people.xy) + np.eye(len(people))).min() > 0.3
+
+
+def test_groups_form_and_break_up(party):
+    names = [set(labels.members) for _, labels in party]
+    assert sum(len(after - before) for before, after in pairwise(names)) > 5
+    assert sum(len(before - after) for before, after in pairwise(names)) > 5
+
+
+def test_the_default_party_has_lasting_groups():
+    seen = moments(Mingling(2, reception_hall()), 120)
+    kept = [
+        group in after.groups
+        for (_, before), (_, after) in zip(seen, seen[10:], strict=False)
+        for group in before.groups
+    ]
+    assert np.mean(kept) > 0.6
+
+
+def test_each_level_stands_as_it_should(party):
+    turned = {level: [] for level in Level}
+    beyond = {level: [] for level in Level}
+    for people, labels in party:
+        roles = {name: (Level.MEMBER, g) for g, ids in labels.members.items() for name in ids}
+        for name, (level, group) in (roles | labels.associates).items():
+            ring, row = people.xy[rows_of(people, labels.members[group])], people.ids.index(name)
+            inward = ring.mean(axis=0) - people.xy[row]
+            turned[level].append(abs(wrap(heading(inward) - people.yaw[row])))
+            beyond[level].append(length(inward) - length(ring - ring.mean(axis=0)).mean())
+    assert np.median(turned[Level.MEMBER]) < 0.4
+    assert np.median(turned[Level.ASSOCIATE_IN]) > 0.8
+    assert np.median(turned[Level.ASSOCIATE_OUT]) < 0.4
+    assert np.median(beyond[Level.ASSOCIATE_OUT]) > 0.5
+
+
+def test_random_styles_give_sound_scenes_with_groups_of_2_to_12():
+    sizes = Counter()
+    for seed in range(30):
+        dataset = varied_dataset(seed, duration=12.0, rate=0.25)
+        for sequence, number, people in dataset.frames:
+            assert people.usable()[1] == []
+            members = [name for ids in dataset.labels[""][sequence, number].groups for name in ids]
+            assert len(set(members)) == len(members)
+            assert set(members) <= set(people.ids)
+            sizes.update(map(len, dataset.labels[""][sequence, number].groups))
+    assert min(sizes) == 2
+    assert max(sizes) <= 12
+    sociable = Mingling(0, style=Style(people=36, group_size=30, loners=0, associates=0, schisms=0))
+    assert [len(ids) for ids in sociable.labels.groups] == [12, 12, 12]
+
+
+def test_passers_by_come_and_go_and_some_walk_together():
+    seen = moments(Mingling(0, Room(20, 12), Style(passing=1.0, pace=1.2)), 60)
+    assert len({name for people, _ in seen for name in people.ids}) > 3 * Style.people
+    speeds = [
+        length(people.velocity[rows_of(people, ids)].mean(axis=0))
+        for people, labels in seen
+        for ids in labels.groups
+    ]
+    assert np.median(speeds) > 0.7
+
+
+def test_a_ring_opens_for_a_robot_and_turns_to_it():
+    style = Style(people=4, group_size=9, stay=1e6, loners=0, associates=0, openness=0, glance=0)
+    scene = Mingling(0, Room(30, 30), style)
+    before = scene.step(1.0)
+    middle = before.xy.mean(axis=0)
+    bearing = heading(before.xy[0] - middle) + 0.3
+    place = middle + 1.25 * unit(bearing)
+    after = scene.step(6.0, Pose(*place, bearing + np.pi))
+
+    def turned(people):
+        return np.abs(wrap(heading(place - people.xy) - people.yaw)).mean()
+
+    assert scene.labels.groups == [frozenset(before.ids)]
+    assert np.abs(wrap(heading(after.xy - middle) - bearing)).min() > 0.7
+    assert turned(after) < turned(before) - 0.2
+
+
+def test_people_keep_clear_of_a_robot():
+    scene, robot = Mingling(3, Room(12, 6), Style(passing=1.0)), Pose(6.0, 3.0, 0.0)
+    gaps = [length(scene.step(0.2, robot).xy - robot[:2]).min() for _ in range(300)]
+    assert 0.4 < min(gaps) < 1.0
+
+
+def reports(noise, frames=200):
+    tracker, ids = NoisyTracker(noise, seed=0), [str(row) for row in range(20)]
+    return [tracker.update(People.of(t / 2, ids, np.zeros((20, 2)), 0.0)) for t in range(frames)]
+
+
+def test_the_default_tracker_is_perfect():
+    assert all(len(seen) == 20 and not seen.xy.any() for seen in reports(TrackerNoise(), 5))
+
+
+def test_noise_has_the_size_that_was_asked_for():
+    noise = TrackerNoise(position_noise=0.1, yaw_noise=0.3, dropouts=0.2, yaw_unknown=0.5)
+    seen = reports(noise)
+    yaw = np.concatenate([people.yaw for people in seen])
+    assert np.concatenate([people.xy for people in seen]).std() == pytest.approx(0.1, rel=0.1)
+    assert np.nanstd(yaw) == pytest.approx(0.3, rel=0.1)
+    assert np.isnan(yaw).mean() == pytest.approx(0.5, abs=0.12)
+    assert np.mean([len(people) for people in seen]) == pytest.approx(16, abs=1)
+
+
+def test_labels_follow_changed_ids():
+    dataset = mingling_dataset(0, 30.0, 1.0, noise=TrackerNoise(id_changes=6.0, dropouts=0.2))
+    labelled = [name for ids in dataset.labels[""]["", 29].groups for name in ids]
+    assert set(labelled) <= set(dataset.frames[29].people.ids)
+    assert any("_" in name for name in labelled)
