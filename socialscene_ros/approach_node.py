@@ -84,13 +84,13 @@ class ApproachNode(SocialNode):
 
     def _deliver(self) -> None:
         """Spin until the stop has been heard and the result has gone out, or time is up."""
-        started, until = time.monotonic(), -math.inf
-        while self.executor and (now := time.monotonic()) < started + _FAREWELL:
+        executor, started, until = self._server.executor, time.monotonic(), -math.inf
+        while executor and (now := time.monotonic()) < started + _FAREWELL:
             if not (self._driver.settled and self._server.settled):
                 until = now + _LINGER
             if now > until:
                 return
-            self.executor.spin_once(timeout_sec=watchdog.PERIOD)
+            executor.spin_once(timeout_sec=watchdog.PERIOD)
 
     def _stop(self, code: Code, reason: str) -> None:
         self._watchdog.end(self._watchdog.job, code, reason)

@@ -1,6 +1,7 @@
 """People as the robot must reckon with them: with velocities, and with those just lost."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Crowd:
         kept &= kept.cumsum() <= MAX_PEOPLE - len(people)
         lost = replace(last, xy=xy, velocity=velocity, unseen_for=absent + np.inf).take(kept)
         self._absent = np.append(np.zeros(len(people)), absent[kept])
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([column, getattr(lost, name)])
             for name, column in vars(people).items()
             if isinstance(column, np.ndarray)

@@ -39,6 +39,11 @@ class Company:
     def yaw(self) -> Floats:
         return self.facings(self.members)
 
+    @property
+    def group(self) -> int:
+        """The row of the detected group that holds most of the members, or -1."""
+        return int(np.bincount(self.groups.group_of[self.members] + 1).argmax()) - 1
+
     def facings(self, rows: Bools) -> Floats:
         """How those people face if they are a group, with guesses where the tracker cannot say."""
         people = self.groups.people

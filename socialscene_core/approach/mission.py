@@ -42,43 +42,46 @@ class Mission:
         if self._last is None:
             self._started, self._progressed = situation.t, situation
         if not self.plan.code:
-            self.plan = self._interruption(situation) or self._next(situation)
+            try:
+                self.plan, self._set_back_at = self._next(situation), math.inf
+            except Setback as setback:
+                self.plan = self._after(setback, situation.t)
             self._last = situation
         return self.plan
 
-    def continues(self, now: Situation) -> bool:
-        """Whether the plan was made in the same frame, and time has not jumped since."""
+    def check_continuity(self, now: Situation) -> None:
+        """Raises a final `Setback` if the plan was made at another time or in another frame."""
         last = self._last or now
-        return follows(last.t, now.t) and now.people.frame_id == last.people.frame_id
-
-    def _interruption(self, now: Situation) -> Plan | None:
-        timeout = self.request.timeout or self.settings.goal_timeout
-        if not self.continues(now):
-            return self.plan.ended(Code.STALE_INPUT, "time jumped, or the people's frame changed")
-        if now.t - self._started > timeout:
-            return self.plan.ended(Code.TIMED_OUT, f"the robot had not joined after {timeout:g} s")
-        if math.dist(now.position, self._progressed.position) > _PROGRESS:
-            self._progressed = now
-        if now.t - self._progressed.t > _STUCK_AFTER and self.plan.moving:
-            hindrance = Guard(now, self.settings).hindrance(now.robot.yaw)
-            return self.plan.ended(Code.BLOCKED, hindrance)
-        return None
+        if not follows(last.t, now.t) or now.people.frame_id != last.people.frame_id:
+            reason = "time jumped, or the people's frame changed"
+            raise Setback(Code.STALE_INPUT, reason, final=True)
 
     def _next(self, situation: Situation) -> Plan:
-        try:
-            plan = self._chooser.update(situation, self._obstacles.update(situation))
-        except Setback as setback:
-            self._set_back_at = min(self._set_back_at, situation.t)
-            lasted = situation.t - self._set_back_at
-            if lasted >= (_PATIENCE_TO_PLAN if self.request.plan_only else _PATIENCE[setback.code]):
-                return self.plan.ended(setback.code, str(setback))
-            return self.plan.waiting(str(setback))
-        self._set_back_at = math.inf
+        self.check_continuity(situation)
+        self._check_progress(situation)
+        plan = self._chooser.update(situation, self._obstacles.update(situation))
         if self.request.plan_only:
             return plan.ended(Code.PLANNED, f"the place is {plan.distance:.1f} m away")
         if self._has_joined(situation, plan):
             return plan.ended(Code.JOINED, "the robot has joined")
         return plan
+
+    def _check_progress(self, now: Situation) -> None:
+        timeout = self.request.timeout or self.settings.goal_timeout
+        if now.t - self._started > timeout:
+            raise Setback(Code.TIMED_OUT, f"the robot had not joined in {timeout:g} s", final=True)
+        if math.dist(now.position, self._progressed.position) > _PROGRESS:
+            self._progressed = now
+        if now.t - self._progressed.t > _STUCK_AFTER and self.plan.moving:
+            hindrance = Guard(now, self.settings).hindrance(now.robot.yaw)
+            raise Setback(Code.BLOCKED, hindrance, final=True)
+
+    def _after(self, setback: Setback, t: float) -> Plan:
+        self._set_back_at = min(self._set_back_at, t)
+        patience = _PATIENCE_TO_PLAN if self.request.plan_only else _PATIENCE.get(setback.code, 0.0)
+        if setback.final or t - self._set_back_at >= patience:
+            return self.plan.ended(setback.code, str(setback))
+        return self.plan.waiting(str(setback))
 
     def _has_joined(self, now: Situation, plan: Plan) -> bool:
         last = self._last or now

@@ -19,6 +19,7 @@ _BY_FACING, _MOST_DOUBT = np.array([0, 1, 1, 0, 0]), 0.9
 _TURNS, _AS_GOOD = np.radians(np.linspace(-15, 15, 7)), 0.03  # Headings tried, from the centroid.
 # A place's merit is the chance that it meets every measure, less these.
 _PER_METRE_OUT = 0.1  # Of distance from the centroid.
+_PER_METRE_IN = 0.25  # Of depth in the o-space, which an open ring leaves outside its hull.
 _PER_COST_OF_WAY = 0.002
 _PER_RADIAN_ASIDE = 0.15  # From straight ahead of someone alone.
 _CRAMPED, _ELBOW_ROOM = 0.08, 0.25  # For standing at the very limit of a person or an obstacle.
@@ -89,7 +90,11 @@ class Places:
         )
         cost = _PER_METRE_OUT * length(points - middle)
         cost += _CRAMPED * np.clip(1 - room / _ELBOW_ROOM, 0, 1)
-        for associate in self._company.groups.people.xy[self._company.waiting]:
+        groups, group = self._company.groups, self._company.group
+        if group >= 0:
+            depth = groups.radius[group] - length(points - groups.center[group])
+            cost += _PER_METRE_IN * np.maximum(depth, 0)
+        for associate in groups.people.xy[self._company.waiting]:
             in_the_way = segment_distance(points, associate, middle) < 2 * settings.robot_radius
             cost += _QUEUE_JUMPING * in_the_way
         gaze = unit(self._yaw).mean(axis=0)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from socialscene_core.approach.hosts import WELCOME_RANGE, Company, Hosts
+from socialscene_core.approach.manners import REACH
 from socialscene_core.approach.places import Places
 from socialscene_core.approach.plans import Code, Phase, Plan, Setback
 from socialscene_core.approach.settings import ApproachSettings
@@ -47,15 +48,21 @@ class Planner:
         for margin in _SEARCH_MARGINS:
             terrain = Terrain(situation, obstacles, company.members, margin, self._settings)
             points = places.free(terrain, self._views(company, terrain))
-            routes, squeezing = terrain.routes()
-            way = routes.total[terrain.grid.cells(points)]
-            if (reached := np.isfinite(way)).any():
-                merit = places.merit(points[reached], terrain, way[reached])
-                spot = self._choose(points[reached], merit, situation.t)
+            routes = terrain.routes()
+            if squeezing := bool(
+                np.isinf(routes.cost_to(points)).all() and terrain.shuts_in(routes)
+            ):
+                routes = terrain.routes(squeezing)
+            points = points[np.isfinite(routes.cost_to(points))]
+            if len(points):
+                merit = places.merit(points, terrain, routes.cost_to(points))
+                spot = self._choose(points, merit, situation.t)
                 self._place = places.facing_in(spot)
                 return Plan(
                     Phase.DRIVING, self._place, routes.path_to(spot), merit.max(), squeezing
                 )
+        if any(length(routes.reachable - xy).min(initial=np.inf) < REACH for xy in company.xy):
+            raise Setback(Code.NO_ROOM, "the robot can get near them, but not within their view")
         raise Setback(Code.BLOCKED, "there is no way to them that keeps clear of people and things")
 
     def _settling(self, situation: Situation, places: Places) -> Plan | None:

@@ -33,11 +33,11 @@ class Phase(IntEnum):
 
 
 class Setback(Exception):
-    """Why the robot cannot go on just now. One that lasts ends the goal with its code."""
+    """Why the robot cannot go on just now. It ends the goal if it lasts, or if it is `final`."""
 
-    def __init__(self, code: Code, reason: str) -> None:
+    def __init__(self, code: Code, reason: str, final: bool = False) -> None:
         super().__init__(reason)
-        self.code = code
+        self.code, self.final = code, final
 
 
 @dataclass(frozen=True)

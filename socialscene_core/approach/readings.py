@@ -59,27 +59,23 @@ def _cues(company: Company, rows: Ints, inside: Floats) -> Floats:
     at = as_points(people.xy)
     spots = at + _STRIDE * facings(people)
     apart, spots_apart = abs(at[:, None] - at), abs(spots[:, None] - spots)
-    dropped, added, size = (1 - inside) * members, inside @ ~members, inside.sum(axis=1)
+    dropped = np.where(members, 1 - inside, 0.0)
+    added, size = inside @ ~members, inside.sum(axis=1)
     as_detected = np.arange(len(inside)) == 0
 
     def spread(distances: Floats, sets: Floats) -> Floats:
         return (sets @ distances * sets).sum(axis=1) / np.maximum(sets.sum(axis=1), 1)
 
     ties_cut = (inside @ np.exp(-0.5 * (spots_apart / _STRIDE) ** 2) * (1 - inside)).sum(axis=1)
-    return np.column_stack(
-        [
-            *(as_detected, as_detected * _sureness(company), added > 0, added),
-            *(size == 1, size == 2, ties_cut),
-            *(spread(apart, inside), spread(spots_apart, inside), spread(spots_apart, dropped)),
-        ]
-    )
+    cues = [as_detected, as_detected * _sureness(company), added > 0, added, size == 1, size == 2]
+    spreads = [spread(apart, inside), spread(spots_apart, inside), spread(spots_apart, dropped)]
+    return np.column_stack([*cues, ties_cut, *spreads])
 
 
 def _sureness(company: Company) -> float:
     """The log odds that the detector gives the members' group: 0 if it gives none."""
-    groups = company.groups
-    stated = np.append(groups.confidence, 0.0)[groups.group_of[company.members]]
-    chance = np.clip(np.where(stated > 0, stated, 0.5).mean(), 1 - _SUREST, _SUREST)
+    stated = np.append(company.groups.confidence, 0.0)[company.group]
+    chance = np.clip(stated or 0.5, 1 - _SUREST, _SUREST)
     return float(np.log(chance / (1 - chance)))
 
 

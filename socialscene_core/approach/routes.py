@@ -26,6 +26,14 @@ class Routes:
         if away.min() <= _STEP_CLEAR:
             self._search(int(away.argmin()))
 
+    @property
+    def reachable(self) -> Floats:
+        """The (n, 2) cells that there is a way to."""
+        return self._grid.centers[np.isfinite(self.total)]
+
+    def cost_to(self, points: Floats) -> Floats:
+        return self.total[self._grid.cells(points)]
+
     def _search(self, first: int) -> None:
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import dijkstra

@@ -10,7 +10,7 @@ from socialscene_core.approach.situation import Situation
 from socialscene_core.geometry import Bools, Floats, length
 
 # Plans leave this much more room than the guard asks for, so that it seldom has to step in.
-PEOPLE_MARGIN = 0.06
+_PEOPLE_MARGIN = 0.06
 _OBSTACLE_MARGIN = 0.045
 _OBSTACLE_COST, _OBSTACLE_FADES = 6.0, 0.4
 _INTRUSION_COST = 500.0  # For each metre by which a squeezing robot is too near someone.
@@ -37,27 +37,28 @@ class Terrain:
         mapped = [plan.obstacles(*self.grid.bounds) for plan in situation.floor_plans]
         self.to_obstacles = self._distances_to(np.vstack([obstacles, *mapped]))
         self._solid = (self.to_obstacles < CELL * 1.1) & (self.field.to_people > _OWN_LEGS)
-        self.clear_of_obstacles = self.to_obstacles >= settings.robot_radius + _OBSTACLE_MARGIN
+        self._clear_of_obstacles = self.to_obstacles >= settings.robot_radius + _OBSTACLE_MARGIN
         self.allowed = (
-            self.clear_of_obstacles
-            & (self.field.to_people >= settings.keep_from_people() + PEOPLE_MARGIN)
+            self._clear_of_obstacles
+            & (self.field.to_people >= settings.keep_from_people() + _PEOPLE_MARGIN)
             & (self.field.to_groups >= settings.robot_radius)
         )
 
-    def routes(self) -> tuple[Routes, bool]:
-        """The ways from the robot, and whether it has to squeeze between people to get out."""
-        settings, field = self._settings, self.field
+    def routes(self, squeezing: bool = False) -> Routes:
+        """The ways from the robot. `squeezing` lets it pass close by the people round it."""
+        settings, field, allowed = self._settings, self.field, self.allowed
         nearness = 1 - (self.to_obstacles - settings.robot_radius) / _OBSTACLE_FADES
         cost = 1 + field.cost + _OBSTACLE_COST * np.clip(nearness, 0, 1) ** 2
-        routes = Routes(self.grid, np.where(self.allowed, cost, np.inf), self._start)
-        away = length(self.grid.centers - self._start)
-        if away[np.isfinite(routes.total)].max(initial=0) > _SHUT_IN_WITHIN:
-            return routes, False
-        keep = settings.keep_from_people()
-        fits = field.to_people >= settings.keep_from_people(squeezing=True) + PEOPLE_MARGIN / 2
-        fits &= self.clear_of_obstacles & (away < _SHUT_IN_WITHIN + 2 * keep)
-        cost += _INTRUSION_COST * np.maximum(keep - field.to_people, 0)
-        return Routes(self.grid, np.where(self.allowed | fits, cost, np.inf), self._start), True
+        if squeezing:
+            keep = settings.keep_from_people()
+            fits = field.to_people >= settings.keep_from_people(squeezing) + _PEOPLE_MARGIN / 2
+            fits &= length(self.grid.centers - self._start) < _SHUT_IN_WITHIN + 2 * keep
+            allowed = allowed | (fits & self._clear_of_obstacles)
+            cost += _INTRUSION_COST * np.maximum(keep - field.to_people, 0)
+        return Routes(self.grid, np.where(allowed, cost, np.inf), self._start)
+
+    def shuts_in(self, routes: Routes) -> bool:
+        return bool(length(routes.reachable - self._start).max(initial=0) < _SHUT_IN_WITHIN)
 
     def walled_off(self, start: Floats, end: Floats) -> Bools:
         """Whether an obstacle lies on each of (n, 2) segments, of 2 m or less."""

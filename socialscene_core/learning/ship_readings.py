@@ -40,7 +40,7 @@ def _examples(rng: np.random.Generator) -> Iterator[Example]:
     for row in rng.permutation(everyone)[:_ASKED_IN_EACH]:
         ids = next((ids for ids in labelled if people.ids[row] in ids), {people.ids[row]})
         asked_for = everyone == row
-        members = asked_for | np.isin(everyone, groups.members(groups.group_of[row]))
+        members = asked_for | np.isin(everyone, groups.members(int(groups.group_of[row])))
         sets, cues = alternatives(Company(groups, members, ~members, asked_for, np.zeros(2)))
         for right in np.flatnonzero((sets == np.isin(people.ids, list(ids))).all(axis=1)):
             yield Example(cues, int(right))

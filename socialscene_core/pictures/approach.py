@@ -1,5 +1,7 @@
 """A robot and the way that it came, on a canvas."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.patches import Circle
 
@@ -17,7 +19,13 @@ def draw_route(canvas: Canvas, rows: Floats, radius: float = ApproachSettings.ro
         return
     axes, (t, x, y, yaw) = canvas.axes, np.transpose(rows)
     _, dots = np.unique((t - t[0]) // _DOT_EVERY, return_index=True)
-    trail = {"color": INK, "lw": 1.2, "linestyle": "-", "marker": "o", "markersize": 3}
+    trail: dict[str, Any] = {
+        "color": INK,
+        "lw": 1.2,
+        "linestyle": "-",
+        "marker": "o",
+        "markersize": 3,
+    }
     axes.plot(x, y, markevery=dots.tolist(), zorder=4, **trail)
     axes.add_patch(Circle((x[0], y[0]), radius, fill=False, ec=INK, ls=":", zorder=4))
     axes.add_patch(Circle((x[-1], y[-1]), radius, color=INK, zorder=7))

@@ -39,6 +39,7 @@ class Nav2Driver(Driver):
         self._post = node.create_guard_condition(self._send)
         self._limit, self._limit_sent = _NO_LIMIT, -math.inf
         self._wanted: Any = None  # The goal that Nav2 should have now.
+        self._place, self._sent = Pose(0.0, 0.0, 0.0), -math.inf
         self._unsent, self._unfinished = False, 0
         self._running: list[Any] = []
         self.start(ApproachSettings())
@@ -46,13 +47,12 @@ class Nav2Driver(Driver):
 
     def start(self, settings: ApproachSettings) -> None:
         self._escort = Escort(settings)
-        self._place, self._sent = Pose(0.0, 0.0, 0.0), -math.inf
         self._failure, self._arrivals, self._arrived = "", 0, math.inf
 
     def drive(self, situation: Situation, plan: Plan) -> None:
         with self._lock:
             if reason := self._failure or self._absent():
-                raise Setback(Code.NAVIGATION_FAILED, reason)
+                raise Setback(Code.NAVIGATION_FAILED, reason, final=bool(self._failure))
             may_go, limit = self._escort.update(situation, plan)
             self._set_limit(limit or _NO_LIMIT)
             if not may_go or plan.place is None:
@@ -62,7 +62,9 @@ class Nav2Driver(Driver):
 
     def halt(self) -> None:
         with self._lock:
-            self._wanted = None
+            if self._wanted is not None:
+                # Nav2 would cancel a goal that came hard on this one along with it.
+                self._wanted, self._sent = None, time.monotonic()
             while self._running:
                 self._running.pop().cancel_goal_async()
 

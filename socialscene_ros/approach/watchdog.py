@@ -71,15 +71,14 @@ class Watchdog:
             except Setback as setback:
                 self._driver.halt()
                 job.held_since, job.held_for = min(job.held_since, time.monotonic()), str(setback)
-                if time.monotonic() - job.held_since > _PATIENCE:
+                if setback.final or time.monotonic() - job.held_since > _PATIENCE:
                     self.end(job, setback.code, str(setback))
             else:
                 job.held_since, job.held_for = math.inf, ""
 
     def _drive(self, job: Job) -> None:
         situation = self._senses.situation(job.drives)
-        if not job.mission.continues(situation):
-            raise Setback(Code.STALE_INPUT, "time jumped, or the people's frame changed")
+        job.mission.check_continuity(situation)
         if job.drives and time.monotonic() - job.planned > _PLAN_LASTS:
             raise Setback(Code.STALE_INPUT, "the planner has fallen behind")
         if job.drives:

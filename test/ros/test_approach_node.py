@@ -182,7 +182,7 @@ def test_it_says_when_no_base_listens(ros):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_robot(ros, how):
-    arena = Arena(ros, program="bringup", nodes=["approach_node", "play_node"], drive="cmd_vel")
+    arena = Arena(ros, program="bringup", nodes=["approach_node", "laser_node"], drive="cmd_vel")
     goal = arena.under_way()
     arena.process.popen.send_signal(how)
     assert "shutting down" in goal.result.message

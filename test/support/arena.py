@@ -14,13 +14,12 @@ from socialscene_core.messages.sensors import scan_message
 from socialscene_core.scene import Pose
 from socialscene_core.simulation.laser import Scanner, SimulatedLaser
 from socialscene_core.simulation.robot import SimulatedRobot
-from socialscene_core.simulation.room import Room
 from socialscene_ros.interfaces import interface, new
 from support.ros import as_message
-from support.scenes import people_of, ring
+from support.scenes import people_of
+from support.visits import HALL, TRIO
 
 Result, Feedback = JoinGroup.Result, JoinGroup.Feedback
-TRIO = ring("abc", (7.0, 5.0))
 NEAR, FAR = Pose(4.8, 5.0, 0.0), Pose(1.0, 5.0, 0.0)
 TWIST = "geometry_msgs/msg/Twist"
 INPUTS = ("people", "groups", "tf", "scan")
@@ -62,7 +61,7 @@ class Arena:
         self.ros, self.rows, self.robot = ros, list(TRIO), SimulatedRobot(start)
         self.t, self.paused, self.frame_id = 100.0, False, "odom"
         self.silent, self.late, self.commands = set(), set(), []
-        self.laser = SimulatedLaser(Room(12.0, 10.0), Scanner(beams=180, frame_id="base_link"))
+        self.laser = SimulatedLaser(HALL, Scanner(beams=180, frame_id="base_link"))
         self.alter_scan, self.each_step = lambda scan: scan, []
         self._finder = GroupFinder()
         self._publishers = {name: ros.publisher(*topic) for name, topic in _TOPICS.items()}

@@ -1,0 +1,60 @@
+"""`socialscene approach`, and `render` of its result."""
+
+import numpy as np
+import pytest
+
+from socialscene_core.approach.verdicts import Truth, judge
+from socialscene_core.scene import Pose
+from support.scenes import PARTY, PARTY_GROUPS, people_of
+
+
+def table(path, frames):
+    rows = (",".join(map(str, (t, *row))) for t, people in frames.items() for row in people)
+    path.write_text("\n".join(["t,id,x,y,yaw", *rows]))
+    return path
+
+
+@pytest.fixture
+def party(tmp_path):
+    return table(tmp_path / "party.csv", {0: PARTY})
+
+
+def test_the_robot_joins_a_single_frame_politely(cli, party):
+    rows = cli("approach", party, "--join", "a", "--start", 9, 2, -3).rows
+    assert list(rows[0]) == ["t", "x", "y", "yaw"]
+    numbers = np.array([list(row.values()) for row in rows], float)
+    assert numbers[0].tolist() == [0, 9, 2, -3]
+    run = [Truth(Pose(*pose), people_of(PARTY, t), list(PARTY_GROUPS)) for t, *pose in numbers]
+    verdict = judge(run, "abc")
+    assert (verdict.missed, verdict.crossed) == ((), False)
+    assert verdict.closest >= 0.45
+    assert verdict.fastest_near <= 0.3
+
+
+def test_it_starts_when_the_person_appears_and_follows_the_recording(cli, tmp_path):
+    frames = {5: PARTY[:3], 7: PARTY, 10: [*PARTY[:5], ("f", 4.6, 7.0, 0.0)]}
+    rows = cli(
+        "approach", table(tmp_path / "t.csv", frames), "--join", "f", "--start", 8, 7, 3
+    ).rows
+    assert float(rows[0]["t"]) == 7
+    assert (float(rows[-1]["x"]), float(rows[-1]["y"])) == pytest.approx((5.6, 7.0), abs=0.35)
+
+
+def test_a_refusal_gives_its_reason_and_writes_nothing(cli, party, tmp_path):
+    def refusal(*words):
+        return cli("approach", party, "-o", tmp_path / "way.csv", *words).refusal
+
+    assert "'z'" in refusal("--join", "z", "--start", 0, 0, 0)
+    assert "TIMED_OUT" in refusal("--join", "a", "--start", 9, 9, 0, "--goal-timeout", 1)
+    assert "30 m away" in refusal("--join", "a", "--start", 900, 0, 0)
+    assert "finite" in refusal("--join", "a", "--start", "nan", 0, 0)
+    assert "is an input" in refusal("--join", "a", "--start", 0, 0, 0, "-o", party)
+    assert not (tmp_path / "way.csv").exists()
+
+
+def test_the_result_can_be_drawn(cli, party, tmp_path):
+    way, plain, drawn = (tmp_path / name for name in ("way.csv", "plain.png", "way.png"))
+    assert cli("approach", party, "--join", "d", "--start", 4, 5, 0, "-o", way).code == 0
+    assert cli("render", party, "-o", plain).code == 0
+    assert cli("render", party, "--path", way, "-o", drawn).code == 0
+    assert drawn.read_bytes() != plain.read_bytes()

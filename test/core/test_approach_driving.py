@@ -1,0 +1,225 @@
+"""The mission, the follower and the guard in closed loop."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from socialscene_core.approach.crowd import Crowd, missing
+from socialscene_core.approach.escort import Escort
+from socialscene_core.approach.freshness import NEVER, staleness
+from socialscene_core.approach.guard import Guard
+from socialscene_core.approach.mission import Mission
+from socialscene_core.approach.plans import Code, Phase, Plan, Request
+from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.situation import Sweep
+from socialscene_core.geometry import length, wrap
+from socialscene_core.scene import Pose
+from socialscene_core.simulation.laser import Scanner
+from socialscene_core.simulation.robot import SimulatedRobot
+from socialscene_core.simulation.room import Room
+from socialscene_core.transforms import Transform
+from support.scenes import people_of, ring
+from support.visits import START, TRIO, Visit, grouped, situation_of, standing
+
+SETTINGS = ApproachSettings()
+EMPTY = situation_of(grouped(people_of([])))
+
+
+def assert_polite(visit, hosts):
+    verdict = visit.verdict(hosts)
+    assert visit.plan.code == Code.JOINED
+    assert verdict.missed == ()
+    assert verdict.closest_driven_at >= 0.45
+    assert verdict.fastest_near <= 0.3
+    assert not verdict.crossed
+
+
+def test_the_base_follows_an_arc_and_stops_when_commands_do():
+    robot = SimulatedRobot(Pose(0.0, 0.0, 0.0))
+    robot.speed, robot.turn_rate = 0.5, 1.0
+    for _ in range(10):
+        robot.command(0.5, 1.0)
+        robot.advance(math.pi / 10)
+    assert robot.pose[:2] == pytest.approx((0.0, 1.0), abs=1e-3)
+    robot.advance(1.0)
+    assert (robot.speed, robot.turn_rate) == (0, 0)
+
+
+def test_it_goes_round_another_group_and_a_table_within_its_limits():
+    rows = ring("abc", (9.5, 5.0))
+    rows += [("d", 5.5, 5.9, -math.pi / 2), ("e", 5.5, 4.1, math.pi / 2)]
+    room = Room(12.0, 10.0, np.array([[7.3, 6.8, 0.4], [7.3, 3.2, 0.4]]))
+    visit = Visit(standing(rows, "abc", "de"), Pose(1.0, 5.0, 3.0), room)
+    assert_polite(visit, "abc")
+    assert room.clearance(visit.poses[:, :2]).min() > 0.28
+    assert 0.5 < visit.speeds.max() <= SETTINGS.max_speed + 1e-9
+    assert np.diff(visit.speeds).max() <= 0.1 * SETTINGS.acceleration + 1e-3
+    assert np.abs(wrap(np.diff(visit.poses[:, 2]))).max() <= 0.1 * SETTINGS.max_turn_rate + 1e-9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_place_holds_still_among_swaying_people(seed):
+    rng = np.random.default_rng(seed)
+
+    def swaying(t, robot):
+        rows = ring("abcd", (7.0, 5.0))
+        return [(i, *(pose + rng.normal(0, (0.02, 0.02, 0.15)))) for i, *pose in rows], "abcd"
+
+    visit = Visit(swaying)
+    places = np.array([moment.plan.place[:2] for moment in visit.moments])
+    assert visit.plan.code == Code.JOINED
+    assert length(places - places[0]).max() < 0.4
+
+
+def test_it_follows_its_group_through_new_ids_and_members():
+    def changing(t, robot):
+        ids = "abc" if t < 1.5 else "xbc" if t < 3 else "xyc" if t < 5 else "xycz"
+        return ring(ids, (7.0, 5.0)), ids
+
+    assert_polite(Visit(changing, Pose(1.0, 5.0, 0.0)), "xycz")
+
+
+def test_it_stays_with_the_group_when_the_person_walks_off():
+    def leaving(t, robot):
+        a, *rest = ring("abcd", (7.0, 5.0))
+        return [("a", min(a[1] + 0.8 * t, 11.5), 5.0, 0.0), *rest], "abcd" if t < 1 else "bcd"
+
+    assert_polite(Visit(leaving), "bcd")
+
+
+def test_a_welcome_is_no_dispersal():
+    """They step back and face the robot, and the detector no longer sees a group."""
+
+    def welcoming(t, robot):
+        if robot.x < 5.2:
+            return TRIO, "abc"
+        rows = ring("abc", (7.1, 5.0), 0.8)
+        return ([(i, x, y, math.atan2(robot.y - y, robot.x - x)) for i, x, y, _ in rows],)
+
+    assert_polite(Visit(welcoming), "abc")
+
+
+def test_each_way_to_fail_has_its_code():
+    def backs_turned(t, robot):
+        return (TRIO, "abc") if t < 0.5 else ([(*row[:3], row[3] + math.pi) for row in TRIO],)
+
+    def walking(t, robot):
+        return [(i, x, y + 0.8 * t, math.pi / 2) for i, x, y, _ in TRIO], "abc"
+
+    far, trio = Pose(0.6, 0.6, 0.0), standing(TRIO, "abc")
+    niche = Room(12.0, 10.0, boxes=np.array([[6, 0, 12, 4.6], [6, 5.4, 12, 10], [7.6, 4, 8, 6]]))
+    divided = Room(12.0, 10.0, boxes=np.array([[4.5, 0.0, 4.7, 10.0]]))
+    visits = {
+        Code.NO_SUCH_GROUP: Visit(trio, group_id=9),
+        Code.DISPERSED: Visit(backs_turned, far),
+        Code.WALKING: Visit(walking),
+        Code.NO_ROOM: Visit(standing([("a", 6.4, 5.0, 0.0)]), room=niche),
+        Code.BLOCKED: Visit(trio, room=divided),
+        Code.TIMED_OUT: Visit(trio, person_id="a", timeout=1.0),
+    }
+    assert [visit.plan.code for visit in visits.values()] == list(visits)
+    assert all(visit.plan.message and visit.speeds[-1] < 0.05 for visit in visits.values())
+
+
+@pytest.mark.parametrize("change", [{"t": 50.0}, {"groups": grouped(people_of(TRIO, 100, "map"))}])
+def test_a_jump_in_time_or_another_frame_ends_the_goal(change):
+    mission = Mission(Request(person_id="a"), SETTINGS)
+    situation = situation_of(grouped(people_of(TRIO, 100.0), "abc"))
+    assert mission.update(situation).moving
+    assert mission.update(replace(situation, **change)).code == Code.STALE_INPUT
+
+
+def test_it_gives_way_to_a_walker():
+    def crossing(t, robot):
+        return [*TRIO, ("w", 3.6, min(0.5 + 1.2 * t, 9.5), math.pi / 2)], "abc"
+
+    visit = Visit(crossing, Pose(1.5, 5.0, 0.0))
+    assert_polite(visit, "abc")
+    assert visit.verdict("abc").closest > 0.45
+
+
+def test_it_gets_out_of_a_group_that_formed_round_it():
+    visit = Visit(standing([*TRIO, *ring("wxyz", START[:2], 0.85)], "abc", "wxyz"))
+    assert visit.plan.code == Code.JOINED
+    assert visit.verdict("abc").closest > 0.27
+    assert not visit.moments[-1].plan.squeezing
+
+
+def test_it_backs_off_from_someone_too_near_and_does_not_squeeze_past():
+    visit = Visit(standing([*TRIO, ("d", 4.05, 5.0, math.pi)], "abc"))
+    assert visit.plan.code == Code.JOINED
+    assert visit.verdict("abc").closest_driven_at >= 0.45
+
+
+def test_a_laser_that_faces_forward_will_do_but_a_narrow_one_will_not():
+    trio, turned_away = standing(TRIO, "abc"), START._replace(yaw=3.0)
+    assert_polite(Visit(trio, turned_away, scanner=Scanner(math.pi, 180, dropout=0.05)), "abc")
+    narrow = Visit(trio, scanner=Scanner(0.5, 60))
+    assert (narrow.plan.code, narrow.speeds.max()) == (Code.BLOCKED, 0)
+    assert "does not cover" in narrow.plan.message
+
+
+@pytest.mark.parametrize(
+    ("reading", "free"),
+    [
+        (math.inf, True),
+        (3.0, True),
+        (0.27, False),
+        (0.1, False),
+        (0.0, False),
+        (-math.inf, False),
+        (math.nan, False),
+    ],
+)
+def test_what_the_beams_ahead_allow(reading, free):
+    scan = EMPTY.sweep.scan
+    scan = replace(scan, ranges=np.where(np.abs(scan.angles) < 0.4, reading, scan.ranges))
+    guard = Guard(replace(EMPTY, sweep=replace(EMPTY.sweep, scan=scan)), SETTINGS)
+    assert guard.safe_speed(0.0) > 0.6 if free else guard.safe_speed(0.0) == 0
+    assert guard.safe_speed(math.pi) > 0.6
+
+
+def test_an_upside_down_laser_puts_things_on_the_right_side():
+    scan = EMPTY.sweep.scan
+    scan = replace(scan, ranges=np.where(np.abs(scan.angles - math.pi / 2) < 0.1, 0.5, np.inf))
+    flipped = Transform.of_pose(START) @ Transform(rotation=(1.0, 0.0, 0.0, 0.0))
+    guard = Guard(replace(EMPTY, sweep=Sweep(scan, flipped)), SETTINGS)
+    assert guard.free_run(np.array([-math.pi / 2, math.pi / 2])) == pytest.approx([0.22, 2.0])
+
+
+def test_with_no_scan_no_speed_is_safe():
+    assert Guard(replace(EMPTY, sweep=None), SETTINGS).safe_speed(0.0) == 0
+
+
+def test_the_escort_stops_a_navigator_that_drives_at_someone():
+    escort, plan = Escort(SETTINGS), Plan(Phase.DRIVING)
+
+    def at(t, x, rows=(("a", 7.0, 5.0, 0.0),)):
+        return escort.update(situation_of(grouped(people_of(rows, t)), Pose(x, 5.0, 0.0)), plan)
+
+    assert at(0.0, 3.0) == (True, None)
+    assert at(6.0, 6.0) == (True, 0.28)
+    assert at(7.0, 6.27) == at(9.0, 6.27) == (False, 0.28)
+    assert at(10.0, 6.27, rows=()) == (True, None)
+
+
+def test_input_is_stale_by_stamp_by_arrival_and_when_it_repeats():
+    heard = NEVER.then(100.0, 7.0)
+    assert staleness("scan", heard, 100.2, 7.2, 0.5) is None
+    assert staleness("scan", NEVER, 100.2, 7.2, 0.5) == "nothing has come on scan"
+    assert "behind" in staleness("scan", heard, 101.0, 7.2, 0.5)
+    assert "ahead" in staleness("scan", heard, 99.0, 7.2, 0.5)
+    assert "nothing new" in staleness("scan", heard.then(100.0, 8.0), 100.0, 8.0, 0.5)
+
+
+def test_someone_who_vanishes_is_remembered_until_replaced_or_long_gone():
+    crowd, (a, b, c) = Crowd(), TRIO
+    crowd.update(people_of(TRIO, 0.0))
+    seen = crowd.update(people_of([c], 1.0))
+    assert (seen.ids, missing(seen).tolist()) == (("c", "a", "b"), [False, True, True])
+    assert seen.xy[1] == pytest.approx(a[1:3])
+    assert crowd.update(people_of([c, ("x", *b[1:])], 2.0)).ids == ("c", "x", "a")
+    assert crowd.update(people_of([c], 4.5)).ids == ("c", "x")
+    assert crowd.update(people_of([a], 0.0)).ids == ("a",)
