@@ -71,6 +71,7 @@ def suits_with_true_groups(case: Case) -> bool:
         level=np.where(group_of < 0, Level.SINGLETON, Level.MEMBER),
         ids=tuple(range(1, len(rows) + 1)),
         center=np.array([people.xy[members].mean(axis=0) for members in rows]),
+        radius=np.zeros(len(rows)),
         confidence=np.ones(len(rows)),
     )
     mission = Mission(Request(person_id=case.person, plan_only=True), SETTINGS)
@@ -112,16 +113,18 @@ def real_frames(data: Path, count: int, seed: int) -> None:
     rows = [[venue, *summary(outcomes)] for venue, outcomes in by_venue.items()]
     print_table("socialscene in each set", ["Set", *columns], rows)
     print_table("Why it did not join", ["Cause", "Runs"], causes(results["socialscene"]))
-    exact, joined = np.array(
-        [(is_detected(c), o.joined) for c, o in zip(cases, results["socialscene"], strict=True)]
-    ).T
+    print_detectors_part(cases, results["socialscene"])
+
+
+def print_detectors_part(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> None:
+    exact = np.array([is_detected(case) for case in cases])
+    joined = np.array([outcome.joined for outcome in outcomes])
+    suited = [suits_with_true_groups(case) for case in cases]
     shares = {
         "The detected group is the labelled one": exact,
         "Joined, where it is": joined[exact],
         "Joined, where it is not": joined[~exact],
-        "The place meets every measure, given the labelled groups": list(
-            map(suits_with_true_groups, cases)
-        ),
+        "The place meets every measure, given the labelled groups": suited,
     }
     rows = [[name, f"{np.mean(values):.1%}"] for name, values in shares.items()]
     print_table("The detector's part", ["Measure", "Share"], rows)

@@ -83,12 +83,12 @@ def _candidates(request: Request, situation: Situation) -> list[Hosts]:
     return [Hosts(people, rows) for rows in found[:_MOST_TRIED]]
 
 
-def pointed_at(groups: Groups, point: Floats) -> Request | None:
-    """A request for the group or the lone person nearest to a point, if any is near."""
+def pointed_at(groups: Groups, point: Floats) -> Request:
+    """A request for the group or the lone person nearest to a point."""
     people = groups.people
     gaps = length(np.vstack([groups.center, people.xy]) - point)
     if not gaps.min(initial=np.inf) < _POINTED_AT:
-        return None
+        raise Setback(Code.NO_SUCH_GROUP, "there is nobody near that point")
     row = int(gaps.argmin())
     group = row if row < len(groups) else groups.group_of[row - len(groups)]
     if group < 0:

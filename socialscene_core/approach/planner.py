@@ -47,20 +47,14 @@ class Planner:
             return plan
         for margin in _SEARCH_MARGINS:
             terrain = Terrain(situation, obstacles, company.members, margin, self._settings)
-            points = places.free(terrain, self._views(company, terrain))
-            routes = terrain.routes()
-            if squeezing := bool(
-                np.isinf(routes.cost_to(points)).all() and terrain.shuts_in(routes)
-            ):
-                routes = terrain.routes(squeezing)
-            points = points[np.isfinite(routes.cost_to(points))]
-            if len(points):
+            views = self._views(company, terrain)
+            points = places.free(terrain, views)
+            routes, squeezing = terrain.routes_to(points, views)
+            if len(points := points[np.isfinite(routes.cost_to(points))]):
                 merit = places.merit(points, terrain, routes.cost_to(points))
                 spot = self._choose(points, merit, situation.t)
-                self._place = places.facing_in(spot)
-                return Plan(
-                    Phase.DRIVING, self._place, routes.path_to(spot), merit.max(), squeezing
-                )
+                self._place, path = places.facing_in(spot), routes.path_to(spot)
+                return Plan(Phase.DRIVING, self._place, path, merit.max(), squeezing)
         if any(length(routes.reachable - xy).min(initial=np.inf) < REACH for xy in company.xy):
             raise Setback(Code.NO_ROOM, "the robot can get near them, but not within their view")
         raise Setback(Code.BLOCKED, "there is no way to them that keeps clear of people and things")

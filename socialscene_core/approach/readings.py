@@ -59,7 +59,7 @@ def _cues(company: Company, rows: Ints, inside: Floats) -> Floats:
     at = as_points(people.xy)
     spots = at + _STRIDE * facings(people)
     apart, spots_apart = abs(at[:, None] - at), abs(spots[:, None] - spots)
-    dropped = np.where(members, 1 - inside, 0.0)
+    dropped = (members > inside).astype(float)
     added, size = inside @ ~members, inside.sum(axis=1)
     as_detected = np.arange(len(inside)) == 0
 

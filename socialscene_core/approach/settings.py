@@ -15,10 +15,10 @@ class ApproachSettings(Settings):
         0.25,
         "The circle that the robot sweeps as it turns on the spot",
         unit="m",
-        bounds=(0.05, 0.8),
+        bounds=(0.05, 0.7),
     )
     personal_distance: float = setting(
-        0.45, "Kept between the robot's edge and anyone's centre", unit="m", bounds=(0.3, 0.8)
+        0.45, "Kept between the robot's edge and anyone's centre", unit="m", bounds=(0.3, 0.65)
     )
     max_speed: float = setting(0.6, "Top speed, away from people", unit="m/s", bounds=(0.05, 1.5))
     polite_speed: float = setting(

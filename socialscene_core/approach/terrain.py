@@ -5,7 +5,7 @@ import numpy as np
 from socialscene_core.approach.field import SocialField
 from socialscene_core.approach.routes import Routes
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.shapes import CELL, Grid, between
+from socialscene_core.approach.shapes import CELL, Grid, between, hull_distance
 from socialscene_core.approach.situation import Situation
 from socialscene_core.geometry import Bools, Floats, length
 
@@ -13,6 +13,7 @@ from socialscene_core.geometry import Bools, Floats, length
 _PEOPLE_MARGIN = 0.06
 _OBSTACLE_MARGIN = 0.045
 _OBSTACLE_COST, _OBSTACLE_FADES = 6.0, 0.4
+_VIEW_COST = 15.0
 _INTRUSION_COST = 500.0  # For each metre by which a squeezing robot is too near someone.
 _SHUT_IN_WITHIN = 2.0
 # People look at a poster if the mean of their facings is this long and meets an obstacle this soon.
@@ -44,21 +45,30 @@ class Terrain:
             & (self.field.to_groups >= settings.robot_radius)
         )
 
-    def routes(self, squeezing: bool = False) -> Routes:
-        """The ways from the robot. `squeezing` lets it pass close by the people round it."""
-        settings, field, allowed = self._settings, self.field, self.allowed
-        nearness = 1 - (self.to_obstacles - settings.robot_radius) / _OBSTACLE_FADES
-        cost = 1 + field.cost + _OBSTACLE_COST * np.clip(nearness, 0, 1) ** 2
-        if squeezing:
-            keep = settings.keep_from_people()
-            fits = field.to_people >= settings.keep_from_people(squeezing) + _PEOPLE_MARGIN / 2
-            fits &= length(self.grid.centers - self._start) < _SHUT_IN_WITHIN + 2 * keep
-            allowed = allowed | (fits & self._clear_of_obstacles)
-            cost += _INTRUSION_COST * np.maximum(keep - field.to_people, 0)
-        return Routes(self.grid, np.where(allowed, cost, np.inf), self._start)
+    def routes_to(self, points: Floats, views: list[Floats]) -> tuple[Routes, bool]:
+        """The ways from the robot, and whether it must squeeze between people to reach a point.
 
-    def shuts_in(self, routes: Routes) -> bool:
-        return bool(length(routes.reachable - self._start).max(initial=0) < _SHUT_IN_WITHIN)
+        `views` are the corners of hulls that people look across.
+        """
+        nearness = 1 - (self.to_obstacles - self._settings.robot_radius) / _OBSTACLE_FADES
+        cost = 1 + self.field.cost + _OBSTACLE_COST * np.clip(nearness, 0, 1) ** 2
+        for corners in views:
+            patch = self.grid.patch(corners, self._settings.robot_radius)
+            gaps = hull_distance(self.grid.centers[patch], corners)
+            cost[patch] += _VIEW_COST * (gaps < self._settings.robot_radius)
+        routes = Routes(self.grid, np.where(self.allowed, cost, np.inf), self._start)
+        roams = length(routes.reachable - self._start).max(initial=0) > _SHUT_IN_WITHIN
+        if roams or np.isfinite(routes.cost_to(points)).any():
+            return routes, False
+        return Routes(self.grid, self._squeezed(cost), self._start), True
+
+    def _squeezed(self, cost: Floats) -> Floats:
+        """The cost for a robot that may pass close by the people round it."""
+        keep, to_people = self._settings.keep_from_people(), self.field.to_people
+        fits = to_people >= self._settings.keep_from_people(squeezing=True) + _PEOPLE_MARGIN / 2
+        fits &= length(self.grid.centers - self._start) < _SHUT_IN_WITHIN + 2 * keep
+        intruding = cost + _INTRUSION_COST * np.maximum(keep - to_people, 0)
+        return np.where(self.allowed | (fits & self._clear_of_obstacles), intruding, np.inf)
 
     def walled_off(self, start: Floats, end: Floats) -> Bools:
         """Whether an obstacle lies on each of (n, 2) segments, of 2 m or less."""

@@ -33,11 +33,11 @@ class SenseSettings(Settings):
 
 
 class _Located(NamedTuple):
-    """Inputs in the people's frame. `tf` is None where only static transforms place the robot."""
+    """Inputs in the people's frame."""
 
     people: People
     robot: Pose
-    tf: Heard | None
+    has_odometry: bool  # Whether more than static transforms place the robot.
     sweep: Sweep | str  # Or why there is none.
     floor_plans: tuple[FloorPlan, ...]
 
@@ -48,13 +48,12 @@ class Senses:
     def __init__(self, node: SocialNode, drives: bool) -> None:
         self.settings, self._node = SenseSettings.pick(node.values), node
         self._attentive, self._crowd = False, Crowd()
-        self._heard = dict.fromkeys(("socialscene/people", "socialscene/groups", "scan"), NEVER)
+        self._heard: dict[str, Heard] = {}
         self._people: People | None = None
         self._scan: Scan | None = None
         self._groups: Any = None
         self._maps: dict[str, GridMap] = {}
         self._located: _Located | str = "nothing has come on socialscene/people"
-        self._tf_heard = NEVER
         self.tf = node.listen_to_tf(self._locate)
         node.input("socialscene/msg/People", "socialscene/people", self._on_people)
         node.input("socialscene/msg/Groups", "socialscene/groups", self._on_groups)
@@ -73,28 +72,32 @@ class Senses:
 
     def situation(self, driving: bool) -> Situation:
         """Raises a `Setback` that names a stale input. Only `driving` needs the scan."""
-        located, groups, settings = self._located, self._groups, self.settings
-        now, steady = self._node.get_clock().now().nanoseconds / 1e9, time.monotonic()
-
-        def stale(name: str, timeout: float, heard: Heard | None = None) -> str | None:
-            return staleness(name, heard or self._heard[name], now, steady, timeout)
-
-        _refuse(stale("socialscene/people", settings.people_timeout))
-        _refuse(stale("socialscene/groups", settings.people_timeout))
+        located, groups, now = self._located, self._groups, self._now()
+        for topic in ("socialscene/people", "socialscene/groups"):
+            _refuse(self._stale(topic, self.settings.people_timeout))
         if isinstance(located, str):
             raise Setback(Code.STALE_INPUT, located)
-        people, robot, tf, sweep, floor_plans = located
+        people, robot, has_odometry, sweep, floor_plans = located
         if groups is None or groups.header.frame_id.lstrip("/") != people.frame_id:
             _refuse(f"the groups are not in the people's frame, '{people.frame_id}'")
-        if tf is not None:
-            _refuse(stale("TF", settings.sensor_timeout, tf))
+        if has_odometry:
+            _refuse(self._stale("TF", self.settings.sensor_timeout))
         elif driving:
             _refuse(f"people are tracked in '{people.frame_id}', where TF shows no odometry")
-        no_scan = stale("scan", settings.sensor_timeout)
-        if no_scan or isinstance(sweep, str):
-            _refuse(driving and (no_scan or str(sweep)))
-            return Situation(now, robot, read_groups(groups, people), None, floor_plans)
-        return Situation(now, robot, read_groups(groups, people), sweep, floor_plans)
+        sweep = self._stale("scan", self.settings.sensor_timeout) or sweep
+        if isinstance(sweep, str) and driving:
+            _refuse(sweep)
+        usable = None if isinstance(sweep, str) else sweep
+        return Situation(now, robot, read_groups(groups, people), usable, floor_plans)
+
+    def _now(self) -> float:
+        return float(self._node.get_clock().now().nanoseconds / 1e9)
+
+    def _stale(self, name: str, timeout: float) -> str | None:
+        return staleness(name, self._heard.get(name, NEVER), self._now(), time.monotonic(), timeout)
+
+    def _hear(self, name: str, stamp: float) -> None:
+        self._heard[name] = self._heard.get(name, NEVER).then(stamp, time.monotonic())
 
     def _on_people(self, message: Any) -> None:
         self._people = self._crowd.update(self._node.usable(read_people(message)))
@@ -110,8 +113,7 @@ class Senses:
 
     def _take(self, topic: str, message: Any) -> None:
         self._locate()
-        stamp = seconds(message.header.stamp)
-        self._heard[topic] = self._heard[topic].then(stamp, time.monotonic())
+        self._hear(topic, seconds(message.header.stamp))
 
     def _locate(self) -> None:
         if not self._attentive or self._people is None:
@@ -123,10 +125,10 @@ class Senses:
         except NoTransformError as error:
             self._located = str(error)
             return
+        sweep, plans = self._sweep(frame), self._plans(frame)
+        self._located = _Located(self._people, robot, stamp is not None, sweep, plans)
         if stamp is not None:
-            self._tf_heard = self._tf_heard.then(stamp, time.monotonic())
-        tf = None if stamp is None else self._tf_heard
-        self._located = _Located(self._people, robot, tf, self._sweep(frame), self._plans(frame))
+            self._hear("TF", stamp)
 
     def _sweep(self, frame: str) -> Sweep | str:
         if (scan := self._scan) is None:
@@ -149,6 +151,6 @@ class Senses:
         return tuple(plans)
 
 
-def _refuse(reason: str | bool | None) -> None:
+def _refuse(reason: str | None) -> None:
     if reason:
-        raise Setback(Code.STALE_INPUT, str(reason))
+        raise Setback(Code.STALE_INPUT, reason)

@@ -11,7 +11,7 @@ from rclpy.task import Future
 
 from socialscene_core.approach.chooser import pointed_at
 from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Code, Setback
+from socialscene_core.approach.plans import Code, Request, Setback
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.errors import InputError
 from socialscene_core.messages.approach import path_message, pose_message, read_request
@@ -130,19 +130,20 @@ class JoinServer:
         )
 
     def _on_click(self, message: Any) -> None:
+        self._senses.attend(True)
         try:
-            self._senses.attend(True)
-            groups = self._senses.situation(driving=False).groups
-        except Setback as setback:
-            raise InputError(str(setback)) from setback
-        finally:
-            self._rest()
+            request = self._clicked(message)
+        except (Setback, InputError) as error:
+            self._node.get_logger().warning(f"ignored a click: {error}")
+        else:
+            goal = self._action.Goal(group_id=request.group_id, person_id=request.person_id)
+            self._client.send_goal_async(goal)
+        self._rest()
+
+    def _clicked(self, message: Any) -> Request:
+        groups, point = self._senses.situation(driving=False).groups, message.point
         placed = self._senses.tf.lookup(groups.people.frame_id, message.header.frame_id, None)
-        point = placed.points(np.array([message.point.x, message.point.y, message.point.z]))
-        if (request := pointed_at(groups, point[:2])) is None:
-            raise InputError("there is nobody near the clicked point")
-        goal = self._action.Goal(group_id=request.group_id, person_id=request.person_id)
-        self._client.send_goal_async(goal)
+        return pointed_at(groups, placed.points(np.array([point.x, point.y, point.z]))[:2])
 
 
 def _key(handle: Any) -> bytes:

@@ -10,7 +10,7 @@ from socialscene_core.approach.chooser import pointed_at
 from socialscene_core.approach.field import SocialField
 from socialscene_core.approach.keepout import Keepout
 from socialscene_core.approach.manners import margins
-from socialscene_core.approach.plans import Code, Request
+from socialscene_core.approach.plans import Code, Request, Setback
 from socialscene_core.approach.shapes import Grid, hull_distance, segment_distance
 from socialscene_core.approach.situation import FloorPlan, Situation
 from socialscene_core.approach.verdicts import Truth, judge
@@ -85,7 +85,7 @@ def test_it_never_stands_between_a_group_and_its_poster():
     plan = plan_for(situation_of(grouped(people_of(rows), "abc"), Pose(11.0, 1.0, 0.0)))
     assert plan.code == Code.PLANNED
     for viewer in people_of(rows).xy:
-        assert segment_distance(np.array(plan.place[:2]), viewer, np.array([12.0, 5.0])) > 0.25
+        assert segment_distance(plan.path, viewer, np.array([12.0, 5.0])).min() > 0.25
 
 
 def test_it_leaves_the_gap_to_an_associate_who_waits_for_it():
@@ -173,7 +173,8 @@ def test_a_point_means_the_nearest_group_or_person():
     assert pointed_at(groups, np.array([7.0, 5.0])) == Request(group_id=1)
     assert pointed_at(groups, np.array([8.0, 5.0])) == Request(group_id=1)
     assert pointed_at(groups, np.array([2.3, 2.0])) == Request(person_id="d")
-    assert pointed_at(groups, np.array([2.0, 8.0])) is None
+    with pytest.raises(Setback, match="nobody near"):
+        pointed_at(groups, np.array([2.0, 8.0]))
 
 
 @pytest.mark.parametrize("maps", [(), (FloorPlan(HALL.grid(), Transform()),)])
