@@ -15,12 +15,11 @@ from socialscene_core.messages.skeletons import bodies_message, draw_bodies
 from socialscene_core.perception.camera import CameraDetector, CameraSettings, Sighting
 from socialscene_core.perception.depth import Lens
 from socialscene_core.perception.pairing import MAX_OFFSET, Pairing
-from socialscene_ros.discovery import DiscoveredInput
 from socialscene_ros.health import ERROR
+from socialscene_ros.image_input import ImageInput
 from socialscene_ros.interfaces import new
 from socialscene_ros.node import SocialNode
 
-_IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _SOURCE = "camera_optical"  # Tells a tracker with no TF that z is forward, and not up.
 _TICK = 0.2
 _PAIRING_PATIENCE = 1.5
@@ -55,15 +54,12 @@ class CameraNode(SocialNode):
     def close(self) -> None:
         self._worker.shutdown()
 
-    def _image_input(self, topic: str, waiting: deque[tuple[float, Any]]) -> DiscoveredInput:
-        def take(_: str, message: Any) -> None:
+    def _image_input(self, topic: str, waiting: deque[tuple[float, Any]]) -> ImageInput:
+        def take(message: Any) -> None:
             waiting.append((seconds(message.header.stamp), message))
             self._advance()
 
-        images = DiscoveredInput(self, topic, take, _IMAGE_TYPES, ())
-        images.subscribe(_IMAGE_TYPES[0])
-        self.health.watch(images.topic, images.silence)
-        return images
+        return ImageInput(self, topic, take)
 
     def _look(self) -> None:
         for images in self._images:

@@ -106,6 +106,14 @@ def test_a_burst_of_frames_is_skipped_to_the_newest(ros, rig):
     assert len(stamps) < 80
 
 
+def test_best_effort_publishers_are_heard(ros):
+    need_pose_model()
+    rig = CameraRig(ros, reliable=False)
+    colour, depth = portraits(2.5)
+    rig.load(colour.reduce(2), depth[::2, ::2])
+    assert rig.sees(1)
+
+
 def test_a_lossless_node_answers_every_frame(ros):
     need_pose_model()
     rig = CameraRig(ros, lossless=True)

@@ -7,13 +7,13 @@ from support.camera import compressed_message, image_message, info_message, lens
 
 
 class CameraRig:
-    def __init__(self, ros, compressed=False, **parameters):
+    def __init__(self, ros, compressed=False, reliable=True, **parameters):
         self._ros, self._compressed = ros, compressed
         self.heard = ros.listen("socialscene/msg/People", "socialscene/detections/camera")
+        image = "CompressedImage" if compressed else "Image"
         self.publishers = [
-            ros.publisher("sensor_msgs/msg/CameraInfo", "camera_info"),
-            ros.publisher(f"sensor_msgs/msg/{'Compressed' if compressed else ''}Image", "image"),
-            ros.publisher("sensor_msgs/msg/Image", "depth"),
+            ros.publisher(f"sensor_msgs/msg/{kind}", topic, reliable=reliable)
+            for kind, topic in (("CameraInfo", "camera_info"), (image, "image"), ("Image", "depth"))
         ]
         self.process = ros.start("camera_node", **parameters)
 
