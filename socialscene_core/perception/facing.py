@@ -46,7 +46,7 @@ def observe(beliefs: Floats, yaw: Floats, stddev: Floats) -> Floats:
     told = np.minimum(np.maximum(1 - (stddev**2 - noise) / _REVERSAL_VARIANCE, 0.0), _MOST_SURE)
     turn = wrap(2 * (yaw - before)) / 2
     doubt = variance + turn**2
-    sureness = sureness * np.exp(-((turn / _LOST_TURN) ** 4))
+    sureness = sureness * np.exp(-((turn / _LOST_TURN) ** 6))
     sureness = _agreed(sureness, np.copysign(told, np.cos(yaw - before)))
     after = np.empty_like(beliefs)
     after[:, _YAW] = wrap(before + turn * doubt / (doubt + noise) + np.pi * (sureness < 0))

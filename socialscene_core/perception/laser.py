@@ -27,7 +27,7 @@ _WIDEST_STANCE = 0.5
 @dataclass(frozen=True)
 class LaserSettings(Settings):
     detection_range: float = setting(
-        10.0, "How far from the laser people are looked for", unit="m", bounds=(0.5, 50)
+        15.0, "How far from the laser people are looked for", unit="m", bounds=(0.5, 50)
     )
 
 

@@ -27,7 +27,7 @@ def map_odds(grid: GridMap, map_from_laser: Transform, outline: Outline) -> Floa
     blobs, walls = outline.centres, outline.walls[:: len(outline.walls) // _WALL_SAMPLES + 1]
     values = _values_around(grid, map_from_laser.points(as_xy(np.append(blobs, walls))))
     occupied = values > _OCCUPIED
-    touching = occupied[:, : len(_TOUCHING)].any(axis=1)
+    touching = occupied[:, : len(_TOUCHING)].sum(axis=1) > 0
     located = touching[len(blobs) :].sum() >= _LEAST_AGREEMENT * len(walls)
     open_floor = located & ~occupied.any(axis=1) & (values[:, 0] >= 0)
     return np.where(open_floor, _OPEN_FLOOR_ODDS, ~touching)[: len(blobs)]

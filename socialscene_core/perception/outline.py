@@ -35,7 +35,7 @@ class Outline:
     For each blob (a run that is narrow enough for a person, within `reach`): its `centres`, its
     `first` and `last` points, its `sizes` in points, and how far `apart` it is from the others.
     The nearest blob comes first. For each point on a wall, in order of bearing: `walls` and the
-    unit `normals`; `between_walls` are the bearings half-way from each to the next.
+    unit `normals`; `between_walls` are the bearings that part each from the next.
     """
 
     def __init__(self, scan: Scan, reach: float) -> None:
@@ -60,7 +60,7 @@ class Outline:
     def _runs(self, beams: Ints) -> tuple[Points, Ints]:
         """The points of `beams`, and where each run starts among them, with their count last."""
         ranges = self._depths[beams]
-        points = ranges * np.exp(1j * (self._angle_min + self._increment * beams))
+        points: Points = np.exp(1j * (self._angle_min + self._increment * beams)) * ranges
         # breaks[i] tells whether a run ends before point i; the two ends are the scan's seam.
         breaks = np.ones(len(beams) + 1, bool)
         slack = _JUMP_PER_SPACING * self.step
@@ -92,7 +92,8 @@ class Outline:
 
     def _find_walls(self, points: Points) -> None:
         span = math.ceil(_WALL_SPAN / self.step)
-        before, middle, after = points[: -2 * span], points[span:-span], points[2 * span :]
+        ring = np.concatenate([points[-span:], points, points[:span]])
+        before, middle, after = ring[: -2 * span], ring[span:-span], ring[2 * span :]
         along = after - before
         straight = (np.abs(after + before - 2 * middle) < _WALL_BEND) & (along != 0)
         middle, along = middle[straight], along[straight]
@@ -101,7 +102,10 @@ class Outline:
         angles = angles[order]
         self.walls: Points = middle[order]
         self.normals: Points = (1j * along / np.abs(along))[order]
-        self.between_walls: Floats = (angles[1:] + angles[:-1]) / 2
+        # Weighted by range, since a bearing exactly half-way would fall either way by rounding.
+        weights = np.abs(self.walls)
+        angles *= weights
+        self.between_walls: Floats = (angles[1:] + angles[:-1]) / (weights[1:] + weights[:-1])
 
 
 def _check(scan: Scan) -> None:

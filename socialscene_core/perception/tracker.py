@@ -19,7 +19,7 @@ _UNSTATED_CONFIDENCE, _MOST_CONFIDENCE = 0.98, 0.999
 _SLIP = 0.15  # m by which detections of one person differ, as from one leg to the other
 _WIDEST_SPREAD = 0.25  # m², however long someone was hidden
 _SETTING_OFF = 1.5  # m/s, by which anyone may have surprised us since the last frame
-_GATE, _SENIORITY = 1.5, 1.5  # the cost that a match may have, and more for a confirmed track
+_GATE, _SENIORITY = 2.0, 2.0  # the cost that a match may have, and more for a confirmed track
 
 _SAME_SPOT, _DOUBLE_LASTS = 0.18, 0.3  # a track this near to another's detection ends this soon
 _UNCONFIRMED_LASTS = 0.6  # s unseen
@@ -61,6 +61,7 @@ class Tracker:
         self._assign, self._distances = linear_sum_assignment, cdist
         self.settings = settings or TrackerSettings()
         self._timeline, self._numbers = Timeline(), count(1)
+        self._named: bool
         self.reset()
 
     def reset(self) -> None:
@@ -123,7 +124,7 @@ class Tracker:
             # A vague detection beside someone who was just seen is more of that same person.
             new = squared[rows].min(axis=0, initial=np.inf) >= (3 * found.position_stddev) ** 2
             new[columns] = False
-            born = self._start(found.xy[new], self._new_ids(np.count_nonzero(new)))
+            born = self._start(found.xy[new], self._new_ids(int(new.sum())))
             rows, columns = np.append(rows, born), np.append(columns, new.nonzero())
         if len(rows):
             seen = self._tracks[rows]

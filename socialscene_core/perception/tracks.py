@@ -3,8 +3,8 @@
 A track is a row: a Kalman state, a belief about facing, an anchor that trails the position, and
 then single numbers. Three are clocks: the seconds since the track was seen, since a source stated
 its facing, and since it last moved. Then come the metres that it has walked since it stood.
-Evidence is the log-odds that it is a person. A confirmed track
-is reported. A proven one has been a person beyond doubt, and is given up slowly.
+Evidence is the log-odds that it is a person. A confirmed track is reported. A proven one has been
+a person beyond doubt, and is given up slowly.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ UNSEEN, _UNTOLD, _STOOD, _WALKED, EVIDENCE, CONFIRMED, _PROVEN, _COLUMNS = range
 )
 _CLOCKS = slice(UNSEEN, _STOOD + 1)
 
-_AGILITY_AT_REST, _AGILITY, _AGILITY_BY_SPEED = 0.02, 0.8, 0.8  # m²/s³; the last at 1 m/s
+_AGILITY_AT_REST, _AGILITY, _AGILITY_BY_SPEED = 0.02, 1.0, 0.5  # m²/s³; the last at 1 m/s
 _SPEED_VARIANCE = 2.0  # of someone seen once
 _BRAKING = 2.0  # 1/s, at which the velocity of someone at rest dies away
 _BRAKED = np.array([0, 0, 1, 1, 0, 1, 2])  # the power of velocity in each part of a Kalman state

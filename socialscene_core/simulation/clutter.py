@@ -128,4 +128,4 @@ def trousers(legs: Floats, viewpoint: Floats, rng: np.random.Generator) -> Float
 
 
 def _stretched(shape: Points, size: complex) -> Points:
-    return shape.real * size.real + 1j * shape.imag * size.imag
+    return as_points(as_xy(shape) * (size.real, size.imag))

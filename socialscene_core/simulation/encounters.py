@@ -78,7 +78,7 @@ def drive(building: Building, rng: np.random.Generator) -> list[View]:
         )
         distances = faults.smear(distances)
         distances[faults.silent(distances, scanner.angles + heading)] = np.inf
-        views.append(View(scanner.measure(t, distances, rng), Pose(*place, heading)))
+        views.append(View(scanner.measure(t, distances, rng), Pose(place[0], place[1], heading)))
     return views
 
 

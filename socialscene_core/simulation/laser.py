@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from socialscene_core import kalman
-from socialscene_core.geometry import Floats, heading, length, unit
+from socialscene_core.geometry import Floats, Ints, heading, length, unit
 from socialscene_core.roster import Roster
 from socialscene_core.scene import People, Pose, Scan
 from socialscene_core.simulation.room import Room
@@ -77,7 +77,7 @@ class Legs:
         centres = np.stack([people.xy + offset, people.xy - offset], axis=1).reshape(-1, 2)
         return np.column_stack([centres, np.repeat(radius, 2)])
 
-    def _slots(self, people: People) -> np.ndarray:
+    def _slots(self, people: People) -> Ints:
         """Each person's row of builds. A build follows from the id and the seed alone."""
         slots, absent = self._roster.update(people.ids, people.t)
         self._builds = self._roster.fitted(self._builds)

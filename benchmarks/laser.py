@@ -1,0 +1,121 @@
+"""People from real laser recordings: accuracy, false people, people who stand, and speed."""
+
+import csv
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.hierarchy import fclusterdata
+
+from benchmarks.report import data_parser, print_table
+from socialscene_core.geometry import length, unit
+from socialscene_core.learning import real_legs
+from socialscene_core.perception.laser import LaserDetector
+from socialscene_core.perception.tracker import Tracker
+from socialscene_core.scene import People, Scan
+from socialscene_core.threads import use_one_blas_thread
+
+FOLLOWING = Path("following", "person_following_outdoor_1.bag"), "/scan_base2"
+MATCH, FROZEN_MATCH = 0.75, 0.5
+FROZEN_EVERY, FROZEN_REPEATS = 5, 20
+ONE_PERSON, FEWEST_POINTS = 0.55, 3
+
+
+def track(scans: Iterable[Scan]) -> list[People]:
+    detector, tracker = LaserDetector(), Tracker()
+    return [tracker.update(detector.update(scan)) for scan in scans]
+
+
+def following(tracked: list[People], labels: Path) -> tuple[float, int, float]:
+    """The share of labels matched, the id switches and the mean error, by the CLEAR MOT rules."""
+    with labels.open() as file:
+        rows = list(csv.DictReader(file))
+    errors, switches, followed = [], 0, None
+    for row in rows:
+        people = tracked[int(row["scan_index"])]
+        gaps = length(people.xy - (float(row["x"]), float(row["y"])))
+        near = {name: gap for name, gap in zip(people.ids, gaps, strict=True) if gap <= MATCH}
+        if near and followed not in near:
+            switches += followed is not None
+            followed = min(near, key=near.__getitem__)
+        if near:
+            errors.append(near[followed])
+    return len(errors) / len(rows), switches, float(np.mean(errors))
+
+
+def false_people(folder: Path) -> tuple[float, float]:
+    """People a scan in the empty room: over the part that was not fitted on, and over all of it."""
+    lasers = [
+        [
+            len(people)
+            for people in track(real_legs.read_scans(folder / real_legs.EMPTY_ROOM, topic))
+        ]
+        for topic in real_legs.EMPTY_ROOM_TOPICS
+    ]
+    unfitted = [counts[int(real_legs.FITTED_SHARE * len(counts)) :] for counts in lasers]
+    return float(np.concatenate(unfitted).mean()), float(np.concatenate(lasers).mean())
+
+
+def frozen_people(folder: Path) -> tuple[float, int]:
+    """The share of people found when a scan that was not fitted on is repeated, and their count.
+
+    The people are the clusters of points that stand before the room's usual ranges.
+    """
+    name, topic = real_legs.OPEN_FLOOR
+    scans = real_legs.read_scans(folder / name, topic)
+    on_people = real_legs.label_walkers(scans, real_legs.OPEN_FLOOR_REACH) == 0
+    found = []
+    for number in range(int(real_legs.FITTED_SHARE * len(scans)), len(scans), FROZEN_EVERY):
+        scan, beams = scans[number], on_people[number]
+        if beams.sum() < FEWEST_POINTS:
+            continue
+        people = track(replace(scan, t=n / 10) for n in range(FROZEN_REPEATS))[-1]
+        points = unit(scan.angles[beams]) * scan.ranges[beams, None]
+        cluster_of = fclusterdata(points, ONE_PERSON, "distance")
+        for cluster in np.flatnonzero(np.bincount(cluster_of) >= FEWEST_POINTS):
+            gaps = length(people.xy - points[cluster_of == cluster].mean(axis=0))
+            found.append((gaps < FROZEN_MATCH).any())
+    return float(np.mean(found)), len(found)
+
+
+def command_seconds(bag: Path, topic: str) -> float:
+    """The processor time of `socialscene track`, from start-up to the last row."""
+    command = [sys.executable, "-m", "socialscene_core", "track", str(bag), "--topic", topic]
+    subprocess.run(command, check=True, capture_output=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def main() -> None:
+    use_one_blas_thread()
+    folder = data_parser(__doc__).parse_args().data / "laser"
+    bag, topic = folder / FOLLOWING[0], FOLLOWING[1]
+    scans = real_legs.read_scans(bag, topic)
+    track(scans[:10])
+    started = time.process_time()
+    tracked = track(scans)
+    each_scan = (time.process_time() - started) / len(scans)
+    matched, switches, error = following(tracked, bag.with_name("labels.csv"))
+    unfitted, whole = false_people(folder / "leg_tracker")
+    frozen, count = frozen_people(folder / "leg_tracker")
+    real_time = (scans[-1].t - scans[0].t) / command_seconds(bag, topic)
+    rows = [
+        ["Following: labels matched", f"{matched:.1%}"],
+        ["Following: id switches", switches],
+        ["Following: mean error, m", error],
+        ["Empty room, the half not fitted on: false people a scan", unfitted],
+        ["Empty room, all of it: false people a scan", whole],
+        [f"Frozen scans, the half not fitted on: found, of {count} people", f"{frozen:.1%}"],
+        ["Following: detector and tracker, ms a scan", each_scan * 1e3],
+        ["Following: socialscene track, times real time", round(real_time)],
+    ]
+    print_table("People in real laser scans", ["Measure", "Result"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+pytest.importorskip("socialscene.msg")
+
+from socialscene_core.messages.common import header_message
+from socialscene_core.messages.people import read_people
+from socialscene_core.messages.sensors import map_message, scan_message
+from socialscene_core.scene import People, Pose
+from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.simulation.room import Room
+from socialscene_ros.interfaces import new
+from support.pipes import Pipe
+
+ROOM = Room(10.0, 8.0, tables=np.array([[6.0, 5.9, 0.06], [6.0, 6.15, 0.06]]))
+HERE = Pose(4.0, 5.0, 0.0)
+PERSON, POSTS = (2.0, -1.0), (2.0, 1.0)
+
+
+class LaserPipe(Pipe):
+    def __init__(self, ros, **parameters):
+        self._ros = ros
+        self.heard = ros.listen("socialscene/msg/People", "socialscene/detections/laser")
+        self.publisher = ros.publisher("sensor_msgs/msg/LaserScan", "scan", reliable=False)
+        self.process = ros.start("laser_node", **parameters)
+        self._laser, self._t = SimulatedLaser(ROOM), 100.0
+
+    def scan(self, **changes):
+        """The next scan of one person and two posts."""
+        self._t += 0.1
+        scan = self._laser.scan(People.of(self._t, ["a"], [6.0, 4.0], np.pi), HERE)
+        return scan_message(new, header_message(new, self._t, "/laser"), replace(scan, **changes))
+
+    def sees(self, *places):
+        found = read_people(self.judge(self.scan()))
+        xy = found.xy[found.xy[:, 1].argsort()]
+        return len(xy) == len(places) and np.allclose(xy, np.reshape(places, (-1, 2)), atol=0.1)
+
+
+def test_every_scan_is_answered_with_its_header_and_a_bad_one_is_named(ros):
+    drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
+    pipe = LaserPipe(ros)
+    scan = pipe.scan()
+    answer = pipe.judge(scan)
+    assert (answer.header, answer.source) == (scan.header, "laser")
+    assert {person.id for person in answer.people} == {""}
+    assert not pipe.judge(pipe.scan(ranges=np.full(720, np.nan))).people
+    ros.wait_for_diagnostic(
+        "angle_increment 0", meanwhile=lambda: pipe.send(pipe.scan(angle_increment=0.0))
+    )
+    ros.wait_for(lambda: pipe.sees(PERSON, POSTS) and drawn and len(drawn[-1].markers) == 2)
+
+
+def test_a_latched_map_discards_furniture_once_tf_reaches_it(ros):
+    maps = ros.publisher("nav_msgs/msg/OccupancyGrid", "map", latched=True)
+    maps.publish(map_message(new, header_message(new, 0.0, "map"), ROOM.grid()))
+    pipe = LaserPipe(ros)
+    ros.wait_for_diagnostic("map is not used", "'laser'", meanwhile=lambda: pipe.send(pipe.scan()))
+    ros.wait_for(lambda: pipe.sees(PERSON, POSTS))
+    ros.send_transform("map", "laser", HERE)
+    ros.wait_for(lambda: pipe.sees(PERSON))
+
+
+def test_the_range_changes_while_it_runs_within_its_bounds(ros):
+    pipe = LaserPipe(ros, detection_range=1.0)
+    assert pipe.sees()
+    assert "from 0.5 to 50" in ros.set_parameter("laser_node", "detection_range", 0.0).reason
+    assert ros.set_parameter("laser_node", "detection_range", 5.0).successful
+    ros.wait_for(lambda: pipe.sees(PERSON, POSTS))
