@@ -47,14 +47,16 @@ class Company:
     def facings(self, rows: Bools) -> Floats:
         """How those people face if they are a group, with guesses where the tracker cannot say."""
         people = self.groups.people
-        xy, yaw, stddev = people.xy[rows], people.yaw[rows], people.yaw_stddev[rows]
+        xy, yaw, stddev = people.xy[rows], np.nan_to_num(people.yaw[rows]), people.yaw_stddev[rows]
         if len(xy) > 1:
             inward = heading(xy.mean(axis=0) - xy)
             reversed_ = (stddev > _SURE_YAW) & (np.abs(wrap(yaw - inward)) > _TURNED_AWAY)
             return np.where((stddev < DOUBTFUL_YAW) & ~reversed_, yaw, inward)
         to_robot = heading(self.robot - xy)
         nearer_end = to_robot + wrap(2 * (yaw - to_robot)) / 2
-        return np.where(stddev < DOUBTFUL_YAW, yaw, np.where(np.isnan(yaw), to_robot, nearer_end))
+        return np.where(
+            stddev < DOUBTFUL_YAW, yaw, np.where(np.isinf(stddev), to_robot, nearer_end)
+        )
 
 
 class Hosts:
@@ -144,8 +146,9 @@ def _still_together(situation: Situation, members: Bools, lenient: bool) -> Bool
     if len(people) < 2 or not (welcoming or lenient):
         return staying
     near = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1] < _TOGETHER
-    turned_away = np.abs(wrap(people.yaw - heading(people.xy.mean(axis=0) - people.xy)))
-    to_us = np.abs(wrap(people.yaw - heading(to_robot))) < np.pi - _TURNED_AWAY
+    yaw = np.nan_to_num(people.yaw)
+    turned_away = np.abs(wrap(yaw - heading(people.xy.mean(axis=0) - people.xy)))
+    to_us = np.abs(wrap(yaw - heading(to_robot))) < np.pi - _TURNED_AWAY
     staying[members] = near & (
         (turned_away < _TURNED_AWAY) | to_us | (people.yaw_stddev > _SURE_YAW)
     )

@@ -15,13 +15,14 @@ _SHORTCUT_CELLS = 40
 class Routes:
     """`cost` is for each metre driven over a cell, and inf where the robot may not go.
 
-    `total` is the cost of getting to each cell, and inf where there is no way.
+    `total` is the cost of getting to each cell from the `first`, and inf where there is no way.
     """
 
     def __init__(self, grid: Grid, cost: Floats, start: Floats) -> None:
         self._grid, self._start = grid, start
         self._cost = np.pad(cost[1:-1, 1:-1], 1, constant_values=np.inf)
         away = np.where(np.isfinite(self._cost), length(grid.centers - start), np.inf)
+        self.first = grid.centers.reshape(-1, 2)[away.argmin()]
         self.total = np.full(grid.shape, np.inf)
         if away.min() <= _STEP_CLEAR:
             self._search(int(away.argmin()))

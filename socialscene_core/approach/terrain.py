@@ -4,8 +4,8 @@ import numpy as np
 
 from socialscene_core.approach.field import SocialField
 from socialscene_core.approach.routes import Routes
-from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.shapes import CELL, Grid, between, hull_distance
+from socialscene_core.approach.settings import WALKING_SPEED, ApproachSettings
+from socialscene_core.approach.shapes import CELL, Grid, between, hull_distance, segment_distance
 from socialscene_core.approach.situation import Situation
 from socialscene_core.geometry import Bools, Floats, length
 
@@ -16,6 +16,7 @@ _OBSTACLE_COST, _OBSTACLE_FADES = 6.0, 0.4
 _VIEW_COST = 15.0
 _INTRUSION_COST = 500.0  # For each metre by which a squeezing robot is too near someone.
 _SHUT_IN_WITHIN = 2.0
+_NO_NEARER = 0.001
 # People look at a poster if the mean of their facings is this long and meets an obstacle this soon.
 _SHARED_GAZE, _POSTER_RANGE = 0.2, 2.5
 _OWN_LEGS = 0.4
@@ -33,6 +34,7 @@ class Terrain:
         settings: ApproachSettings,
     ) -> None:
         self._start, self._settings = situation.position, settings
+        self._standing = situation.people.xy[length(situation.people.velocity) < WALKING_SPEED]
         self.grid = Grid.around(np.vstack([self._start, situation.people.xy[hosts]]), margin)
         self.field = SocialField(self.grid, situation.groups, hosts)
         mapped = [plan.obstacles(*self.grid.bounds) for plan in situation.floor_plans]
@@ -58,9 +60,16 @@ class Terrain:
             cost[patch] += _VIEW_COST * (gaps < self._settings.robot_radius)
         routes = Routes(self.grid, np.where(self.allowed, cost, np.inf), self._start)
         roams = length(routes.reachable - self._start).max(initial=0) > _SHUT_IN_WITHIN
-        if roams or np.isfinite(routes.cost_to(points)).any():
+        if self._may_set_out(routes) and (roams or np.isfinite(routes.cost_to(points)).any()):
             return routes, False
         return Routes(self.grid, self._squeezed(cost), self._start), True
+
+    def _may_set_out(self, routes: Routes) -> bool:
+        """Whether the step to the routes' first cell brings the robot no nearer than it may be."""
+        now = length(self._standing - self._start)
+        nearest = segment_distance(self._standing, self._start, routes.first)
+        least = np.minimum(now - _NO_NEARER, self._settings.keep_from_people() + _PEOPLE_MARGIN / 2)
+        return bool((nearest >= least).all())
 
     def _squeezed(self, cost: Floats) -> Floats:
         """The cost for a robot that may pass close by the people round it."""

@@ -75,5 +75,5 @@ def _between(before: People, after: People, t: float) -> People:
     stays, share = rows >= 0, (t - before.t) / (after.t - before.t) if after.t > t else 0.0
     xy, yaw = before.xy.copy(), before.yaw.copy()
     xy[stays] += share * (after.xy[rows[stays]] - xy[stays])
-    yaw[stays] += share * np.nan_to_num(wrap(after.yaw[rows[stays]] - yaw[stays]))
+    yaw[stays] += share * wrap(np.nan_to_num(after.yaw[rows[stays]] - yaw[stays]))
     return replace(before, t=t, xy=xy, yaw=yaw, velocity=np.zeros_like(xy))

@@ -140,8 +140,9 @@ def test_it_gives_way_to_a_walker():
     assert visit.verdict("abc").closest > 0.45
 
 
-def test_it_gets_out_of_a_group_that_formed_round_it():
-    visit = Visit(standing([*TRIO, *ring("wxyz", START[:2], 0.85)], "abc", "wxyz"))
+@pytest.mark.parametrize("radius", [0.85, 1.0, 1.3])
+def test_it_gets_out_of_a_group_that_formed_round_it(radius):
+    visit = Visit(standing([*TRIO, *ring("wxyz", START[:2], radius)], "abc", "wxyz"))
     assert visit.plan.code == Code.JOINED
     assert visit.verdict("abc").closest > 0.27
     assert not visit.moments[-1].plan.squeezing
@@ -151,6 +152,14 @@ def test_it_backs_off_from_someone_too_near_and_does_not_squeeze_past():
     visit = Visit(standing([*TRIO, ("d", 4.05, 5.0, math.pi)], "abc"))
     assert visit.plan.code == Code.JOINED
     assert visit.verdict("abc").closest_driven_at >= 0.45
+
+
+@pytest.mark.parametrize("start", [Pose(2.0, 5.0, 0.0), Pose(0.27, 0.27, -2.3)])
+def test_it_finds_a_narrow_door_even_from_a_corner(start):
+    room = Room(12.0, 10.0, boxes=np.array([[4.5, 0, 4.65, 3.03], [4.5, 3.78, 4.65, 10]]))
+    visit = Visit(standing(TRIO, "abc"), start, room, Scanner(beams=360))
+    assert_polite(visit, "abc")
+    assert room.clearance(visit.poses[:, :2]).min() > 0.26
 
 
 def test_a_laser_that_faces_forward_will_do_but_a_narrow_one_will_not():
