@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.report import data_parser, print_table
 from socialscene_core.learning.role_scores import RoleScore, score_finder, score_roles
-from socialscene_core.play.roles import RULES, Role
+from socialscene_core.play.roles import RULES, Role, Roles
 from socialscene_core.play.stage import PlaySettings, RoleFinder
 from socialscene_core.recordings.role_tables import Labelled, read_labelled
 from socialscene_core.recordings.tables import read_table
@@ -124,15 +124,31 @@ def false_taggers(data: Path) -> None:
     print_table("False taggers (%)", ("No game", "pairwise", "filter"), rows)
 
 
+def tag_rates(truth: Recording, judged: Sequence[Roles]) -> tuple[float, float]:
+    """Precision and recall of tags: the right player must be tagged, within a second."""
+    true, found, last = [], [], {}
+    for ((sequence, _, people), role), roles in zip(truth, judged, strict=True):
+        found += [(sequence, tag.tagged_id, tag.t) for tag in roles.tags]
+        for name, now in zip(people.ids, role, strict=True):
+            if last.get((sequence, name)) == Role.RUNNER and now > Role.RUNNER:
+                true.append((sequence, name, people.t))
+            last[sequence, name] = now
+    same = np.array([[a[:2] == b[:2] and abs(a[2] - b[2]) <= 1 for a in true] for b in found])
+    return same.any(axis=1).mean(), same.any(axis=0).mean()
+
+
 def variants(_: Path) -> None:
     rows = []
     for rule in RULES:
         truth = lifelike_set(LIFELIKE[2:7] * 2, Room(10.0, 10.0), rule=rule)
         results = run_stage(RoleFinder(replace(FILTER, rule=rule)), (frame for frame, _ in truth))
-        found = [roles.role for _, roles in results]
+        judged = [roles for _, roles in results]
+        found = [roles.role for roles in judged]
         right = np.concatenate(found) == np.concatenate([role for _, role in truth])
-        rows.append((rule, percent(score_roles(truth, found).accuracy), percent(right.mean())))
-    print_table("Variants (%)", ("Rule", "Tagger or not", "Exact role"), rows)
+        shares = score_roles(truth, found).accuracy, right.mean(), *tag_rates(truth, judged)
+        rows.append((rule, *map(percent, shares)))
+    columns = ("Rule", "Tagger or not", "Exact role", "Tag precision", "Tag recall")
+    print_table("Variants (%)", columns, rows)
 
 
 def milliseconds(recording: Recording, settings: PlaySettings) -> float:

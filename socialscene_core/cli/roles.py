@@ -1,6 +1,7 @@
 """`socialscene roles`: a row for each person in each frame."""
 
 import argparse
+import logging
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from socialscene_core.cli.batch import Rows, add_inputs, tabulate
 from socialscene_core.cli.options import add_settings
 from socialscene_core.errors import InputError
 from socialscene_core.files import check_outputs
-from socialscene_core.play.stage import PlaySettings, RoleFinder
+from socialscene_core.play.stage import MOST_PLAYERS, PlaySettings, RoleFinder
 from socialscene_core.recordings import role_tables
 from socialscene_core.recordings.sources import read_frames
 from socialscene_core.stages import run_stage
@@ -21,6 +22,8 @@ _FURTHER = {
     "interactions": ("who approaches, chases and avoids whom", role_tables.INTERACTION_COLUMNS),
     "summary": ("each player's time in each role, and tags", role_tables.Summary.COLUMNS),
 }
+
+_log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _analyse(settings: PlaySettings, values: Mapping[str, Any], path: Path) -> Iterator[Rows]:
     summary, unmet = role_tables.Summary(), set(settings.first_taggers)
-    for frame, roles in run_stage(RoleFinder(settings), read_frames(path, values)):
+    finder, crowded = RoleFinder(settings), False
+    for frame, roles in run_stage(finder, read_frames(path, values)):
+        crowded |= finder.crowded
         unmet.difference_update(roles.taggers if unmet else ())
         yield "roles", role_tables.role_rows(frame, roles)
         if values["tags"]:
@@ -49,6 +54,8 @@ def _analyse(settings: PlaySettings, values: Mapping[str, Any], path: Path) -> I
             yield "interactions", role_tables.interaction_rows(frame, roles)
         if values["summary"]:
             summary.add(frame, roles)
+    if crowded:
+        _log.warning("%s: in a crowd, only the %d fastest people were judged", path, MOST_PLAYERS)
     if unmet:
         raise InputError(f"--first-taggers names '{min(unmet)}', who never plays in {path}")
     if values["summary"]:

@@ -69,10 +69,8 @@ class _Watched:
     def step(self, dt: float) -> People:
         self.t += dt
         players = self._scene.step(dt)
-        ids, xy = (
-            [*players.ids, *(f"s{i}" for i in range(len(self._spots)))],
-            [players.xy, self._spots],
-        )
+        ids = [*players.ids, *(f"s{i}" for i in range(len(self._spots)))]
+        xy = [players.xy, self._spots]
         if self._street:
             passing = self._street.step(dt)
             ids, xy = ids + [f"p{name}" for name in passing.ids], [*xy, passing.xy + _PAVEMENT]

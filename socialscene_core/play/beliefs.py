@@ -20,7 +20,7 @@ _MOST_TOUCHES = 3
 _NEGLIGIBLE = 1e-3
 
 # By role, the chance a second that it changes with no touch seen, and the role that it becomes.
-_LAPSE = np.array([0.0, 5e-5, 2e-4, 1e-2, 1e-3])
+_LAPSE = np.array([0.0, 5e-6, 2e-4, 1e-2, 1e-3])
 _BECOMES = np.array([Role.NONE, Role.TAGGER, Role.RUNNER, Role.RUNNER, Role.RUNNER], np.int8)
 # Where line-ups had to be dropped unseen, a newcomer's role lapses this often at first.
 _FIRST_LAPSE, _FIRST_LAPSE_TIME = 1.0, 0.7
@@ -28,8 +28,8 @@ _FIRST_LAPSE, _FIRST_LAPSE_TIME = 1.0, 0.7
 _FIRST_ODDS, _LATER_ODDS = 0.8, 0.1  # That someone is a tagger: at the start, and if they join.
 _SMALL_GAME = 5  # The first odds fall in a game of more players.
 _ONE_SIDED_ODDS = 0.01
-_HASTY = 0.1  # How likely a tagger is to tag while they should wait.
-_READY = 0.15  # Seconds before the end of the wait from which they may well.
+_HASTY = 0.04  # How likely a tagger is to tag while they should wait.
+_READY = 0.2  # Seconds before the end of the wait from which they may well.
 _MANNERS_TIME = 200.0  # Seconds in which what was learned of a game's touches fades.
 
 # Whole numbers, so that their sums are exact and equal line-ups get equal keys.

@@ -18,7 +18,7 @@ from socialscene_core.play.roles import Role
 LineUps = NDArray[np.int8]  # (line-up, player): a row gives every player a role.
 
 _PACE_TIME = 3.0  # Seconds over which the fastest player's speed makes the pace of the scene.
-_EFFORT = 0.52  # The share of that pace from which someone counts as running.
+_EFFORT = 0.56  # The share of that pace from which someone counts as running.
 _CREEP = 0.2  # m/s. Slower motion is never running.
 _BLUR_SHARE = 0.06  # Of a velocity's variance, which running must also exceed.
 
@@ -29,16 +29,16 @@ _WARINESS, _FAR_ALARM = 6.4, 0.6  # Beyond so many metres, flight counts for onl
 _FLOCKING = 0.15  # The share of the time for which a runner follows another runner.
 _BODY = 0.2  # Metres. Nobody is nearer than this, however near they seem.
 
-WAIT = 1.1  # Seconds after a tag in which the tagged may stand, and cannot tag.
-_STOPPING = 0.4  # The share of the tagged who are seen to stand.
+WAIT = 1.15  # Seconds after a tag in which the tagged may stand, and cannot tag.
+_STOPPING = 0.55  # The share of the tagged who are seen to stand.
 _HABIT_TIME = 2.0  # Seconds. Standing says little of someone who has been standing for this long.
 _SLIP = 0.05  # The chance of mistaking standing for running.
 _RESTRAINT = {Role.FROZEN: 0.85, Role.OUT: 0.5}  # How surely they do not run.
 
-_RATE = 6.8  # Independent looks that a second of motion is worth.
+_RATE = 6.2  # Independent looks that a second of motion is worth.
 _MOST_LOOKS = 2.1  # What one frame is worth at most.
 # Log-likelihood lost a second, so that the fewest taggers who explain a scene are preferred.
-_TAGGER_COST, _IDLING_COST, _ONE_SIDED_COST = 0.6, 0.45, 3.0
+_TAGGER_COST, _IDLING_COST, _ONE_SIDED_COST = 0.55, 0.7, 3.0
 _TINY = 1e-30
 
 

@@ -14,8 +14,8 @@ from socialscene_core.play.players import Field
 from socialscene_core.play.roles import RULES, Role, Rule, Verdict
 
 MODEL_KIND = "game"
-# Log-odds of a game. The network was fitted on as many games as other scenes, which is fair at first
-# sight; but once a scene has been calm for some seconds, the start of a game is rare.
+# Log-odds of a game. The network was fitted on as many games as other scenes, which is fair at
+# first sight; but in a scene that has been calm for some seconds, the start of a game is rare.
 STARTS_ABOVE, STARTS_ABOVE_IF_CALM, CALM_AFTER = 0.0, 3.0, 5.0
 ENDS_BELOW = -3.0
 # So that it does not flicker, a game starts only with a clear tagger, and then lasts some seconds.

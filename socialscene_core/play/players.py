@@ -82,7 +82,7 @@ class Players:
         last_xy = self._rows[:, kalman.POSITION]
         self._rows = kalman.predict(self._rows, dt, AGILITY)
         self._rows[:, _UNSEEN] += dt
-        seen, came_from = self._recognise(ids, xy), None
+        seen, came_from = self._recognise(ids, xy, dt), None
         if len(seen) < len(self._ids) or (seen < 0).any() or set(ids) != set(self._ids):
             seen, came_from = self._recast(seen, ids, xy)
         self._measure(seen, xy)
@@ -108,11 +108,11 @@ class Players:
             noise=self._noise,
         )
 
-    def _recognise(self, ids: tuple[str, ...], xy: Floats) -> Ints:
+    def _recognise(self, ids: tuple[str, ...], xy: Floats, dt: float) -> Ints:
         """The row of each position, or -1: by its id if that is plausible, or else by place."""
         row_of = {name: row for row, name in enumerate(self._ids)}
         seen = np.array([row_of.get(name, -1) for name in ids], np.intp)
-        if not self._ids:
+        if not self._ids or not dt:  # A late frame's positions are stale, and prove nothing.
             return seen
         rows = self._rows[seen]
         furthest = _RENAMING_REACH + _TOP_SPEED * rows[:, _UNSEEN]

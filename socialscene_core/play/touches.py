@@ -25,7 +25,7 @@ _CLOSING_SPEED = 3.0  # m/s at which players may have met and parted between two
 _SHARPNESS = 0.02  # Metres within which a reach ends, with perfect tracking.
 _NOISE_SHARE = 0.8
 _HIDDEN_DRIFT = 0.5  # m/s by which a hidden player's place grows unsure.
-_LINGERING = 3.3  # Further tries a second, for as long as the players stay within reach.
+_LINGERING = 7.0  # Further tries a second, for as long as the players stay within reach.
 
 
 def within_reach(field: Field, distance: Floats) -> Bools:

@@ -124,5 +124,5 @@ def _role(path: Path, text: str) -> int:
     if not text:
         return UNLABELLED
     if text.lower() not in ROLE_NAMES:
-        raise InputError(f"{path}: a role is one of {', '.join(ROLE_NAMES)}, not '{text}'")
+        raise InputError(f"{path}: a role is one of {', '.join(ROLE_NAMES)}, not {text!r}")
     return ROLE_NAMES.index(text.lower())

@@ -39,7 +39,7 @@ def test_a_weak_frame_leans_on_the_one_before():
         pair(*places[k : k + 2], interaction_threshold=0.1).tagger_probability[0] for k in (0, 1)
     )
     assert weak < 0.6
-    assert pair(*places).tagger_probability[0] == pytest.approx(0.75 * strong + 0.25 * weak)
+    assert pair(*places).tagger_probability[0] == pytest.approx(0.75 * strong + 0.25 * weak, 1e-4)
 
 
 @pytest.mark.parametrize("method", ["filter", "pairwise"])

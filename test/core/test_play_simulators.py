@@ -105,7 +105,7 @@ def test_drawn_chases_are_understood(data):
 
 @pytest.mark.parametrize("kind", SCENES)
 def test_each_kind_of_training_scene_gives_examples(kind):
-    cues, games = zip(*examples(varied_play(1, kind, duration=2)), strict=True)
+    cues, games = zip(*examples(varied_play(2, kind, duration=3)), strict=True)
     assert np.isfinite(cues).all()
     assert np.shape(cues)[1] == CUES
     assert set(games) == {kind in ("lifelike", "paper", "frantic")} or kind in ("watched", "patchy")

@@ -163,7 +163,7 @@ def test_a_jump_in_time_starts_afresh_and_a_late_or_repeated_frame_does_not(meth
     assert [r.tagger_probability.tolist() for r in looped] == [
         r.tagger_probability.tolist() for r in once
     ]
-    late = watch([*frames[:20], frames[19], frames[17], *frames[20:]], **settings)
+    late = watch([*frames[:20], frames[19], frames[11], *frames[20:]], **settings)
     assert all(roles.taggers == ["cat"] for roles in late[15:])
 
 
