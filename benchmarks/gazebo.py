@@ -44,21 +44,24 @@ def joining_row(settings: WorldSettings) -> list[object]:
     return [*cells, *(f"{figure:.2f}" for figure in figures)]
 
 
-def game(seed: int) -> Sightings:
+def game(seed: int, game_on: bool) -> Sightings:
     with Simulation() as simulation:
         simulation.begin(WorldSettings(scene="tag", seed=seed, start=SIDELINE))
+        simulation.set_parameter("play_node", "game_on", game_on)
         return watch(simulation)
 
 
 def game_row(name: object, sightings: Sightings) -> list[object]:
     true, found = sightings
+    playing, tracked = true != Role.NONE, found != UNTRACKED
     shares = (
         sightings.right,
-        np.mean(found == UNTRACKED),
-        np.mean((found == true)[true != Role.NONE]),
-        np.mean((found == true)[true == Role.TAGGER]),
+        np.mean((tracked & ((true == Role.TAGGER) == (found == Role.TAGGER)))[playing]),
+        np.mean(found[true == Role.TAGGER] == Role.TAGGER),
+        np.mean(~tracked[playing]),
+        np.mean(found == true),
     )
-    return [name, len(true), *(f"{share:.1%}" for share in shares)]
+    return [name, playing.sum(), *(f"{share:.1%}" for share in shares)]
 
 
 def print_joining(title: str, parties: list[WorldSettings]) -> None:
@@ -67,12 +70,13 @@ def print_joining(title: str, parties: list[WorldSettings]) -> None:
     print_table(title, columns, list(map(joining_row, parties)))
 
 
-def print_games(seeds: range) -> None:
-    games = {seed: game(seed) for seed in seeds}
+def print_games(seeds: range, game_on: bool) -> None:
+    games = {seed: game(seed, game_on) for seed in seeds}
     everything = Sightings(*np.hstack(list(games.values())))
-    columns = ["Seed", "Sightings", "Role right", "No track", "Right in play", "Tagger right"]
+    columns = ["Seed", "Sightings", "Role right", "Tagger or not", "Tagger found", "No track"]
+    columns += ["Role right, breaks too"]
     rows = [*map(game_row, games, games.values()), game_row("All", everything)]
-    print_table("Roles in a game of tag", columns, rows)
+    print_table(f"Roles in a game of tag, game_on={game_on}", columns, rows)
 
 
 def main() -> None:
@@ -88,7 +92,8 @@ def main() -> None:
     if args.only in (None, "parties"):
         print_joining("Other parties", [party(seed, seed) for seed in seeds])
     if args.only in (None, "games"):
-        print_games(seeds[:GAMES])
+        for game_on in (False, True):
+            print_games(seeds[:GAMES], game_on)
 
 
 if __name__ == "__main__":

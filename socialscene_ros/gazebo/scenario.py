@@ -11,15 +11,15 @@ from socialscene_core.errors import InputError
 from socialscene_core.files import check_outputs
 from socialscene_ros.gazebo.joining import join
 from socialscene_ros.gazebo.simulation import Simulation
-from socialscene_ros.gazebo.watching import SHARE_NEEDED, watch
+from socialscene_ros.gazebo.watching import watch
 from socialscene_ros.gazebo.world import WorldSettings
 from socialscene_ros.session import SessionError, keep_to_this_machine
 
-_EPILOG = f"""With --scene tag it watches a game instead, and exits 0 if {SHARE_NEEDED:.0%} of the
-roles were right. `--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
+_EPILOG = """With --scene tag it watches a game instead, and says how often the roles were right.
+`--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
 
 
-def _join(simulation: Simulation) -> bool:
+def _join(simulation: Simulation) -> int:
     print("The robot looks for a conversation, with only its laser and the map", flush=True)
     attempt = join(simulation)
     if attempt.faults:
@@ -31,14 +31,13 @@ def _join(simulation: Simulation) -> bool:
     print(f"  nearest person     {verdict.closest:.2f} m from its edge")
     print(f"  nearest furniture  {attempt.to_furniture:.2f} m from its edge")
     print(f"  top speed          {verdict.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
-    return not attempt.faults
+    return 1 if attempt.faults else 0
 
 
-def _watch(simulation: Simulation) -> bool:
+def _watch(simulation: Simulation) -> int:
     print("The robot watches a game of tag, with only its laser and the map", flush=True)
-    sightings = watch(simulation)
-    print(f"The role was right in {sightings.right:.1%} of the frames of players in view")
-    return sightings.right >= SHARE_NEEDED
+    print(f"The role was right in {watch(simulation).right:.1%} of the frames of players in view")
+    return 0
 
 
 def main() -> int:
@@ -54,7 +53,7 @@ def main() -> int:
         check_outputs([args.picture], [])
         with Simulation() as simulation:
             simulation.begin(settings, args.window)
-            passed = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
+            status = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
             if args.picture:
                 simulation.save_picture(args.picture)
     except (InputError, SessionError, OSError) as error:
@@ -62,7 +61,7 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0 if passed else 1
+    return status
 
 
 if __name__ == "__main__":

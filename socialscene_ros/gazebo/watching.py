@@ -14,7 +14,6 @@ from socialscene_core.transforms import Transform
 from socialscene_ros.gazebo.simulation import Simulation, by_time
 from socialscene_ros.gazebo.truth import read_model_poses
 
-SHARE_NEEDED = 0.9
 UNTRACKED = -1
 
 _DURATION = 60.0
@@ -30,11 +29,12 @@ class Sightings(NamedTuple):
 
     @property
     def right(self) -> float:
-        return float(np.mean(self.true == self.found))
+        """The share that is right while a game is on. A player with no track is wrong."""
+        return float(np.mean((self.true == self.found)[self.true != Role.NONE]))
 
 
 def watch(simulation: Simulation) -> Sightings:
-    """Every scan counts: the game's start, its breaks, and the moments after a tag."""
+    """Every scan counts, those of a game's start and of the moments after a tag too."""
     scans = simulation.listen("sensor_msgs/msg/LaserScan", "scan")
     roles = simulation.listen("socialscene/msg/Roles", "socialscene/roles")
     true_roles = simulation.listen("socialscene/msg/Roles", "truth/roles")

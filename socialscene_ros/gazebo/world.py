@@ -28,6 +28,9 @@ ROBOT_RADIUS, LASER_HEIGHT, PHYSICS_STEP = 0.25, 0.3, 0.025
 
 @dataclass(frozen=True)
 class WorldSettings(CrowdSettings):
+    """In the default party, a steady ring stands some metres ahead of the default start."""
+
+    seed: int = setting(5, "Picks the party or the game", bounds=(0, 1e9))
     start: tuple[float, ...] = setting((1.0, 1.0, 0.6), "The robot's x, y and yaw in the hall")
 
     def __post_init__(self) -> None:
