@@ -18,6 +18,7 @@ MODEL_KIND = "game"
 # first sight; but in a scene that has been calm for some seconds, the start of a game is rare.
 STARTS_ABOVE, STARTS_ABOVE_IF_CALM, CALM_AFTER = 0.0, 3.0, 5.0
 ENDS_BELOW = -3.0
+LONGEST_BREAK = 60.0  # Seconds. A game may resume for as long as it was played, up to this.
 # So that it does not flicker, a game starts only with a clear tagger, and then lasts some seconds.
 CLEAR_TAGGER, SHORTEST_GAME = 0.8, 1.0
 NAMED_FOR = 10.0  # Seconds for which a game is on once its tagger has been named.
@@ -31,7 +32,7 @@ def _game_network() -> Perceptron:
 class RoleFilter:
     def __init__(self) -> None:
         self._chases, self._network = Chases(), _game_network()
-        self._game_on, self._assured_for, self._calm = False, 0.0, 0.0
+        self._game_on, self._assured_for, self._calm_for = False, 0.0, 0.0
         self._fresh = True  # To a new filter, everyone is a newcomer.
 
     def update(
@@ -56,9 +57,12 @@ class RoleFilter:
         return Verdict(True, role, probability, np.where(role == Role.TAGGER, target, -1))
 
     def _decide(self, known: bool, odds: float, clearest_tagger: float, dt: float) -> None:
-        needed = STARTS_ABOVE + self._calm * (STARTS_ABOVE_IF_CALM - STARTS_ABOVE)
+        needed = np.interp(self._calm_for, (0, CALM_AFTER), (STARTS_ABOVE, STARTS_ABOVE_IF_CALM))
         if known or self._game_on:
             self._game_on = known or odds > ENDS_BELOW
         elif odds > needed and clearest_tagger > CLEAR_TAGGER:
             self._game_on, self._assured_for = True, SHORTEST_GAME
-        self._calm = 0.0 if self._game_on else min(self._calm + dt / CALM_AFTER, 1.0)
+        if self._game_on:
+            self._calm_for = max(min(self._calm_for, 0.0) - dt, -LONGEST_BREAK)
+        else:
+            self._calm_for += dt

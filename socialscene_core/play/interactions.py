@@ -1,8 +1,9 @@
 """Moreno and Poppe's pairwise interactions (CVPR Workshops 2013): declared products of terms."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ _DECLARATION = re.compile(r"\s*(\w+)(?:\s+by\s+(tagger|runner))?\s*:(.+)")
 _COMPARISON = re.compile(r"(\w+)\s*([<>])\s*([-+]?(?:\d+\.?\d*|\.\d+))")
 
 
-class Term(NamedTuple):
+@dataclass(frozen=True)
+class Term:
     """How surely a measure is above (`sign` 1) or below (-1) a limit."""
 
     measure: str
@@ -107,7 +109,8 @@ class Interactions:
         values = {term: term(pairs) for term in self._terms}
         seen = field.unseen_for == 0
         possible = np.outer(seen, seen) * (1 - np.eye(len(field)))
-        now = np.stack([math.prod(map(values.get, k.terms), start=possible) for k in self.kinds])
+        factors = ([values[term] for term in kind.terms] for kind in self.kinds)
+        now = np.stack([reduce(np.multiply, terms, possible) for terms in factors])
         # A user's own kinds do not compete with the paper's, so adding one changes no other.
         leading = now >= now[: len(PAPER)].max(axis=0)
         leading[len(PAPER) :] = True

@@ -127,7 +127,7 @@ class Players:
                 seen[strangers[i]] = lost[j]
                 gaps[i], gaps[:, j] = np.inf, np.inf
         # An id that leapt to where nobody was lost still names the same player.
-        for i in np.flatnonzero(seen < 0):
+        for i in np.flatnonzero(seen < 0).tolist():
             if ids[i] in row_of and row_of[ids[i]] not in seen:
                 seen[i] = row_of[ids[i]]
                 self._rows[seen[i]] = self._started(xy[i : i + 1])

@@ -6,7 +6,7 @@ from socialscene_core.geometry import Floats, Ints
 from socialscene_core.play.players import Field
 from socialscene_core.play.roles import Role, Tag
 
-CONFIRMATION = 0.45  # Seconds that a new role must last before it counts as a tag.
+CONFIRMATION = 0.75  # Seconds that a new role must last before it counts as a tag.
 _TOUCH_MEMORY = 2.5  # Seconds by which a change of role may follow the touch that caused it.
 _TOUCH_RANGE = 1.5  # Metres. Between two frames, players may have been closer than they were seen.
 

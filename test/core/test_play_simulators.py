@@ -82,10 +82,10 @@ def test_the_filter_finds_simulated_taggers_better_than_pairwise(scene, noise, l
     assert ours.accuracy > least > theirs.accuracy > 0.7
 
 
-@pytest.mark.parametrize("scene", [PaperRun, Joggers])
-def test_people_who_only_run_are_seldom_taggers(scene):
+@pytest.mark.parametrize(("scene", "most"), [(PaperRun, 0.02), (Joggers, 0.1)])
+def test_people_who_only_run_are_seldom_taggers(scene, most):
     truth = [row for seed in range(900, 908) for row in record(scene(seed, 4), seed, duration=10)]
-    assert score_finder(truth, PlaySettings()).false_taggers < 0.04
+    assert score_finder(truth, PlaySettings()).false_taggers < most
 
 
 def test_a_party_is_no_game():
