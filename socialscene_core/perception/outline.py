@@ -60,7 +60,8 @@ class Outline:
     def _runs(self, beams: Ints) -> tuple[Points, Ints]:
         """The points of `beams`, and where each run starts among them, with their count last."""
         ranges = self._depths[beams]
-        points: Points = np.exp(1j * (self._angle_min + self._increment * beams)) * ranges
+        angles = self._angle_min + self._increment * beams
+        points: Points = np.multiply(ranges, np.exp(1j * angles))
         # breaks[i] tells whether a run ends before point i; the two ends are the scan's seam.
         breaks = np.ones(len(beams) + 1, bool)
         slack = _JUMP_PER_SPACING * self.step
