@@ -1,37 +1,38 @@
 """What the learned detector's networks see of each pair of people.
 
 Every cue is a length, a speed or a component along the pair's own axis, so none changes when the
-scene is moved or turned. Each pair gives two rows, one from each end.
+scene is moved or turned. Each pair is seen twice, once from each end.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from socialscene_core.geometry import Floats
+from socialscene_core.geometry import Floats, Ints
 from socialscene_core.groups.habits import Habits, Persons, saturating
-from socialscene_core.groups.memory import Memory
+from socialscene_core.groups.memory import Customs, Memory
 from socialscene_core.groups.neighbours import Neighbours
 from socialscene_core.points import Points
 from socialscene_core.scene import People
 
 Cues = NDArray[np.float32]  # (cues, 2 ends, pairs)
 
-FIRST_CUES, LATER_CUES = 64, 39
+FIRST_CUES, LATER_CUES = 70, 41
 _STRIDE = 0.7  # Metres ahead of someone to the middle of the space that they attend to.
 _NEAR = 1.0  # The width, in metres, of the kernel that measures crowding.
 _FASTEST = 2.5  # m/s. Runners look like fast walkers.
-_SOFT = 0.1  # Metres added to a length before dividing by it.
+_SOFT = 0.1  # Added to a length or a weight before dividing by it.
 _UNTIMED_FRAME = 0.1  # Seconds taken to pass in a frame that is the first, late or unstamped.
+_TELLING_GAPS = (0.2, 5.0)  # Seconds between frames. Beyond these, one rate is like another.
 _KEY_BITS = 31
 
-# Forgetting rates (1/s): of a pair's distance and relative speed; of its earlier verdicts, two of
-# which also fade as the two move; and of what is usual in this part of the crowd.
-_COURSE_RATES = 1 / np.array([[3.0], [15.0], [2.0], [10.0], [30.0]])
+# Forgetting rates (1/s): of a pair's distance and relative speed, each at two; and of its earlier
+# verdicts, of which the last two also fade as either person moves.
+_COURSE_RATES = 1 / np.array([[3.0], [15.0], [2.0], [10.0]])
 _VERDICT_RATES = 1 / np.array([[1.5], [20.0], [8.0], [60.0]])
 _VERDICT_UNREST = np.array([[0.0], [0.0], [1.0], [0.3]])
-_CUSTOM_RATES = np.full((4, 1), 1 / 60)
 
 
 class Moment(NamedTuple):
@@ -40,7 +41,6 @@ class Moment(NamedTuple):
     persons: Persons
     graph: Neighbours
     cues: Cues
-    around: object
     verdict_rates: Floats
     dt: float
 
@@ -49,41 +49,46 @@ class Observer:
     """Turns a stream into cues. `pairs` has a column for each pair of the last frame."""
 
     def __init__(self) -> None:
-        self._habits, self.pairs = Habits(), Memory()
+        self._habits, self._customs, self.pairs = Habits(), Customs(), Memory()
 
-    def observe(self, people: People, elapsed: float) -> Moment:
-        """The cues that come from geometry and motion alone."""
+    def observe(self, people: People, elapsed: float, venue_of: Ints | None = None) -> Moment:
+        """The cues that come from geometry and motion alone.
+
+        Training puts many venues on one floor, and says in `venue_of` who is in which.
+        """
         dt = elapsed or _UNTIMED_FRAME
         persons = self._habits.update(people, dt)
         graph = Neighbours(persons.at)
         first, second = persons.serial[graph.ends] % (1 << _KEY_BITS)
-        keys = np.minimum(first, second) << _KEY_BITS | np.maximum(first, second)
-        self.pairs.turn_to(keys, dt)
-        kernel = np.exp(-((graph.distance / _NEAR) ** 2))
-        near, around = graph.matrix(kernel), graph.matrix(np.ones(len(keys)))
+        self.pairs.turn_to(np.minimum(first, second) << _KEY_BITS | np.maximum(first, second), dt)
+        self._customs.turn_to(np.zeros(len(people), np.intp) if venue_of is None else venue_of, dt)
+        rates = _VERDICT_RATES + _VERDICT_UNREST * persons.unrest[graph.ends].sum(axis=0)
+        return Moment(persons, graph, self._first_cues(persons, graph, dt), rates, dt)
+
+    def _first_cues(self, persons: Persons, graph: Neighbours, dt: float) -> Cues:
+        ends, kernel = graph.ends, np.exp(-((graph.distance / _NEAR) ** 2))
+        near = graph.matrix(kernel)
         crowding = near @ np.ones(graph.count)
-        to_crowd = (near @ persons.at - crowding * persons.at) / (crowding + 0.3)
+        to_crowd = (near @ persons.at - crowding * persons.at) / (crowding + 3 * _SOFT)
         motion = np.array([persons.velocity, persons.recent_velocity])
         motion *= _FASTEST / np.maximum(np.abs(motion), _FASTEST)
         vectors = np.array([persons.facing, persons.usual_facing, to_crowd, *motion])
-        seen = vectors.take(graph.ends, axis=1) * graph.along.conj()
-        traits = np.array([*persons.traits, crowding, graph.nearest, *np.abs(vectors[1:])])
-        of_ends = [
-            seen.real,
-            seen.imag,
-            traits.take(graph.ends, axis=1),
-            [np.minimum(graph.nearest[graph.ends] / (graph.distance + _SOFT), 1)],
-        ]
+        seen = vectors.take(ends, axis=1) * graph.along.conj()
+        lengths = np.abs(vectors[1:])
+        traits = np.array([*persons.traits, *persons.noise, crowding, graph.nearest, *lengths])
+        closeness = np.minimum(graph.nearest[ends] / (graph.distance + _SOFT), 1)
+        of_ends = [seen.real, seen.imag, traits.take(ends, axis=1), [closeness]]
         # Because the kernel is Gaussian, this is the crowd's density midway between the two.
         between = np.minimum(graph.shared(near) / np.sqrt(kernel), 3.0)
-        of_pair = [
-            between,
-            *self._course(graph, seen),
-            np.full(len(keys), np.log(min(max(dt, 0.2), 5.0))),
-        ]
-        unrest = persons.unrest[graph.ends].sum(axis=0)
-        rates = _VERDICT_RATES + _VERDICT_UNREST * unrest
-        return Moment(persons, graph, _stacked(of_ends, of_pair), around, rates, dt)
+        turn = -seen[0, 0] * seen[0, 1].conj()
+        # Exact right angles are common only where a tracker tells few facings apart.
+        squareness = graph.mean((turn.imag / (np.abs(turn) + 1e-3)) ** 32)
+        # Near 0 where facings say nothing, since people who stand together face each other.
+        sociable = (persons.usual_facing * to_crowd.conj()).real
+        manners = [*persons.noise, persons.traits[0], lengths[2], crowding, squareness, sociable]
+        usual = self._customs.usual("first", manners, ends[0])
+        gap = np.full(len(kernel), np.log(np.clip(dt, *_TELLING_GAPS)))
+        return _stacked(of_ends, [between, turn.real, gap, *usual, *self._course(graph, seen)])
 
     def _course(self, graph: Neighbours, seen: Points) -> list[Floats]:
         """How the two stand and move relative to each other, now and lately."""
@@ -91,78 +96,50 @@ class Observer:
         # The ends' axes are opposed, so adding their vectors takes a difference.
         differences = seen[:, 0] + seen[:, 1]
         focus_gaps = np.abs(_STRIDE * differences[:2] - distance)
-        speeds = np.abs(differences[3:])
-        turn = -seen[0, 0] * seen[0, 1].conj()
-        # Near 1 for good where a tracker tells only four facings apart.
-        squareness = ((turn * turn) ** 2).real
-        values = np.array([distance, distance, speeds[0], speeds[0], squareness])
+        crowd_gap, *speeds = np.abs(differences[2:])
+        values = np.array([distance, distance, speeds[0], speeds[0]])
         means, weights = self.pairs.mean("course", values, _COURSE_RATES)
-        spread = distance - means[:2]
-        return [
-            distance,
-            np.log(distance + _SOFT),
-            *focus_gaps,
-            *np.sqrt(speeds),
-            turn.real,
-            *spread,
-            *np.sqrt(means[2:4]),
-            means[4],
-            saturating(weights[1]),
-            *np.abs(spread),
-            np.abs(differences[2]),
-        ]
+        drift = distance - means[:2]
+        now = [distance, np.log(distance + _SOFT), *focus_gaps, crowd_gap, *np.sqrt(speeds)]
+        return [*now, *drift, *np.abs(drift), *np.sqrt(means[2:]), saturating(weights[1])]
 
     def reconsider(self, moment: Moment, verdict: Floats, name: str) -> Cues:
-        """The cues that come from a round's `verdict`: the chance that each pair is together."""
+        """The cues that come from a round's `verdict`: the chance that each pair is together.
+
+        It gives everyone a soft group, whose size, centre and common focus can be compared.
+        """
         persons, graph = moment.persons, moment.graph
         ends, ties = graph.ends, graph.matrix(verdict)
-        focus = persons.at + _STRIDE * persons.usual_facing
-        own = np.array([np.ones(graph.count), persons.at, focus]).T
+        own = np.array([np.ones(graph.count), persons.at, persons.at]).T
+        own[:, 2] += _STRIDE * persons.usual_facing
         sums = (ties @ own + own).T
         size = sums[0].real
-        center, focus = sums[1:] / size
-        inward = center - persons.at
+        middles = sums[1:] / size  # Of the group's places, and of the points that it faces.
+        inward = middles[0] - persons.at
         radius = np.abs(inward)
         attention = (persons.usual_facing * inward.conj()).real / (radius + _SOFT)
-        firmest = graph.total(np.broadcast_to(verdict**4, ends.shape)) ** 0.25
-        standing = np.array([np.log(size), radius, attention, np.minimum(firmest, 1)])
-        local = (moment.around @ np.vstack([standing, own[:, 0].real]).T).T
-        custom, _ = self._habits.memory.mean(
-            name, (local[:4] + standing) / (local[4] + 1), _CUSTOM_RATES
-        )
-        shared = graph.shared(ties)
-        centers, foci = center[ends], focus[ends]
-        to_theirs = centers[::-1] - persons.at[ends]
+        firmest = np.minimum(graph.total(np.array([verdict, verdict]) ** 4) ** 0.25, 1)
+        standing = np.array([np.log(size), radius, attention, firmest])
+        shared, others = graph.shared(ties), size[ends] - verdict
+        centers, foci = middles.take(ends, axis=1)
+        to_theirs, inward_seen = centers[::-1] - persons.at[ends], inward[ends] * graph.along.conj()
         reach = np.abs(to_theirs)
-        inward_seen = inward[ends] * graph.along.conj()
+        facings = np.array([persons.usual_facing, persons.facing]).take(ends, axis=1)
         of_ends = [
             standing.take(ends, axis=1),
-            [
-                (shared + verdict) / (size[ends] - verdict),
-                reach,
-                (persons.usual_facing[ends] * to_theirs.conj()).real / (reach + _SOFT),
-                (persons.facing[ends] * to_theirs.conj()).real / (reach + _SOFT),
-                np.abs(foci[::-1] - persons.at[ends]),
-                inward_seen.real,
-                inward_seen.imag,
-                size[ends] - 1 - verdict - shared,
-            ],
+            (facings * to_theirs.conj()).real / (reach + _SOFT),
+            [reach, np.abs(foci[::-1] - persons.at[ends]), inward_seen.real, inward_seen.imag],
+            [(shared + verdict) / others, others - 1 - shared],
         ]
         means, weights = self.pairs.mean(name, verdict, moment.verdict_rates)
-        of_pair = [
-            verdict,
-            np.log((verdict + 0.01) / (1.01 - verdict)),
-            np.log1p(shared),
-            np.abs(centers[0] - centers[1]),
-            np.abs(foci[0] - foci[1]),
-            *means,
-            *saturating(weights[2:]),
-            *custom.take(ends, axis=1).sum(axis=1),
-        ]
-        return _stacked(of_ends, of_pair)
+        spacing = firmest * np.minimum(graph.nearest, 1.5)
+        usual = self._customs.usual(name, [*standing, spacing, firmest**3], ends[0])
+        now = [verdict, np.log((verdict + 0.01) / (1.01 - verdict)), np.log1p(shared)]
+        apart = [np.abs(centers[0] - centers[1]), np.abs(foci[0] - foci[1])]
+        return _stacked(of_ends, [*now, *apart, *means, *saturating(weights[2:]), *usual])
 
 
-def _stacked(of_ends: list, of_pair: list[Floats]) -> Cues:
+def _stacked(of_ends: Sequence[Any], of_pair: Sequence[Floats]) -> Cues:
     """Each end's own cues, then the other end's, then those that they share."""
     own = np.concatenate(of_ends, dtype=np.float32)
     count = len(own)

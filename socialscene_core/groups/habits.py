@@ -33,7 +33,8 @@ class Persons(NamedTuple):
     facing: Points
     usual_facing: Points
     unrest: Floats  # The rate (1/s) at which moving is making their past irrelevant.
-    traits: list[Floats]
+    traits: list[Floats]  # Trust in their facing; how far they have just moved; how long known.
+    noise: Floats  # (2, people): how much their position and their facing jitter.
 
 
 class Habits:
@@ -60,8 +61,8 @@ class Habits:
         _, usual, facing, recent = means[::2] + 1j * means[1::2]
         errors = np.array([np.minimum(surprise, 1.5), np.abs(seen - usual)])
         noise, age = self.memory.mean("noise", errors, _NOISE_RATES)
-        traits = [trust, away, saturating(weights[0]), saturating(age[0]), *np.sqrt(noise)]
-        return Persons(serial, at, velocity, recent, facing, usual, unrest, traits)
+        traits = [trust, away, saturating(weights[0]), saturating(age[0])]
+        return Persons(serial, at, velocity, recent, facing, usual, unrest, traits, np.sqrt(noise))
 
     def _track(self, people: People, dt: float) -> tuple[NDArray[np.int64], Floats, Floats]:
         """Serial numbers that are never reused, Kalman states, and how far off course each was."""
@@ -74,7 +75,7 @@ class Habits:
         surprise = length(people.xy - states[:, kalman.POSITION])
         states = kalman.correct(states, people.xy, _POSITION_VARIANCE)
         new = (absent > gap) | (surprise > _JUMP + _TOP_SPEED * gap)
-        if count := np.count_nonzero(new):
+        if count := int(np.count_nonzero(new)):
             states[new] = kalman.start(people.xy[new], _POSITION_VARIANCE, _SPEED_VARIANCE)
             self._serials[slots[new]] = self._issued + np.arange(count)
             self._issued += count

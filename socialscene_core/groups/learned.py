@@ -5,13 +5,16 @@ made of the pair, of its neighbours and of its past. Average linkage then forms 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from socialscene_core.geometry import Floats, Ints
+from socialscene_core.geometry import Bools, Floats, Ints
 from socialscene_core.groups.cues import FIRST_CUES, LATER_CUES, Cues, Moment, Observer
 from socialscene_core.groups.detector import Partition
 from socialscene_core.groups.linkage import GROUP_CUES, group_cues, link
+from socialscene_core.groups.places import Places
 from socialscene_core.model_files import ModelFile
 from socialscene_core.perceptron import Perceptron
 from socialscene_core.points import as_xy
@@ -19,17 +22,15 @@ from socialscene_core.scene import People
 
 ROUNDS = 3
 _HYSTERESIS = 0.15  # How far beyond even odds a pair must go for the last frame to be overruled.
-_HYSTERESIS_TIME = 5.0
+_HYSTERESIS_TIME = 2.0  # Seconds over which that margin fades.
 
 
 class LearnedDetector:
     def __init__(self, model: ModelFile) -> None:
-        self.rounds = [
-            Perceptron.read(model, f"round{k}", FIRST_CUES + LATER_CUES * (k > 0))
-            for k in range(ROUNDS)
-        ]
+        self._places = Places.read(model)
+        self._rounds = read_rounds(model, self._places.cue_count if self._places else 0)
         self._confidence = Perceptron.read(model, "confidence", GROUP_CUES)
-        self.frame_id = ""
+        self.frame_id = str(model.get("frame_id", ""))
         self.reset()
 
     def reset(self) -> None:
@@ -37,11 +38,20 @@ class LearnedDetector:
 
     def update(self, people: People, elapsed: float) -> Partition:
         moment = self._observer.observe(people, elapsed)
-        chances = verdict(self.rounds[-1], cues_after(self.rounds[:-1], self._observer, moment))
+        cues = cues_after(self._rounds[:-1], self._observer, moment)
+        if self._places:
+            cues = np.concatenate([cues, self._places.cues(moment)])
+        chances = verdict(self._rounds[-1], cues)
         group_of = settle(self._observer, moment, chances)
         evidence, strength = group_cues(moment.graph, chances, group_of)
         confidence = logistic(self._confidence(evidence)[:, 0])
         return Partition(group_of, strength, as_xy(moment.persons.velocity), confidence)
+
+
+def read_rounds(model: ModelFile, place_cues: int = 0) -> list[Perceptron]:
+    inputs = [FIRST_CUES] + [FIRST_CUES + LATER_CUES] * (ROUNDS - 1)
+    inputs[-1] += place_cues
+    return [Perceptron.read(model, f"round{k}", count) for k, count in enumerate(inputs)]
 
 
 def cues_after(rounds: Sequence[Perceptron], observer: Observer, moment: Moment) -> Cues:
@@ -53,9 +63,14 @@ def cues_after(rounds: Sequence[Perceptron], observer: Observer, moment: Moment)
     return cues
 
 
+def as_rows(cues: Cues) -> Cues:
+    """A row for the first end of each pair, then one for the second."""
+    return cues.reshape(len(cues), -1).T
+
+
 def verdict(network: Perceptron, cues: Cues) -> Floats:
     """The chance that each pair is together, from the mean of its two ends' logits."""
-    logits = network(cues.reshape(len(cues), -1).T).reshape(2, -1)
+    logits = network(as_rows(cues)).reshape(2, -1)
     return logistic((logits[0] + logits[1]) / 2)
 
 
@@ -64,10 +79,14 @@ def settle(observer: Observer, moment: Moment, chances: Floats) -> Ints:
     before = observer.pairs.rows("together", 1)[0]
     inertia = _HYSTERESIS * np.exp(-moment.dt / _HYSTERESIS_TIME)
     group_of = link(moment.graph, chances - 0.5 + inertia * before)
-    first, second = group_of[moment.graph.ends]
-    before[:] = np.where((first == second) & (first >= 0), 1.0, -1.0)
+    before[:] = np.where(together(group_of, moment.graph.ends), 1.0, -1.0)
     return group_of
 
 
-def logistic(logits: np.ndarray) -> Floats:
+def together(group_of: Ints, ends: Ints) -> Bools:
+    first, second = group_of[ends]
+    return (first == second) & (first >= 0)
+
+
+def logistic(logits: NDArray[Any]) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from socialscene_core.geometry import Floats
+from socialscene_core.geometry import Floats, Ints
 
 PATIENCE = 4.0  # Seconds for which someone hidden is remembered.
+_CUSTOM_TIME = 60.0  # Seconds over which the ways of a venue are averaged.
 _FRAME_WORTH = 1.0  # A frame is evidence for the time since the last one, up to so many seconds.
 
 
@@ -56,3 +57,22 @@ class Memory:
         weights += worth
         means += (values - means) * (worth / weights)
         return means, weights
+
+
+class Customs:
+    """What is usual at a venue: running means over everyone in it, learned without labels."""
+
+    def __init__(self) -> None:
+        self._memory = Memory()
+
+    def turn_to(self, venue_of: Ints, dt: float) -> None:
+        """Start a frame. Venues are numbered from 0; outside training there is only one."""
+        venues = np.arange(venue_of.max(initial=0) + 1, dtype=np.int64)
+        self._memory.turn_to(venues, dt)
+        self._venue_of, self._guests = venue_of, (venue_of[:, None] == venues).astype(float)
+
+    def usual(self, name: str, values: list[Floats], rows: Ints) -> Floats:
+        """Add values of each person. Gives their means at the venues of the people in `rows`."""
+        totals = np.array([np.ones(len(self._guests)), *values]) @ self._guests
+        means, _ = self._memory.mean(name, totals, np.full((len(totals), 1), 1 / _CUSTOM_TIME))
+        return (means[1:] / (means[0] + 1e-9)).take(self._venue_of[rows], axis=1)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from socialscene_core.geometry import Floats, Ints
 from socialscene_core.points import Points, as_xy
@@ -28,9 +29,14 @@ class Neighbours:
         self.distance: Floats = np.abs(self.offset[0])
         self.along: Points = self.offset / (self.distance + _TIE)
 
-    def total(self, values: Floats) -> Floats:
+    def total(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each person, the sum of (2, pairs) values over their own ends."""
         return np.bincount(self._flat_ends, values.ravel(), self.count)
+
+    def mean(self, values: Floats) -> Floats:
+        """For each person, the mean over their pairs of a value for each pair; 0 if none."""
+        degree = np.bincount(self._flat_ends, minlength=self.count)
+        return self.total(np.array([values, values])) / np.maximum(degree, 1)
 
     def matrix(self, weights: Floats) -> Any:
         """A weight for each pair as a symmetric (people, people) matrix, dense or sparse."""

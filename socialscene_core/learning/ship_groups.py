@@ -4,36 +4,36 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socialscene_core.geometry import Bools, Ints
 from socialscene_core.groups.cues import Cues, Moment, Observer
-from socialscene_core.groups.learned import ROUNDS, cues_after, settle, verdict
+from socialscene_core.groups.learned import ROUNDS, cues_after, settle, together, verdict
 from socialscene_core.groups.linkage import group_cues
 from socialscene_core.learning.group_lessons import SCHEDULES, Example, lesson
-from socialscene_core.learning.perceptrons import fit_perceptron
+from socialscene_core.learning.refine import refine, untrained
 from socialscene_core.model_files import save_model
-from socialscene_core.perceptron import Perceptron
+from socialscene_core.perceptron import Perceptron, Weights
 
-_REPEATS = 6  # Lessons on each schedule.
-_HIDDEN = (64, 32)
-_EPOCHS = 6
-_ROWS_A_SECOND = 0.2  # The share of a frame's rows that are kept, for each second that it lasts.
+_REPEATS = 16  # Lessons on each schedule. With fewer, real scores vary much with the seed.
+_HIDDEN, _CONFIDENCE_HIDDEN = (64, 32), (12,)
+_STEPS, _RATE, _BATCH = 12_000, 4e-3, 512
+_ROWS_A_SECOND = 1.0  # About how many rows each person gives. Neighbouring frames are much alike.
+_CONFIDENCE_FRAMES = 1400
 
 
 def rebuild(path: Path, seed: int) -> None:
     rng = np.random.default_rng([seed, 3])
     examples = [e for schedule in SCHEDULES * _REPEATS for e in lesson(rng, schedule)]
-    save_model(path, "learned", fit_groups(examples, rng))
+    save_model(path, "learned", fit_groups(examples, rng, _STEPS))
 
 
-def fit_groups(examples: list[Example], rng: np.random.Generator) -> dict[str, NDArray[np.float32]]:
+def fit_groups(examples: list[Example], rng: np.random.Generator, steps: int) -> dict[str, Weights]:
     rounds: list[Perceptron] = []
-    arrays = {}
+    arrays: dict[str, Weights] = {}
     for number in range(ROUNDS):
-        rounds.append(_fit_round(rounds, examples, rng))
+        rounds.append(_fit_round(rounds, examples, rng, steps))
         arrays |= rounds[-1].arrays(f"round{number}")
-    return arrays | _fit_confidence(rounds, examples, rng).arrays("confidence")
+    return arrays | _fit_confidence(rounds, examples, rng, steps).arrays("confidence")
 
 
 def replay(
@@ -43,13 +43,8 @@ def replay(
     for example in examples:
         if example.elapsed is None:
             observer = Observer()
-        moment = observer.observe(example.people, example.elapsed or 0.0)
+        moment = observer.observe(example.people, example.elapsed or 0.0, example.venue_of)
         yield example, observer, moment, cues_after(rounds, observer, moment)
-
-
-def together(group_of: Ints, ends: Ints) -> Bools:
-    first, second = group_of[ends]
-    return (first == second) & (first >= 0)
 
 
 def exactly_right(found: Ints, truth: Ints) -> Bools:
@@ -62,28 +57,32 @@ def exactly_right(found: Ints, truth: Ints) -> Bools:
 
 
 def _fit_round(
-    rounds: list[Perceptron], examples: list[Example], rng: np.random.Generator
+    rounds: list[Perceptron], examples: list[Example], rng: np.random.Generator, steps: int
 ) -> Perceptron:
+    """The round that follows `rounds`. It starts from the weights of the one before."""
     rows, labels = [], []
     for example, _, moment, cues in replay(rounds, examples):
-        share = _ROWS_A_SECOND * np.clip(example.elapsed or 1.0, 0.2, 1.0)
-        end, pair = np.nonzero(rng.random(cues.shape[1:]) < share)
+        graph = moment.graph
+        # Rows are drawn for each person, not each pair, or packed rooms would drown out the rest.
+        pairs_each = graph.total(np.ones(graph.ends.shape))[graph.ends].mean(axis=0)
+        share = _ROWS_A_SECOND * np.clip(example.elapsed or 1.0, 0.2, 1.0) / (pairs_each + 1)
+        end, pair = np.nonzero(rng.random(graph.ends.shape) < share)
         rows.append(cues[:, end, pair].T)
-        labels.append(together(example.group_of, moment.graph.ends)[pair])
-    seed = int(rng.integers(2**31))
-    return fit_perceptron(
-        np.concatenate(rows), np.concatenate(labels), _HIDDEN, seed, epochs=_EPOCHS, batch=1024
-    )
+        labels.append(together(example.group_of, graph.ends)[pair])
+    features, targets = np.concatenate(rows), np.concatenate(labels)
+    start = rounds[-1] if rounds else untrained(features, _HIDDEN, rng)
+    return refine(start, features, targets, rng, steps=steps, rate=_RATE, batch=_BATCH)
 
 
 def _fit_confidence(
-    rounds: list[Perceptron], examples: list[Example], rng: np.random.Generator
+    rounds: list[Perceptron], examples: list[Example], rng: np.random.Generator, steps: int
 ) -> Perceptron:
     rows, labels = [], []
-    for example, observer, moment, cues in replay(rounds[:-1], examples):
+    for example, observer, moment, cues in replay(rounds[:-1], examples[:_CONFIDENCE_FRAMES]):
         chances = verdict(rounds[-1], cues)
         found = settle(observer, moment, chances)
         rows.append(group_cues(moment.graph, chances, found)[0])
         labels.append(exactly_right(found, example.group_of))
-    seed = int(rng.integers(2**31))
-    return fit_perceptron(np.concatenate(rows), np.concatenate(labels), (12,), seed, epochs=_EPOCHS)
+    features, targets = np.concatenate(rows, dtype=np.float32), np.concatenate(labels)
+    start = untrained(features, _CONFIDENCE_HIDDEN, rng)
+    return refine(start, features, targets, rng, steps=steps, rate=_RATE, batch=_BATCH)

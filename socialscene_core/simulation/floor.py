@@ -9,9 +9,14 @@ from socialscene_core.simulation.formations import Party, Shape, marching_order,
 from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.styles import Style
 
-_TRIES = 24
+_TRIES = 24  # Poses or spots that are compared.
 _POSTER_DISTANCE = 0.6  # From a poster to the middle of its audience's o-space, in metres.
-_FURNITURE_COST = 20.0
+_SITE_TAKEN = 1.2  # A poster or a table is taken by a group whose centre is this near.
+# How far (m) and by how much (rad) a party of each shape may shift to make room.
+_LEEWAY = {Shape.RING: (0.45, 0.5), Shape.POSTER: (0.3, 0.2), Shape.TABLE: (0.0, 1.0)}
+# What a pose costs: for each metre inside furniture, for intruding on others, for each metre that
+# someone must step, and for each metre from company where groups huddle.
+_FURNITURE_COST, _INTRUSION_COST, _STEP_COST, _LONELY_COST = 20.0, 4.0, 0.25, 0.2
 
 
 class Floor:
@@ -65,7 +70,7 @@ class Floor:
         taken = np.array(
             [other.center for other in others if other is not party and other.converses]
         )
-        free = np.flatnonzero((np.abs(sites[:, None] - taken) > 1.2).all(axis=1))
+        free = np.flatnonzero((np.abs(sites[:, None] - taken) > _SITE_TAKEN).all(axis=1))
         party.shape, party.table_radius = Shape.RING, 0.0
         if not len(free) or party.passing or self._rng.random() < 0.5:
             self.arrange(party, self.spots(), huddle=self._style.huddle)
@@ -115,19 +120,24 @@ class Floor:
         self.facing[row] = np.angle(party.center - self.goal[row])
         self.standing[row], self.leader[row] = True, row
 
+    def hang_back(self, row: int, party: Party) -> None:
+        """Keep a place in the ring, but turned away from it or a step behind it."""
+        rng = self._rng
+        outward = direction(self.goal[row] - party.center)
+        turned = rng.random() < 0.6
+        self.goal[row] += outward * (rng.uniform(0, 0.25) if turned else rng.uniform(0.45, 0.7))
+        turn = rng.uniform(1.4, 2.4) if turned else rng.uniform(0.5, 1.2)
+        self.facing[row] = np.angle(-outward) + rng.choice([-turn, turn])
+
     def _choose_pose(
         self, party: Party, places: Points, centers: Points | None, huddle: float
     ) -> None:
+        """Try random shifts and turns of the party's `places`, and keep the least costly."""
         moves = centers is not None
         boldness = np.linspace(0, 1, _TRIES)
+        free, turning = (0.0, np.pi) if moves else _LEEWAY.get(party.shape, (0.0, 0.0))
         if centers is None:
-            free = {Shape.RING: 0.45, Shape.POSTER: 0.3}.get(party.shape, 0.0)
             centers = party.center + boldness * self.scatter(_TRIES, free)
-        turning = (
-            np.pi
-            if moves
-            else {Shape.RING: 0.5, Shape.TABLE: 1.0, Shape.POSTER: 0.2}.get(party.shape, 0.0)
-        )
         axes = party.axis * np.exp(1j * boldness * self._rng.normal(0, turning, _TRIES))
         trials = centers[:, None] + axes[:, None] * places
         self.standing[party.onlookers] = False
@@ -135,11 +145,11 @@ class Floor:
         strangers = self.goal[self.standing]
         if party.converses and len(party.rows) > 1:
             inside = party.radius + BODY_RADIUS - np.abs(centers[:, None] - strangers)
-            cost += 4 * np.maximum(inside, 0).sum(axis=1)
+            cost += _INTRUSION_COST * np.maximum(inside, 0).sum(axis=1)
         if not moves:
-            cost += 0.25 * np.abs(trials - trials[0]).sum(axis=1)
+            cost += _STEP_COST * np.abs(trials - trials[0]).sum(axis=1)
         elif len(strangers):
-            cost += 0.2 * huddle * np.abs(trials[..., None] - strangers).min(axis=(1, 2))
+            cost += _LONELY_COST * huddle * np.abs(trials[..., None] - strangers).min(axis=(1, 2))
         best = np.argmin(cost)
         party.center, party.axis = complex(centers[best]), complex(axes[best])
 
@@ -147,7 +157,7 @@ class Floor:
         """The cost of each row of places: too near other people, or in the furniture."""
         near = np.maximum(1 - np.abs(trials[..., None] - self.goal[self.standing]) / gap, 0)
         blocked = np.maximum(BODY_RADIUS + 0.1 - self._room.clearance(as_xy(trials)), 0)
-        return (4 * (near**2).sum(axis=2) + _FURNITURE_COST * blocked).sum(axis=1)
+        return (_INTRUSION_COST * (near**2).sum(axis=2) + _FURNITURE_COST * blocked).sum(axis=1)
 
     def _on_walls(self, angles: Floats) -> Points:
         half = np.array([self._room.width, self._room.depth]) / 2

@@ -13,6 +13,7 @@ from socialscene_core.simulation.styles import Style
 MAX_GROUP = 12
 _SHOULDERS = 0.5  # Metres between the centres of people who stand shoulder to shoulder.
 _FARTHEST_FOCUS = 0.6  # Metres from a pair to the centre of its o-space.
+_FULLEST = 5.5  # Radians of a ring that shoulders may fill before it must grow.
 _WIDEST_OPENING = 0.4  # Of a ring of three or more, as a share of the circle.
 _ABREAST, _ABREAST_CHANCES = (1, 2, 3, 4), (0.04, 0.26, 0.45, 0.25)  # Walkers in a row.
 
@@ -73,13 +74,13 @@ def ring(party: Party, widening: float, elbows: Floats) -> tuple[Points, Floats]
     """
     count = len(party.rows)
     if party.shape == Shape.QUEUE:
-        return -party.spacing * np.arange(count, dtype=complex), np.zeros(count)
+        return np.arange(count, dtype=complex) * complex(-party.spacing), np.zeros(count)
     opening = 1 / (count + 1) if party.hosts_robot else party.opening
     if count <= 2 and not party.table_radius:
         return _pair(count, party.spacing, np.pi * (1 - opening))
     opening = min(opening, _WIDEST_OPENING)
     radius = (party.spacing / 2 + widening * max(count - 2, 0)) * (1 + opening / 2)
-    radius = max(radius, party.table_radius + BODY_RADIUS + 0.1, count * _SHOULDERS / 5.5)
+    radius = max(radius, party.table_radius + BODY_RADIUS + 0.1, count * _SHOULDERS / _FULLEST)
     least = 2 * np.arcsin(min(_SHOULDERS / (2 * radius), 1))
     spare = max(2 * np.pi * (1 - opening) - count * least, 0)
     angles = np.cumsum(least + spare * elbows / elbows.sum())
@@ -103,7 +104,7 @@ def marching_order(party: Party, rng: np.random.Generator) -> Points:
     count = len(party.rows)
     abreast = rng.choice(_ABREAST, p=_ABREAST_CHANCES)
     row, column = np.divmod(np.arange(count), abreast)
-    across = np.cumsum(rng.lognormal(0, 0.28, count)) * rng.uniform(0.65, 1.05)
+    across = np.cumsum(rng.lognormal(0, 0.2, count)) * rng.uniform(0.65, 1.05)
     across += row % 2 * rng.random() - across[np.arange(count) - column]
     straggling = 0.25 * rng.standard_t(3, count).clip(-5, 5)
     places = party.spacing * (rng.choice([-1j, 1j]) * across - 1.2 * row + straggling)

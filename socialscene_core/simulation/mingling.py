@@ -76,8 +76,8 @@ class Mingling:
         for row in loners:
             # Whoever happens to stand at the edge of a group and to face it is an onlooker too.
             at, yaw = complex(self._bodies.at[row]), float(self._bodies.yaw[row])
-            if party := _faced(rings, at, yaw, _ONLOOKER_WITHIN):
-                rows.append((party.name, society.ids[row], Level.ASSOCIATE_OUT))
+            if watched := _faced(rings, at, yaw, _ONLOOKER_WITHIN):
+                rows.append((watched.name, society.ids[row], Level.ASSOCIATE_OUT))
         return Labels.of(rows)
 
     def step(self, dt: float, robot: Pose | None = None) -> People:

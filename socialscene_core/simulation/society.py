@@ -18,9 +18,16 @@ from socialscene_core.simulation.formations import (
 from socialscene_core.simulation.styles import Style
 
 _BRIEF_STAY = 25.0  # Mean seconds between a group's shifts.
-_QUEUE_TURN = 9.0
+_QUEUE_TURN = 15.0  # Mean seconds for which the head of a queue is served.
+_SOON = 4.0  # Mean seconds until a ring closes up, a group scatters or passers-by stop.
 _NEXT_DOOR = 2.5  # Metres between the centres of groups that may merge.
 _ARRIVED = 0.6  # Metres from the end of a walk.
+_MOVES = ("hang back", "look on", "queue", "be alone", "join")
+_ONE_COMPANION = 0.65  # The share of passers-by in company who are only two.
+# A group's changes share out one draw, on a scale where 1 is once in the mean time of a stay.
+_WALKS_OFF, _BREAKS_UP = 0.15, 0.25
+# Of those who go off alone, these stand with their back to a group; up to these stroll.
+_TURNS_BACK, _STROLLS = 0.2, 0.55
 
 
 class Society:
@@ -39,6 +46,7 @@ class Society:
         self._moves_at = np.full(style.people, np.inf)
         self._t = 0.0
         self._populate()
+        self._stir()
 
     def advance(self, t: float) -> None:
         """Make the decisions that have fallen due."""
@@ -57,7 +65,7 @@ class Society:
         self._floor.arrange(party, in_place=in_place)
         for row in party.rows:
             if self.level[row] == Level.ASSOCIATE_IN:
-                self._hang_back(row, party)
+                self._floor.hang_back(row, party)
 
     def _populate(self) -> None:
         style, rng = self._style, self._rng
@@ -66,7 +74,7 @@ class Society:
         while rows:
             passing = len(rows) > residents
             if passing:
-                size = 1 + int(rng.geometric(0.65)) if rng.random() < style.company else 1
+                size = 1 + int(rng.geometric(_ONE_COMPANION)) if rng.random() < style.company else 1
             else:
                 size = 1 if rng.random() < style.loners else draw_capacity(rng, style)
             party, rows = self._found(rows[:size], passing), rows[size:]
@@ -75,11 +83,17 @@ class Society:
             else:
                 self._floor.settle(party, self.parties)
                 self._bodies.at[party.rows] = self._floor.goal[party.rows]
-        for row in np.flatnonzero(
-            rng.random(style.people) < 0.3 * style.associates + style.queuing
-        ):
-            if not self.party_of[row].passing:
-                self._move(int(row))
+
+    def _stir(self) -> None:
+        """Start in mid-party, with some associates, a queue and some groups newly split."""
+        style, rng = self._style, self._rng
+        for row, chance in enumerate(rng.random(style.people)):
+            if self.party_of[row].passing:
+                continue
+            if chance < 0.3 * style.associates:
+                self._move(row)
+            elif chance > 1 - style.queuing:
+                self._queue(row)
         for party in list(self.parties):
             if party.converses and len(party.rows) > 3 and rng.random() < 0.2 * style.schisms:
                 self._split(party)
@@ -110,6 +124,7 @@ class Society:
         )
 
     def _after(self, mean: float) -> float:
+        """A random later time, which is never at once."""
         return self._t + 0.15 * mean + self._rng.exponential(0.85 * mean)
 
     def _move(self, row: int) -> None:
@@ -119,21 +134,22 @@ class Society:
             self._moves_at[row] = self._after(_BRIEF_STAY)
             return
         chances = [style.associates / 2, style.associates / 2, style.queuing, style.loners]
-        choice = np.searchsorted(np.cumsum(chances), rng.random())
+        choice = _MOVES[np.searchsorted(np.cumsum(chances), rng.random())]
         members = np.count_nonzero(self.level[own.rows] == Level.MEMBER)
+        dispensable = members > 2 and self.level[row] == Level.MEMBER and own.converses
         if self.level[row] != Level.MEMBER and rng.random() < 0.5 and len(own.rows) < MAX_GROUP:
             self._join(row, own)
-        elif choice == 0 and members > 2 and self.level[row] == Level.MEMBER and own.converses:
+        elif choice == "hang back" and dispensable:
             self._assign(row, own, Level.ASSOCIATE_IN)
-            self._hang_back(row, own)
-        elif choice == 1 and (host := self._pick(row, 2, vacant=False)):
+            self._floor.hang_back(row, own)
+        elif choice == "look on" and (host := self._pick(row, 2, vacant=False)):
             self._leave(row)
             host.onlookers.append(row)
             self._assign(row, host, Level.ASSOCIATE_OUT)
             self._floor.place_behind(row, host, self._bodies.at[row])
-        elif choice == 2 and own.shape != Shape.QUEUE:
+        elif choice == "queue" and own.shape != Shape.QUEUE:
             self._queue(row)
-        elif choice != 3 and (host := self._pick(row, 1, vacant=True)):
+        elif choice != "be alone" and (host := self._pick(row, 1, vacant=True)):
             self._join(row, host)
         else:
             self._go_alone(row)
@@ -164,7 +180,7 @@ class Society:
         elif party.shape == Shape.QUEUE:
             self.rearrange(party)
         else:
-            party.changes_at = min(party.changes_at, self._after(4.0))
+            party.changes_at = min(party.changes_at, self._after(_SOON))
             if len(party.rows) == 1:
                 self._assign(party.rows[0], party, Level.MEMBER)
 
@@ -185,26 +201,17 @@ class Society:
         gaps = np.diff(bearings, append=bearings[0] + 2 * np.pi)
         party.axis = complex(np.exp(1j * (bearings + gaps / 2)[np.argmax(gaps)]))
 
-    def _hang_back(self, row: int, party: Party) -> None:
-        """Keep a place in the ring, but turned away from it or a step behind it."""
-        floor, rng = self._floor, self._rng
-        outward = direction(floor.goal[row] - party.center)
-        turned = rng.random() < 0.6
-        floor.goal[row] += outward * (rng.uniform(0, 0.25) if turned else rng.uniform(0.45, 0.7))
-        turn = rng.uniform(1.4, 2.4) if turned else rng.uniform(0.5, 1.2)
-        floor.facing[row] = np.angle(-outward) + rng.choice([-turn, turn])
-
     def _go_alone(self, row: int) -> None:
         host = self._pick(row, 2, vacant=False)
         self._leave(row)
         party, chance = self._found([row]), self._rng.random()
-        if chance < 0.2 and host and host.rows:
+        if chance < _TURNS_BACK and host and host.rows:
             self._floor.place_behind(row, host, self._bodies.at[row])
             self._floor.facing[row] += np.pi + self._rng.uniform(-1, 1)
             party.axis = complex(np.exp(1j * self._floor.facing[row]))
             party.center = complex(self._floor.goal[row]) + party.axis * party.spacing / 2
             party.capacity, party.changes_at = 1, np.inf
-        elif chance < 0.55:
+        elif chance < _STROLLS:
             self._walk(party, complex(self._floor.spots(1)[0]))
         else:
             self._floor.settle(party, self.parties)
@@ -223,12 +230,9 @@ class Society:
         self.rearrange(queue)
 
     def _is_due(self, party: Party) -> bool:
-        if (
-            party.shape == Shape.WALK
-            and abs(self._bodies.at[party.rows[0]] - party.center) < _ARRIVED
-        ):
-            return True
-        return party.changes_at < self._t
+        walks = party.shape == Shape.WALK
+        there = walks and abs(self._bodies.at[party.rows[0]] - party.center) < _ARRIVED
+        return there or party.changes_at < self._t
 
     def _change(self, party: Party) -> None:
         """A party's next step. Most often it only shifts a little."""
@@ -240,12 +244,12 @@ class Society:
             self._pass_on(party)
         elif party.shape == Shape.WALK:
             self._stand_here(party)
-        elif chance < 0.15 and len(party.rows) < 5 and not party.onlookers:
+        elif chance < _WALKS_OFF and len(party.rows) < 5 and not party.onlookers:
             self._walk(party, complex(self._floor.spots(1)[0]))
-        elif 0.15 <= chance < 0.25:
-            self._moves_at[party.rows] = self._t + self._rng.uniform(0, 4, len(party.rows))
-        elif 0.25 <= chance < 0.25 + self._style.schisms:
-            self._split(party) if len(party.rows) > 3 else self._merge(party)
+        elif _WALKS_OFF <= chance < _BREAKS_UP:
+            self._moves_at[party.rows] = self._t + self._rng.uniform(0, _SOON, len(party.rows))
+        elif _BREAKS_UP <= chance < _BREAKS_UP + self._style.schisms:
+            (self._split if len(party.rows) > 3 else self._merge)(party)
         else:
             if self._rng.random() < 0.25:
                 draw_outline(party, self._rng, self._style)
@@ -309,4 +313,4 @@ class Society:
         self._bodies.velocity[rows] = ahead * self._floor.pace[rows]
         self._bodies.yaw[rows] = np.angle(ahead)
         if self._rng.random() < 0.15 * self._style.company:
-            party.changes_at = self._after(4.0)
+            party.changes_at = self._after(_SOON)

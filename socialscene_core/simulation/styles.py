@@ -55,9 +55,9 @@ class Style:
             huddle=party.huddle * (1 - passing),
             pace=rng.uniform(0.8, 1.6),
             passing=passing,
-            straying=rng.uniform(0.1, 0.4),
+            straying=rng.uniform(0.08, 0.28),
             company=rng.uniform(0.15, 0.65),
-            area_each=party.area_each * (1 + passing**2 * log_uniform(rng, 0.7, 14)),
+            area_each=party.area_each * (1 + passing**2 * log_uniform(rng, 0.5, 12)),
         )
 
     @classmethod
@@ -65,7 +65,7 @@ class Style:
         spacing = 0.64 + 0.2 * rng.lognormal(0, 0.5)
         return cls(
             people=round(log_uniform(rng, 4, 26)),
-            group_size=2 + 6.5 * rng.random() ** 1.8,
+            group_size=2 + 6.5 * rng.random() ** 2.6,
             spacing=spacing,
             widening=0.075 * rng.lognormal(0, 0.2),
             variety=rng.uniform(0.04, 0.16),
@@ -73,7 +73,7 @@ class Style:
             gap=spacing * log_uniform(rng, 0.8, 1.8),
             huddle=rng.random(),
             untidiness=log_uniform(rng, 0.04, 0.17),
-            sprawl=rng.uniform(0, 0.45) ** 2,
+            sprawl=rng.uniform(0, 0.4) ** 2,
             schisms=log_uniform(rng, 0.12, 1.2),
             openness=rng.uniform(0.05, 0.6),
             glance=log_uniform(rng, 0.08, 0.4),
@@ -82,16 +82,17 @@ class Style:
             lingering=log_uniform(rng, 12, 120),
             loners=log_uniform(rng, 0.02, 0.6),
             associates=rng.uniform(0, 0.5) ** 2,
-            queuing=rng.choice([0.0, 0.2], p=[0.85, 0.15]),
+            queuing=rng.choice([0.0, 0.3], p=[0.8, 0.2]),
             pace=rng.uniform(0.5, 1.1),
             area_each=log_uniform(rng, 2.5, 9),
         )
 
     def _formal(self, rng: np.random.Generator) -> "Style":
         """Even rings, of any width, that stand well apart."""
-        spacing = rng.uniform(0.8, 1.7)
+        spacing = 0.75 + 0.9 * rng.random() ** 2
         return replace(
             self,
+            people=round(log_uniform(rng, 2, 26)),
             group_size=log_uniform(rng, 2, 11),
             spacing=spacing,
             widening=rng.uniform(0.04, 0.14),
@@ -99,8 +100,9 @@ class Style:
             gap=spacing * rng.uniform(1.3, 2),
             untidiness=rng.uniform(0, 0.06),
             sprawl=0.0,
+            queuing=rng.choice([0.0, 0.4, 0.9], p=[0.6, 0.2, 0.2]),
             schisms=0.0,
-            glance=rng.uniform(0, 0.12),
+            glance=0.12 * rng.random() ** 2,
             sway=rng.uniform(0, 0.03),
             area_each=self.area_each * (1 + spacing),
         )

@@ -1,0 +1,232 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from socialscene_core.errors import InputError
+from socialscene_core.geometry import rotate
+from socialscene_core.groups.learned import LearnedDetector
+from socialscene_core.groups.linkage import link
+from socialscene_core.groups.memory import Memory
+from socialscene_core.groups.neighbours import MOST_NEIGHBOURS, Neighbours
+from socialscene_core.groups.stage import GroupFinder
+from socialscene_core.learning.group_lessons import Schedule, lesson
+from socialscene_core.learning.group_scores import detect, score_groups
+from socialscene_core.learning.ship_groups import exactly_right, fit_groups
+from socialscene_core.learning.venues import train_venue
+from socialscene_core.model_files import SHIPPED, ModelFile, load_model
+from socialscene_core.points import as_points
+from socialscene_core.recordings.datasets import Dataset, Labels, read_dataset
+from socialscene_core.scene import Frame, People
+from socialscene_core.simulation.mingling import mingling_dataset, varied_dataset
+from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from support.scenes import PARTY, PARTY_GROUPS, people_of, ring
+
+PI = np.pi
+NOISE = TrackerNoise(position_noise=0.05, yaw_noise=0.3)
+
+
+def groups_in(frames, finder=None):
+    finder = finder or GroupFinder()
+    return [set(Labels.found(finder.update(people)).groups) for people in frames]
+
+
+def held(rows, seconds=10.0, rate=5.0):
+    return [people_of(rows, t) for t in np.arange(0, seconds, 1 / rate)]
+
+
+def walking(starts, velocities, seconds=4.0):
+    """Tracks with no facing, at 5 Hz."""
+    ids = "abcd"[: len(starts)]
+    times = np.arange(0, seconds, 0.2)
+    return [People.of(t, ids, np.add(starts, np.multiply(velocities, t))) for t in times]
+
+
+TOGETHER = {
+    **{f"face to face at {d} m": ring("ab", radius=d / 2) for d in (0.6, 1.0, 1.2, 1.5)},
+    **{f"ring of {n}": ring("abcdefghijkl"[:n], radius=0.4 + 0.09 * n) for n in range(3, 13)},
+    **{f"wide ring of {n}": ring("abcdefghijkl"[:n], radius=0.5 + n / 9) for n in (3, 5, 8, 12)},
+    "L-shape": [("a", -0.7, 0, 0), ("b", 0, -0.7, PI / 2)],
+    "side by side": [("a", 0, 0, 0.15), ("b", 0, 0.65, -0.15)],
+    "arc": ring("abcdefg", radius=0.9)[:4],
+}
+APART = {
+    **{f"back to back at {d} m": [("a", 0, 0, PI), ("b", d, 0, 0)] for d in (0.6, 1.0, 1.5)},
+    "far apart": ring("ab", radius=1.75),
+    "a queue": [(name, 0.8 * place, 0, 0) for place, name in enumerate("abcde")],
+    "one behind another": [("a", 0, 0, 0), ("b", 0.9, 0, 0)],
+    "a ring facing out": [(i, x, y, yaw + PI) for i, x, y, yaw in ring("abcd")],
+}
+
+
+@pytest.mark.parametrize("name", TOGETHER)
+def test_a_formation_is_a_group_from_the_first_frame_on(name):
+    everyone = {frozenset(row[0] for row in TOGETHER[name])}
+    assert all(found == everyone for found in groups_in(held(TOGETHER[name], 30, 1)))
+
+
+@pytest.mark.parametrize("name", APART)
+def test_people_who_are_only_near_are_never_a_group(name):
+    assert not any(groups_in(held(APART[name], 30, 1)))
+
+
+def test_rings_side_by_side_stay_apart():
+    rows = [*ring("abcd"), *ring("efgh", (2.0, 0.0))]
+    assert all(found == {frozenset("abcd"), frozenset("efgh")} for found in groups_in(held(rows)))
+
+
+def test_groups_are_found_with_no_facing_for_some_or_for_all():
+    for unknown in ("ad", "abcdef"):
+        rows = [(i, x, y, np.nan if i in unknown else yaw) for i, x, y, yaw in PARTY]
+        assert all(found == PARTY_GROUPS for found in groups_in(held(rows)))
+
+
+def test_a_facing_that_is_stated_to_be_unsure_counts_for_little():
+    rows = [(i, x, y, yaw + PI) for i, x, y, yaw in ring("abc", radius=0.55)]
+    unsure = replace(people_of(rows), yaw_stddev=np.full(3, 3.0))
+    assert groups_in([people_of(rows)]) == [set()]
+    assert groups_in([unsure]) == [{frozenset("abc")}]
+
+
+def test_groups_hold_through_noise_and_an_occlusion():
+    tracker = NoisyTracker(NOISE, seed=0)
+    frames = [tracker.update(people) for people in held(PARTY, 20, 10)]
+    frames[100:110] = [people.take(np.arange(1, 6)) for people in frames[100:110]]
+    found = groups_in(frames)
+    assert all(groups == PARTY_GROUPS for groups in found[10:100] + found[110:])
+    assert all(groups == {frozenset("bc"), frozenset("de")} for groups in found[100:110])
+
+
+def test_someone_who_walks_off_leaves_within_a_second_and_a_half():
+    stay = ring("abcd")
+    leaving = [people_of([("a", 0.65 + t, 0, 0), *stay[1:]], 20 + t) for t in np.arange(8) / 5]
+    assert groups_in(held(stay, 20) + leaving)[-1] == {frozenset("bcd")}
+
+
+def test_people_who_walk_together_are_a_group_with_their_velocity():
+    finder = GroupFinder()
+    *_, groups = map(finder.update, walking([(0, 0), (0, 0.7)], [(1.2, 0)] * 2))
+    assert Labels.found(groups).groups == [frozenset("ab")]
+    assert groups.velocity[0] == pytest.approx((1.2, 0), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("starts", "velocities"),
+    [
+        ([(-2.5, 0), (2.5, 0.6)], [(1.2, 0), (-1.2, 0)]),
+        ([(-2.5, 0), (0, -3.2)], [(1.2, 0), (0, 1.2)]),
+        ([(-2.5, 0), (0, 0.7)], [(1.2, 0), (0, 0)]),
+    ],
+    ids=["meeting", "crossing", "passing someone"],
+)
+def test_people_who_pass_each_other_are_not(starts, velocities):
+    assert not any(groups_in(walking(starts, velocities)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_moving_turning_and_reordering_a_scene_changes_nothing(seed):
+    rng = np.random.default_rng(seed)
+    frames = [frame.people for frame in varied_dataset(seed, 15, 2).frames]
+    shuffled = (people.take(rng.permutation(len(people))) for people in frames)
+    moved = [
+        replace(p, xy=rotate(p.xy, 2.0) + np.array([5e5, 57e5]), yaw=p.yaw + 2) for p in shuffled
+    ]
+    assert groups_in(moved) == groups_in(frames)
+
+
+def test_5_and_30_hz_nearly_agree():
+    frames = [frame.people for frame in mingling_dataset(7, 20, 30, noise=NOISE).frames]
+    pairs = list(zip(groups_in(frames)[::6], groups_in(frames[::6]), strict=True))
+    assert sum(len(a & b) for a, b in pairs) > 0.85 * sum(len(a | b) for a, b in pairs)
+
+
+def test_the_shipped_model_scores_well_on_unseen_simulated_parties():
+    scenes = [mingling_dataset(30_000 + seed, 30, 1, noise=NOISE) for seed in range(8)]
+    assert np.mean([score_groups(s, detect(GroupFinder(), s)).f1 for s in scenes]) > 0.85
+
+
+def test_the_shipped_model_beats_gcff_on_salsa(data):
+    for name, gcff in (("salsa_ps", 0.69), ("salsa_cpp", 0.64)):
+        dataset = read_dataset(data / "conversations" / name)
+        assert score_groups(dataset, detect(GroupFinder(), dataset)).f1 > gcff
+
+
+@pytest.mark.parametrize(
+    ("count", "side"), [(0, 1), (1, 1), (2, 0), (300, 0), (300, 1e6), (2000, 15)]
+)
+def test_any_crowd_gets_a_sound_partition(count, side):
+    detector = LearnedDetector(load_model(SHIPPED / "groups.npz", "learned"))
+    rng = np.random.default_rng(0)
+    for elapsed in (0.0, 0.0, 0.1, 59.0):
+        xy, yaw = side * rng.random((count, 2)), rng.uniform(-PI, PI, count)
+        found = detector.update(People.of(0, map(str, range(count)), xy, yaw), elapsed)
+        sizes = np.bincount(found.group_of + 1, minlength=1)[1:]
+        assert len(sizes) == len(found.confidence)
+        assert (sizes > 1).all()
+        assert all(((each >= 0) & (each <= 1)).all() for each in (found.confidence, found.strength))
+
+
+def test_large_and_small_crowds_have_the_same_neighbours():
+    near = as_points(np.random.default_rng(0).uniform(0, 5, (40, 2)))
+    alone, among_many = Neighbours(near), Neighbours(np.append(near, 100.0 * np.arange(1, 200)))
+    assert set(map(tuple, alone.ends.T)) == set(map(tuple, among_many.ends.T))
+    assert np.bincount(alone.ends.ravel()).max() == MOST_NEIGHBOURS
+
+
+def test_linkage_cuts_a_chain_at_its_weak_link():
+    graph = Neighbours(np.array([0, 0.5, 1, 1.5, 9], complex))
+    gain = {(0, 1): 0.4, (1, 2): 0.1, (2, 3): 0.3}
+    gains = np.array([gain.get(pair, -0.3) for pair in map(tuple, graph.ends.T)])
+    assert link(graph, gains).tolist() == [0, 0, 1, 1, -1]
+
+
+def test_memory_keeps_a_hidden_key_for_a_while_and_then_frees_it():
+    memory = Memory()
+
+    def mean_of_7_after(frames_hidden):
+        for _ in range(frames_hidden):
+            memory.turn_to(np.array([3]), 1.0)
+        memory.turn_to(np.array([7, 3]), 1.0)
+        return memory.mean("x", np.full(2, frames_hidden), np.zeros((1, 1)))[0][0, 0]
+
+    assert [mean_of_7_after(frames) for frames in (0, 2, 10)] == [0, 1, 10]
+
+
+def test_a_group_is_exactly_right_with_nobody_missing_or_added():
+    found, truth = [0, 0, 1, 1, -1, 2, 2, 2, 3, 3], [4, 4, 0, 0, 0, 1, 1, -1, -1, -1]
+    assert exactly_right(np.array(found), np.array(truth)).tolist() == [True, False, False, False]
+
+
+def test_a_short_training_run_gives_a_working_model(tmp_path):
+    rng = np.random.default_rng(0)
+    examples = [e for _ in range(3) for e in lesson(rng, Schedule(np.full(8, 1.0), restarts=0.5))]
+    model = ModelFile(
+        tmp_path, {"kind": np.array("learned"), **fit_groups(examples, rng, steps=300)}
+    )
+    assert groups_in([people_of(PARTY)], GroupFinder(venue=model)) == [PARTY_GROUPS]
+
+
+def counter_scene(seed):
+    """Two pairs that stand alike. Those at x = 0 are being served, and are labelled as apart."""
+    rng, frames = np.random.default_rng(seed), []
+    for number in range(40):
+        people = people_of(
+            [*ring("ab", radius=0.5), *ring("cd", (6.0, 0.0), 0.5)], 3.0 * number, "map"
+        )
+        frames.append(Frame("", number, replace(people, xy=rng.normal(people.xy, 0.05))))
+    labels = {("", number): Labels({"1": frozenset("cd")}) for number in range(40)}
+    return Dataset("counter", frames, {"": labels})
+
+
+def test_a_venue_model_learns_where_in_the_room_groups_stand():
+    venue, unseen = train_venue([counter_scene(0)], "learned", "map"), counter_scene(1)
+    assert score_groups(unseen, detect(GroupFinder(), unseen)).precision == 0.5
+    assert score_groups(unseen, detect(GroupFinder(venue=venue), unseen)).f1 > 0.95
+    assert GroupFinder(venue=venue).frame_id == "map"
+
+
+def test_a_model_with_the_wrong_shape_is_refused():
+    model = load_model(SHIPPED / "groups.npz", "learned")
+    model["round1_w0"] = model["round1_w0"][1:]
+    with pytest.raises(InputError, match="damaged"):
+        LearnedDetector(model)
