@@ -22,7 +22,7 @@ from socialscene_core.simulation.room import Room
 from socialscene_core.transforms import Transform
 
 SETS = ("cocktail_party", "salsa_ps", "salsa_cpp")
-TUNED_ON, SCORED = (0.0, 300.0), (300.0, 1200.0)  # seconds of each set
+SCORED = (300.0, 1200.0)  # seconds of each set; the tracker was tuned on earlier ones
 RATE, SPEED, NEAR, SAME_PERSON = 10.0, 0.4, 5.0, 0.5
 LANE, MARGIN = 0.6, 2.0  # from the edge of the crowd to the robot's lap, and to the walls
 
