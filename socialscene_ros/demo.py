@@ -1,7 +1,6 @@
 """`./run demo`: the real nodes watch a game of tag and a party, and the robot joins a group."""
 
 import argparse
-import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from socialscene_core.approach.plans import Code
-from socialscene_core.errors import InputError
 from socialscene_core.files import check_outputs
 from socialscene_core.messages.common import read_transform, seconds
 from socialscene_core.messages.groups import read_groups
@@ -21,7 +19,7 @@ from socialscene_core.pictures.groups import draw_groups
 from socialscene_core.play.roles import Role
 from socialscene_core.scene import Groups, Level
 from socialscene_core.simulation.room import reception_hall
-from socialscene_ros.session import Session, SessionError, keep_to_this_machine
+from socialscene_ros.session import Session, run_privately
 
 _GAME_TIME, _SETTLING_TIME, _JOIN_TIME = 12.0, 4.0, 180.0
 _ATTEMPTS = 3
@@ -106,28 +104,24 @@ def _route_row(stamped: Any) -> tuple[float, ...]:
     return (seconds(stamped.header.stamp), *pose)
 
 
+def _play(output: Path, seed: int) -> int:
+    check_outputs([output], [])
+    check_picture_name(output)
+    with Session() as session:
+        demo = Demo(session, seed)
+        demo.watch_game()
+        demo.watch_party()
+        joined = demo.join()
+        demo.save_picture(output)
+    return 0 if joined else 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=Path("demo.png"), help="The picture")
     parser.add_argument("--seed", type=int, default=0, help="Picks the scenes")
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    keep_to_this_machine()
-    try:
-        check_outputs([args.output], [])
-        check_picture_name(args.output)
-        with Session() as session:
-            demo = Demo(session, args.seed)
-            demo.watch_game()
-            demo.watch_party()
-            joined = demo.join()
-            demo.save_picture(args.output)
-    except (InputError, SessionError, OSError) as error:
-        print(f"demo: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0 if joined else 1
+    return run_privately("demo", lambda: _play(args.output, args.seed))
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ class SocialNode(Node):
 
     @classmethod
     def declarations(cls) -> list[Declaration]:
-        return [d for group in (*cls.SETTINGS, NodeSettings) for d in group.declarations()]
+        groups: list[type[Settings]] = [*cls.SETTINGS, NodeSettings]
+        return [d for group in groups for d in group.declarations()]
 
     def configure(self, values: dict[str, Any]) -> None:
         """Take up new settings, or raise InputError and keep the old ones."""

@@ -23,6 +23,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from socialscene_core.errors import InputError
 from socialscene_ros.interfaces import interface
 from socialscene_ros.isolation import LOCAL_ONLY
 
@@ -43,6 +44,19 @@ def keep_to_this_machine() -> None:
     os.environ.update(LOCAL_ONLY)
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
+
+
+def run_privately(name: str, work: Callable[[], int]) -> int:
+    """The exit code of a program that runs sessions. Its failures are messages, not tracebacks."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    keep_to_this_machine()
+    try:
+        return work()
+    except (InputError, SessionError, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
 
 
 def qos(latched: bool = False, reliable: bool = True) -> QoSProfile:
