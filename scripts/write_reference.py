@@ -31,8 +31,8 @@ VARIANTS = {
 }
 # Topics that appear only once the other end has shown its type.
 FOUND_LATER = {
-    "camera_node": [("in", "image", "sensor_msgs/Image or CompressedImage", "")],
-    "tracker_node": [("in", "each of the sources", "see [robot.md](robot.md)", "")],
+    "camera_node": [("in", "image", "sensor_msgs/CompressedImage", "")],
+    "tracker_node": [("in", "<sources>", "see [robot.md](robot.md)", "")],
     "approach_node": [
         ("action", "socialscene/join_group", "socialscene/JoinGroup", ""),
         ("out", "cmd_vel", "geometry_msgs/Twist or TwistStamped", "drive:=cmd_vel"),
@@ -51,7 +51,9 @@ The command line has the same settings as options: `max_speed` is `--max-speed`.
 
 Every node reports on `/diagnostics` once a second, and draws on `socialscene/markers` while someone
 listens. A *newest* input takes best-effort and reliable publishers, and drops what the node has no
-time for. A *latched* topic is reliable and transient-local. Every node has this parameter:
+time for. A *latched* topic is reliable and transient-local. camera_node takes images reliably
+wherever their publisher is reliable. laser_node reads TF once it has a map, and group_node when it
+has a venue's model. Every node has this parameter:
 """
 
 

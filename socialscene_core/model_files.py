@@ -60,7 +60,7 @@ def load_model(path: Path, *kinds: str) -> ModelFile:
         raise InputError(f"there is no model file {path}")
     model = ModelFile(path, {})
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             model.update({name: np.asarray(archive[name]) for name in archive.files})
     except _SIGNS_OF_DAMAGE as error:
         raise model.damaged(str(error)) from error

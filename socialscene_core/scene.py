@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -98,7 +98,9 @@ class People:
 
     def take(self, rows: Ints | Bools) -> "People":
         """Some of the people, by index or by mask."""
-        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
         return replace(self, ids=tuple(self.ids[i] for i in np.arange(len(self))[rows]), **arrays)
 
     def usable(self) -> tuple["People", list[str]]:
@@ -108,7 +110,7 @@ class People:
         everybody is still judged. Stages expect their input to have been through here.
         """
         people, mended = self, []
-        placed = (np.abs(self.xy) < MAX_COORDINATE).all(axis=1)
+        placed = np.abs(self.xy).max(axis=1) < MAX_COORDINATE
         if not placed.all():
             lost = ", ".join(map(repr, list(compress(self.ids, ~placed))[:5]))
             mended.append(f"left out for a position that is not finite or is out of range: {lost}")

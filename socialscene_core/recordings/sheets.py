@@ -123,7 +123,7 @@ class Sheet:
         nearest: tuple[int, list[str]] = (0, [])
         for number, line in enumerate(islice(file, _LINES_ABOVE_HEADER), 1):
             for separator in _SEPARATORS:
-                header = next(_reader([line], separator), [])
+                header: list[str] = next(_reader([line], separator), [])
                 names = [_column_name(cell) for cell in header]
                 found = len(set(required).intersection(names))
                 if found == len(required):
