@@ -63,7 +63,7 @@ def _cues(company: Company, rows: Ints, inside: Floats) -> Floats:
     added, size = inside @ ~members, inside.sum(axis=1)
     as_detected = np.arange(len(inside)) == 0
 
-    def spread(distances: Floats, sets: Floats) -> Floats:
+    def spread(distances: np.ndarray, sets: Floats) -> Floats:
         return (sets @ distances * sets).sum(axis=1) / np.maximum(sets.sum(axis=1), 1)
 
     ties_cut = (inside @ np.exp(-0.5 * (spots_apart / _STRIDE) ** 2) * (1 - inside)).sum(axis=1)
