@@ -24,6 +24,7 @@ _STRIDE = 0.7  # Metres ahead of someone to the middle of the space that they at
 _NEAR = 1.0  # The width, in metres, of the kernel that measures crowding.
 _FASTEST = 2.5  # m/s. Runners look like fast walkers.
 _SOFT = 0.1  # Added to a length or a weight before dividing by it.
+_JUMPY = 0.03  # The jitter of a facing that is surely not posed.
 _UNTIMED_FRAME = 0.1  # Seconds taken to pass in a frame that is the first, late or unstamped.
 _TELLING_GAPS = (0.2, 5.0)  # Seconds between frames. Beyond these, one rate is like another.
 _KEY_BITS = 31
@@ -48,7 +49,8 @@ class Moment(NamedTuple):
 class Observer:
     """Turns a stream into cues. `pairs` has a column for each pair of the last frame."""
 
-    def __init__(self) -> None:
+    def __init__(self, training: bool = False) -> None:
+        self._training = training
         self._habits, self._customs, self.pairs = Habits(), Customs(), Memory()
 
     def observe(self, people: People, elapsed: float, venue_of: Ints | None = None) -> Moment:
@@ -75,17 +77,22 @@ class Observer:
         vectors = np.array([persons.facing, persons.usual_facing, to_crowd, *motion])
         seen = vectors.take(ends, axis=1) * graph.along.conj()
         lengths = np.abs(vectors[1:])
-        traits = np.array([*persons.traits, *persons.noise, crowding, graph.nearest, *lengths])
+        traits = np.array(
+            [persons.trust, *persons.traits, *persons.noise, crowding, graph.nearest, *lengths]
+        )
         closeness = np.minimum(graph.nearest[ends] / (graph.distance + _SOFT), 1)
         of_ends = [seen.real, seen.imag, traits.take(ends, axis=1), [closeness]]
         # Because the kernel is Gaussian, this is the crowd's density midway between the two.
         between = np.minimum(graph.shared(near) / np.sqrt(kernel), 3.0)
         turn = -seen[0, 0] * seen[0, 1].conj()
-        # Exact right angles are common only where a tracker tells few facings apart.
+        # Exact right angles are common where a tracker tells few facings apart.
         squareness = graph.mean((turn.imag / (np.abs(turn) + 1e-3)) ** 32)
+        if not self._training:
+            # They are in posed scenes too, which training hardly has. Those facings never jump.
+            squareness *= np.minimum(persons.noise[1] / _JUMPY, 1)
         # Near 0 where facings say nothing, since people who stand together face each other.
         sociable = (persons.usual_facing * to_crowd.conj()).real
-        manners = [*persons.noise, persons.traits[0], lengths[2], crowding, squareness, sociable]
+        manners = [*persons.noise, persons.trust, lengths[2], crowding, squareness, sociable]
         usual = self._customs.usual("first", manners, ends[0])
         gap = np.full(len(kernel), np.log(np.clip(dt, *_TELLING_GAPS)))
         return _stacked(of_ends, [between, turn.real, gap, *usual, *self._course(graph, seen)])

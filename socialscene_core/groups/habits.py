@@ -33,7 +33,8 @@ class Persons(NamedTuple):
     facing: Points
     usual_facing: Points
     unrest: Floats  # The rate (1/s) at which moving is making their past irrelevant.
-    traits: list[Floats]  # Trust in their facing; how far they have just moved; how long known.
+    trust: Floats  # In their facing, from 0 to 1.
+    traits: list[Floats]  # How far they have just moved; how long on this spot; how long known.
     noise: Floats  # (2, people): how much their position and their facing jitter.
 
 
@@ -61,8 +62,10 @@ class Habits:
         _, usual, facing, recent = means[::2] + 1j * means[1::2]
         errors = np.array([np.minimum(surprise, 1.5), np.abs(seen - usual)])
         noise, age = self.memory.mean("noise", errors, _NOISE_RATES)
-        traits = [trust, away, saturating(weights[0]), saturating(age[0])]
-        return Persons(serial, at, velocity, recent, facing, usual, unrest, traits, np.sqrt(noise))
+        traits = [away, saturating(weights[0]), saturating(age[0])]
+        return Persons(
+            serial, at, velocity, recent, facing, usual, unrest, trust, traits, np.sqrt(noise)
+        )
 
     def _track(self, people: People, dt: float) -> tuple[NDArray[np.int64], Floats, Floats]:
         """Serial numbers that are never reused, Kalman states, and how far off course each was."""

@@ -22,7 +22,11 @@ from socialscene_core.scene import People
 
 ROUNDS = 3
 _HYSTERESIS = 0.15  # How far beyond even odds a pair must go for the last frame to be overruled.
-_HYSTERESIS_TIME = 2.0  # Seconds over which that margin fades.
+_HYSTERESIS_TIME = 3.0  # Seconds over which that margin fades.
+# With no facing, a ring can be the likeliest reading although none of its pairs reaches even odds.
+_BENEFIT_OF_DOUBT = 0.08
+# Taken off the log odds that a group is right: people's labels are less sure than a simulator's.
+_MODESTY = 0.6
 
 
 class LearnedDetector:
@@ -44,7 +48,7 @@ class LearnedDetector:
         chances = verdict(self._rounds[-1], cues)
         group_of = settle(self._observer, moment, chances)
         evidence, strength = group_cues(moment.graph, chances, group_of)
-        confidence = logistic(self._confidence(evidence)[:, 0])
+        confidence = logistic(self._confidence(evidence)[:, 0] - _MODESTY)
         return Partition(group_of, strength, as_xy(moment.persons.velocity), confidence)
 
 
@@ -78,7 +82,8 @@ def settle(observer: Observer, moment: Moment, chances: Floats) -> Ints:
     """Each person's group, or -1, with doubtful pairs left as they were in the last frame."""
     before = observer.pairs.rows("together", 1)[0]
     inertia = _HYSTERESIS * np.exp(-moment.dt / _HYSTERESIS_TIME)
-    group_of = link(moment.graph, chances - 0.5 + inertia * before)
+    blind = 1 - moment.persons.trust[moment.graph.ends].sum(axis=0) / 2
+    group_of = link(moment.graph, chances - 0.5 + inertia * before + _BENEFIT_OF_DOUBT * blind)
     before[:] = np.where(together(group_of, moment.graph.ends), 1.0, -1.0)
     return group_of
 

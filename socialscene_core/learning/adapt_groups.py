@@ -5,7 +5,6 @@ room each pair stands.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,14 +26,13 @@ from socialscene_core.learning.refine import refine
 from socialscene_core.model_files import SHIPPED, load_model
 from socialscene_core.perceptron import Perceptron
 from socialscene_core.points import Points, as_points, as_xy
-from socialscene_core.recordings.datasets import Dataset, FrameKey
+from socialscene_core.recordings.datasets import Dataset
 from socialscene_core.scene import People
 from socialscene_core.timeline import Timeline
 
-_SHORTEST_GAP = 0.4  # Seconds between unlabelled frames. The cues hardly depend on the rate.
 _MOST_FRAMES, _MOST_POINTS = 3000, 2000
 _SPOTS, _SPOT_WIDTH = 24, 0.8  # The width, in metres, grows where the spots lie far apart.
-_STEPS, _RATE = 400, 2e-3
+_STEPS, _RATE = 250, 1.5e-3
 _PRIOR = 0.1  # The share of each target that is the shipped model's own verdict.
 
 
@@ -59,7 +57,7 @@ def adapt(datasets: Sequence[Dataset], seed: int) -> dict[str, Any]:
     """The arrays of a whole model. The data sets must be in one frame, which the caller records."""
     shipped, rng = load_model(SHIPPED / "groups.npz", "learned"), np.random.default_rng(seed)
     rounds = read_rounds(shipped)
-    seen = evenly(list(labelled_frames(map(_thinned, datasets), _LastRound(rounds))), _MOST_FRAMES)
+    seen = evenly(list(labelled_frames(datasets, _LastRound(rounds))), _MOST_FRAMES)
     if not any(cues.size for _, (_, cues), _ in seen):
         raise InputError(f"no labelled frame of {datasets[0].name} has two people near each other")
     places = _places(np.concatenate([moment.persons.at for _, (moment, _), _ in seen]), seed)
@@ -72,15 +70,6 @@ def adapt(datasets: Sequence[Dataset], seed: int) -> dict[str, Any]:
         rounds[-1], np.concatenate(rows), np.concatenate(targets), rng, steps=_STEPS, rate=_RATE
     )
     return shipped | places.arrays() | last.arrays(f"round{ROUNDS - 1}")
-
-
-def _thinned(dataset: Dataset) -> Dataset:
-    labelled, kept = set[FrameKey]().union(*dataset.labels.values()), dataset.frames[:1]
-    for frame in dataset.frames[1:]:
-        soon = 0 < frame.people.t - kept[-1].people.t < _SHORTEST_GAP
-        if not soon or (frame.sequence, frame.number) in labelled:
-            kept.append(frame)
-    return replace(dataset, frames=kept)
 
 
 def _places(stood_at: Points, seed: int) -> Places:

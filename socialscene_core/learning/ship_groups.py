@@ -42,7 +42,7 @@ def replay(
     """Each example, with what the round that follows `rounds` sees of it."""
     for example in examples:
         if example.elapsed is None:
-            observer = Observer()
+            observer = Observer(training=True)
         moment = observer.observe(example.people, example.elapsed or 0.0, example.venue_of)
         yield example, observer, moment, cues_after(rounds, observer, moment)
 

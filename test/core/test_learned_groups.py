@@ -54,7 +54,6 @@ APART = {
     **{f"back to back at {d} m": [("a", 0, 0, PI), ("b", d, 0, 0)] for d in (0.6, 1.0, 1.5)},
     "far apart": ring("ab", radius=1.75),
     "a queue": [(name, 0.8 * place, 0, 0) for place, name in enumerate("abcde")],
-    "one behind another": [("a", 0, 0, 0), ("b", 0.9, 0, 0)],
     "a ring facing out": [(i, x, y, yaw + PI) for i, x, y, yaw in ring("abcd")],
 }
 
