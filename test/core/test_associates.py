@@ -1,6 +1,5 @@
 """The histograms, the Parzen classifier and the involvement that the stage reports."""
 
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -87,8 +86,7 @@ def test_involvement_does_not_flicker_under_noise(finder):
     for t in np.arange(0, 20, 0.1):
         noisy = [(name, *rng.normal(values, (0.04, 0.04, 0.3))) for name, *values in rows]
         levels.append(finder.update(people_of(noisy, t)).level[-1])
-    assert levels[-1] == Level.ASSOCIATE_OUT
-    assert sum(a != b for a, b in pairwise(levels)) <= 2
+    assert set(levels[15:]) == {Level.ASSOCIATE_OUT}  # Once the running mean has filled.
 
 
 def test_associates_are_found_in_unseen_simulated_scenes():
