@@ -104,10 +104,13 @@ def overriding_file(values):
     """ROS merges sections of one name, and applies them in the order in which it first met them.
 
     Under launch's own `/**` these values would lose to a node's section in the user's file, so
-    they get a pattern of their own.
+    they get patterns of their own. `method` is group_node's, and not play_node's.
     """
+    shared = {name: value for name, value in values.items() if name != "method"}
+    sections = {"/**/*": shared, "/**/**/group_node": values}
+    contents = {name: {"ros__parameters": section} for name, section in sections.items()}
     with NamedTemporaryFile("w", encoding="utf-8", prefix="socialscene_", delete=False) as file:
-        json.dump({"/**/*": {"ros__parameters": values}}, file, ensure_ascii=False)
+        json.dump(contents, file, ensure_ascii=False)
     return file.name
 
 

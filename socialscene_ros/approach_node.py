@@ -84,7 +84,7 @@ class ApproachNode(SocialNode):
 
     def _deliver(self) -> None:
         """Spin until the stop has been heard and the result has gone out, or time is up."""
-        executor, started, until = self._server.executor, time.monotonic(), -math.inf
+        executor, started, until = self.executor, time.monotonic(), -math.inf
         while executor and (now := time.monotonic()) < started + _FAREWELL:
             if not (self._driver.settled and self._server.settled):
                 until = now + _LINGER

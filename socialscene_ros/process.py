@@ -30,10 +30,12 @@ def run(name: str, wait_for_signal: Callable[[], object]) -> None:
         raise InputError(" ".join(str(error).split())) from error
     with ExitStack() as stack:
         stack.callback(rclpy.shutdown)
+        # Made here, so that it outlives the nodes: they may spin it while they close.
+        executor = SingleThreadedExecutor()
         nodes = [_start(name, stack)]
         nodes += [_start(member, stack) for member in nodes[0].values.get("nodes", ())]
         gc.freeze()  # A full collection over all that is imported would stall a frame.
-        _spin(nodes, wait_for_signal)
+        _spin(executor, nodes, wait_for_signal)
 
 
 def _start(name: str, stack: ExitStack) -> SocialNode:
@@ -43,8 +45,9 @@ def _start(name: str, stack: ExitStack) -> SocialNode:
     return node
 
 
-def _spin(nodes: list[SocialNode], wait_for_signal: Callable[[], object]) -> None:
-    executor = SingleThreadedExecutor()
+def _spin(
+    executor: SingleThreadedExecutor, nodes: list[SocialNode], wait_for_signal: Callable[[], object]
+) -> None:
     for node in nodes:
         executor.add_node(node)
     first = nodes[0]

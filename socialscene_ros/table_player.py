@@ -16,7 +16,9 @@ from socialscene_core.timeline import MAX_GAP, follows
 from socialscene_ros.node import LOSSLESS_DEPTH, SocialNode
 
 _LAST_STAMP = 2**31 - 1
-_DISCOVERY_TIME, _POLL, _SHORTEST_WAIT = 1.0, 0.05, 1e-5
+# Seconds for the listeners further on to be found too. DDS announces itself once in 3 s.
+_DISCOVERY_TIME = 3.5
+_POLL, _SHORTEST_WAIT = 0.05, 1e-5
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,6 @@ class JoinServer:
         self._node, self._senses, self._on_goal = node, senses, on_goal
         self._action = interface("socialscene/action/JoinGroup")
         self.open = True
-        # A node holds its executor weakly, and the last goal needs it after the spinning has ended.
-        self.executor: Any = None
         self._jobs: dict[bytes, Job] = {}
         self._ended: deque[Job] = deque()
         self._wake = node.create_guard_condition(self._answer)
@@ -86,8 +84,7 @@ class JoinServer:
         request, values = read_request(handle.request), self._node.values
         request = replace(request, plan_only=request.plan_only or values["drive"] == "none")
         mission = Mission(request, ApproachSettings.pick(values))
-        self.executor = self._node.executor
-        job = self._jobs[_key(handle)] = Job(mission, handle, Future(executor=self.executor))
+        job = self._jobs[_key(handle)] = Job(mission, handle, Future(executor=self._node.executor))
         handle.execute()
         self._senses.attend(True)
         self.watchdog.begin(job)

@@ -88,3 +88,17 @@ def test_only_the_arguments_that_were_given_override_the_parameter_file(ros, lau
     assert parameters_of(ros, "bringup", "nodes") == [["tracker_node", "group_node", "play_node"]]
     yield
     launched.assert_all_exited_cleanly()
+
+
+@launch_pytest.fixture
+def by_the_paper(launched):
+    arguments = {"method": "spatial-f", "play": True, "namespace": "r"}
+    return launched.description(include("robot.launch.py", **arguments))
+
+
+@pytest.mark.launch(fixture=by_the_paper)
+def test_the_method_is_that_of_the_groups_and_not_of_the_roles(ros, launched):
+    methods = [parameters_of(ros, f"/r/{node}", "method") for node in ("group_node", "play_node")]
+    assert methods == [["spatial-f"], ["filter"]]
+    yield
+    launched.assert_all_exited_cleanly()
