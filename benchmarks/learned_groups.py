@@ -146,7 +146,7 @@ def agreement(first: Detections, second: Detections) -> float:
 def invariance_rows(real: Dataset, found: Detections) -> Iterator[list]:
     yield [
         f"{real.name}: turned, moved to UTM, reversed",
-        agreement(found, detect(GroupFinder(), changed(real, moved))),
+        agreement(found, as_labels(every_frame(changed(real, moved)))),
     ]
     rates = []
     for seed in range(FIRST_SEED, FIRST_SEED + 4):
