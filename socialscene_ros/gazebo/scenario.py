@@ -1,19 +1,17 @@
 """In Gazebo, the robot finds a conversation with its laser and joins it. Exits 0 if it did."""
 
 import argparse
-import signal
 import sys
 from pathlib import Path
 
 from socialscene_core.approach.verdicts import SLOW_WITHIN
 from socialscene_core.cli.options import add_settings
-from socialscene_core.errors import InputError
 from socialscene_core.files import check_outputs
 from socialscene_ros.gazebo.joining import join
 from socialscene_ros.gazebo.simulation import Simulation
 from socialscene_ros.gazebo.watching import watch
 from socialscene_ros.gazebo.world import WorldSettings
-from socialscene_ros.session import SessionError, keep_to_this_machine
+from socialscene_ros.session import run_privately
 
 _EPILOG = """With --scene tag it watches a game instead, and says how often the roles were right.
 `--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
@@ -40,28 +38,24 @@ def _watch(simulation: Simulation) -> int:
     return 0
 
 
+def _run(args: argparse.Namespace) -> int:
+    settings = WorldSettings.pick(vars(args))
+    check_outputs([args.picture], [])
+    with Simulation() as simulation:
+        simulation.begin(settings, args.window)
+        status = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
+        if args.picture:
+            simulation.save_picture(args.picture)
+    return status
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run gazebo", description=__doc__, epilog=_EPILOG)
     parser.add_argument("--window", action="store_true", help="Show Gazebo's window")
     parser.add_argument("--picture", type=Path, metavar="PNG", help="Save a picture at the end")
     add_settings(parser, "the world", WorldSettings)
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    keep_to_this_machine()
-    try:
-        settings = WorldSettings.pick(vars(args))
-        check_outputs([args.picture], [])
-        with Simulation() as simulation:
-            simulation.begin(settings, args.window)
-            status = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
-            if args.picture:
-                simulation.save_picture(args.picture)
-    except (InputError, SessionError, OSError) as error:
-        print(f"gazebo: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return status
+    return run_privately("gazebo", lambda: _run(args))
 
 
 if __name__ == "__main__":
