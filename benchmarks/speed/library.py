@@ -47,7 +47,7 @@ def megabytes(update: Update, frames: Sequence[Any]) -> float:
 
 
 def first_plan(groups: Groups) -> None:
-    mission = Mission(Request(any_group=True, plan_only=True), ApproachSettings())
+    mission = Mission(Request(plan_only=True), ApproachSettings())
     mission.update(Situation(groups.people.t, scenes.ROBOT, groups, None, ()))
 
 

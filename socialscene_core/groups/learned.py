@@ -27,6 +27,8 @@ _HYSTERESIS_TIME = 3.0  # Seconds over which that margin fades.
 _BENEFIT_OF_DOUBT = 0.08
 # Taken off the log odds that a group is right: people's labels are less sure than a simulator's.
 _MODESTY = 0.6
+# Two people stand in file if both usually face along the line between them, the same way.
+_IN_FILE, _STANDING = 0.85, 0.4  # The least component of their facings, and the most m/s.
 
 
 class LearnedDetector:
@@ -46,7 +48,7 @@ class LearnedDetector:
         if self._places:
             cues = np.concatenate([cues, self._places.cues(moment)])
         chances = verdict(self._rounds[-1], cues)
-        group_of = settle(self._observer, moment, chances)
+        group_of = _without_files(settle(self._observer, moment, chances), moment)
         evidence, strength = group_cues(moment.graph, chances, group_of)
         confidence = logistic(self._confidence(evidence)[:, 0] - _MODESTY)
         return Partition(group_of, strength, as_xy(moment.persons.velocity), confidence)
@@ -86,6 +88,21 @@ def settle(observer: Observer, moment: Moment, chances: Floats) -> Ints:
     group_of = link(moment.graph, chances - 0.5 + inertia * before + _BENEFIT_OF_DOUBT * blind)
     before[:] = np.where(together(group_of, moment.graph.ends), 1.0, -1.0)
     return group_of
+
+
+def _without_files(group_of: Ints, moment: Moment) -> Ints:
+    """Parts the pairs who stand one behind the other: a queue too short to look like one."""
+    graph, persons = moment.graph, moment.persons
+    ahead = (persons.usual_facing[graph.ends] * graph.along[0].conj()).real
+    ends = graph.ends[:, (ahead.min(axis=0) > _IN_FILE) | (ahead.max(axis=0) < -_IN_FILE)]
+    ends = ends[:, together(group_of, ends)]
+    if not ends.size:
+        return group_of
+    size = np.bincount(group_of + 1)
+    files = group_of[ends[0, (np.abs(persons.velocity[ends]) < _STANDING).all(axis=0)]] + 1
+    kept = np.ones(len(size), bool)
+    kept[0], kept[files] = False, size[files] > 2
+    return np.where(kept, kept.cumsum() - 1, -1)[group_of + 1]
 
 
 def together(group_of: Ints, ends: Ints) -> Bools:

@@ -52,7 +52,7 @@ class GameSettings(Settings):
 
     def _corners(self) -> Floats:
         if len(self.play_area) == 4:
-            return np.array(self.play_area)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+            return np.take(self.play_area, [[0, 1], [2, 1], [2, 3], [0, 3]])
         return np.reshape(self.play_area, (-1, 2))
 
     def _has_area(self) -> bool:

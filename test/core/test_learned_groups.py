@@ -54,6 +54,7 @@ APART = {
     **{f"back to back at {d} m": [("a", 0, 0, PI), ("b", d, 0, 0)] for d in (0.6, 1.0, 1.5)},
     "far apart": ring("ab", radius=1.75),
     "a queue": [(name, 0.8 * place, 0, 0) for place, name in enumerate("abcde")],
+    **{f"in file, {d} m apart": [("a", 0, 0, 0), ("b", d, 0, 0)] for d in (0.6, 0.9, 1.2)},
     "a ring facing out": [(i, x, y, yaw + PI) for i, x, y, yaw in ring("abcd")],
 }
 
