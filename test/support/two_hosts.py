@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 from socialscene.action import JoinGroup
@@ -12,27 +13,34 @@ from support.ros import Ros
 class Link:
     """A second namespace, joined to this one by a virtual cable."""
 
-    def __init__(self):
-        holder = ["unshare", "--net", "sh", "-c", "echo ready; read _"]
+    def __init__(self, folder):
+        # Fast DDS 3 reaches a peer that has its own machine id by loopback, so that differs too.
+        (machine_id := folder / "machine-id").write_text(uuid.uuid4().hex + "\n")
+        script = 'mount --bind "$0" /etc/machine-id; echo ready; read _'
+        holder = ["unshare", "--net", "--mount", "sh", "-c", script, machine_id]
         self._holder = subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._holder.stdout.readline()
-        self.enter = ["nsenter", "--net", f"--target={self._holder.pid}"]
+        self.enter = ["nsenter", "--net", "--mount", f"--target={self._holder.pid}"]
         self._ip([], f"link add near type veth peer name far netns {self._holder.pid}")
         for host, end, address in (([], "near", "192.0.2.1"), (self.enter, "far", "192.0.2.2")):
             self._ip(host, "link set lo up")
             self._ip(host, f"address add {address}/24 dev {end}")
             self._ip(host, f"link set {end} up")
+        # DDS uses only the interfaces that are running when it starts, which takes up to a second.
+        for host, end in (([], "near"), (self.enter, "far")):
+            while "state UP" not in self._ip(host, f"link show {end}"):
+                pass
 
     def set(self, state):
         self._ip(self.enter, f"link set far {state}")
 
     @staticmethod
     def _ip(host, words):
-        subprocess.run([*host, "ip", *words.split()], check=True)
+        return subprocess.check_output([*host, "ip", *words.split()], text=True)
 
 
 def main(folder):
-    link = Link()
+    link = Link(folder)
     with Ros(folder) as ros:
         groups = ros.listen("socialscene/msg/Groups", "socialscene/groups")
         commands = ros.listen("geometry_msgs/msg/Twist", "cmd_vel")
