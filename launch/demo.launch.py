@@ -29,7 +29,7 @@ def generate_launch_description():
     has_rviz = str("rviz2" in get_packages_with_prefixes()).lower()
     arguments = [
         DeclareLaunchArgument("scene", default_value="mingle", choices=["mingle", "tag"]),
-        DeclareLaunchArgument("seed", default_value="0", description="Picks the scene"),
+        DeclareLaunchArgument("seed", default_value="155", description="Picks the scene"),
         DeclareLaunchArgument("rviz", default_value=has_rviz, description="Show it in RViz"),
         DeclareLaunchArgument("namespace", default_value="", description="For every topic"),
     ]

@@ -119,7 +119,7 @@ def _play(output: Path, seed: int) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=Path("demo.png"), help="The picture")
-    parser.add_argument("--seed", type=int, default=0, help="Picks the scenes")
+    parser.add_argument("--seed", type=int, default=155, help="Picks the scenes")
     args = parser.parse_args()
     return run_privately("demo", lambda: _play(args.output, args.seed))
 
