@@ -1,5 +1,6 @@
 """Data sets: a folder with a table of people and the groups that someone labelled in it."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from socialscene_core.scene import Frame, Groups, Level
 FrameKey = tuple[str, int]
 
 _LEVELS = {"": Level.MEMBER} | {level.name.lower(): level for level in Level}
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -152,3 +155,6 @@ def _check_labels_fit(
             f"{folder}: most groups in groups.csv name people who are not in that frame of "
             "people.csv: do both use the same sequences, frame numbers and ids?"
         )
+    if strangers := {name for _, ids in groups for name in ids}.difference(*present.values()):
+        names = ", ".join(map(repr, sorted(strangers)[:5]))
+        _log.warning("%s: groups.csv names %s, who are nowhere in people.csv", folder, names)

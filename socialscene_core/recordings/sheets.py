@@ -22,7 +22,8 @@ _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 100
 _OWN_UNIT = re.compile(r"\s*[(\[](m|s|rad)[)\]]$")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
-_WHOLE = re.compile(r"[+-]?\d{1,18}(?=([.,]00?)?$)")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_LARGEST_WHOLE = 2**53
 _FORMULA = re.compile(r"'*([=+@\t\r]|-(?!\d+$))")
 
 
@@ -81,9 +82,10 @@ class Sheet:
         cells = self._cells[name]
         parsed = {}
         for cell in dict.fromkeys(cells):
-            if not (digits := _WHOLE.match(cell.strip())):
-                raise self.error(cells.index(cell), f"{name} must be a whole number, not '{cell}'")
-            parsed[cell] = int(digits[0])
+            if (value := _whole_number(cell.strip())) is None:
+                problem = f"{name} must be a whole number with no separator, not '{cell}'"
+                raise self.error(cells.index(cell), problem)
+            parsed[cell] = value
         return [parsed[cell] for cell in cells]
 
     def _number(self, name: str, row: int, cell: str) -> float:
@@ -141,6 +143,16 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 
 def _column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", _OWN_UNIT.sub("", heading.strip().lstrip("# ").lower()))
+
+
+def _whole_number(cell: str) -> int | None:
+    """Floats such as 12.0 and 1.2e+01 count, but 1.000 may be one or a thousand."""
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    exact = value.is_integer() and abs(value) <= _LARGEST_WHOLE
+    return int(value) if exact and not _MAYBE_THOUSANDS.fullmatch(cell) else None
 
 
 def _is_comment(row: list[str], width: int) -> bool:

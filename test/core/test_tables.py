@@ -48,6 +48,7 @@ SAVED_OTHERWISE = {
     "unsorted": "\n".join([HEADER, *reversed(ROWS)]),
     "byte-order mark": "\ufeff" + CLEAN,
     "windows": CLEAN.replace("\n", "\r\n"),
+    "frames as floats": CLEAN.replace("\n0,", "\n0.000,").replace("\n1,", "\n1.0e+00,"),
     "header again": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "other columns": "\n".join(f"note,{line}," for line in CLEAN.split()),
 }
@@ -130,6 +131,13 @@ def test_listed_frames_with_no_group_are_labelled(read, tmp_path):
     (tmp_path / "labelled_frames.txt").write_text("0\n1\n")
     by_frame = read_dataset(tmp_path).labels[""]
     assert [by_frame["", n].groups for n in (0, 1)] == [[frozenset("ab")], []]
+
+
+def test_a_mistyped_id_in_the_labels_is_named(read, tmp_path, caplog):
+    read(CLEAN)
+    (tmp_path / "groups.csv").write_text("frame,group,id\n0,1,a\n0,1,bb\n")
+    read_dataset(tmp_path)
+    assert "'bb'" in caplog.text
 
 
 def test_labels_of_other_people_are_refused(read, tmp_path):
