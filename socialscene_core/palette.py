@@ -1,5 +1,7 @@
 """The colours of pictures and markers, chosen to stay apart for colour-blind readers."""
 
+from collections.abc import Sequence
+
 Color = tuple[float, float, float]
 
 INK: Color = (0.15, 0.17, 0.21)
@@ -19,5 +21,11 @@ _GROUPS: tuple[Color, ...] = (
 )
 
 
-def group_color(group_id: int) -> Color:
-    return _GROUPS[(group_id - 1) % len(_GROUPS)]
+def group_colors(ids: Sequence[int]) -> list[Color]:
+    """A colour for each group, by its id. Where an older group has that one, the next free one."""
+    chosen: dict[int, Color] = {}
+    for rank, group in enumerate(sorted(ids)):
+        wanted = [_GROUPS[(group - 1 + step) % len(_GROUPS)] for step in range(len(_GROUPS))]
+        free = (color for color in wanted if color not in chosen.values())
+        chosen[group] = next(free) if rank < len(_GROUPS) else wanted[0]
+    return [chosen[group] for group in ids]

@@ -6,7 +6,7 @@ import numpy as np
 
 from socialscene_core.messages.common import New, set_xy
 from socialscene_core.messages.markers import Markers
-from socialscene_core.palette import GREY, group_color
+from socialscene_core.palette import GREY, group_colors
 from socialscene_core.scene import Groups, Level, People
 
 _OPACITY = {Level.MEMBER: 0.95, Level.ASSOCIATE_IN: 0.55, Level.ASSOCIATE_OUT: 0.35}
@@ -76,7 +76,7 @@ def read_groups(message: Any, people: People) -> Groups:
 def draw_groups(markers: Markers, groups: Groups) -> None:
     """O-spaces, and people in their group's colour: the less involved, the fainter."""
     people = groups.people
-    colors = [*map(group_color, groups.ids), GREY]
+    colors = [*group_colors(groups.ids), GREY]
     for center, radius, color in zip(groups.center, groups.radius, colors, strict=False):
         markers.disc(center, max(radius, 0.1), color, alpha=0.4)
     for row, (group, level) in enumerate(zip(groups.group_of, groups.level, strict=True)):

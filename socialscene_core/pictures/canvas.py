@@ -29,9 +29,11 @@ _FLOOR, _GRID, _FURNITURE = "#f8f7f4", "#e9e7e1", "#d9d4c9"
 _MARGIN = 1.0
 _LONG_SIDE_INCHES, _CAPTION_INCHES = 8.0, 0.45
 _MOST_NAMED = 80
+_SMALLEST_TYPE, _LARGEST_TYPE = 6.0, 11.0  # points
 _CIRCLE = unit(np.linspace(0, 2 * np.pi, 28))
 # Outlines of someone at the origin who faces +x, in metres.
-_SHOULDERS, _HEAD = _CIRCLE * (0.13, 0.25), _CIRCLE * 0.095 + (0.035, 0)
+_HEAD_RADIUS = 0.12
+_SHOULDERS, _HEAD = _CIRCLE * (0.14, 0.26), _CIRCLE * _HEAD_RADIUS
 _GAZE = np.vstack([(0, 0), 0.5 * unit(np.linspace(-0.5, 0.5, 8))])
 _UNTURNED = _CIRCLE * 0.19
 
@@ -98,15 +100,18 @@ class Canvas:
         turned = people.take(known)
         self._shapes(_placed(_GAZE, turned), edges[known], "none", zorder=3, alpha=0.25)
         self._shapes(_placed(_SHOULDERS, turned), faces[known], edges[known], zorder=5)
-        self._shapes(_placed(_HEAD, turned), [INK], [WHITE], zorder=6, linewidths=0.6)
         self._shapes(people.xy[~known, None] + _UNTURNED, faces[~known], edges[~known], zorder=5)
+        self._shapes(people.xy[:, None] + _HEAD, [INK], [WHITE], zorder=6, linewidths=0.6)
         if len(people) <= _MOST_NAMED:
-            behind = people.xy - 0.36 * unit(np.where(known, people.yaw, np.pi / 2))
-            for name, xy in zip(people.ids, behind, strict=True):
-                self.label(xy, name)
+            self._name(people)
 
     def label(self, xy: Any, text: str, color: Any = INK, size: float = 8) -> None:
-        style: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 8, "clip_on": True}
+        style: dict[str, Any] = {
+            "ha": "center",
+            "va": "center_baseline",
+            "zorder": 8,
+            "clip_on": True,
+        }
         self.axes.text(xy[0], xy[1], _literal(text), color=color, fontsize=size, **style)
 
     def save(self, path: Path) -> None:
@@ -124,6 +129,17 @@ class Canvas:
                 draw(shown)
                 self._draw_legend()
                 writer.grab_frame()
+
+    def _name(self, people: People) -> None:
+        """An id goes on the head where it fits, since in a crowd one beside it is ambiguous."""
+        head = 2 * _HEAD_RADIUS * 72 * _LONG_SIDE_INCHES / self._size.max()
+        behind = people.xy - 0.36 * unit(np.where(people.facing_known, people.yaw, np.pi / 2))
+        for name, on, beside in zip(people.ids, people.xy, behind, strict=True):
+            size = min(1.25 * head / max(len(name), 2), _LARGEST_TYPE)
+            if size >= _SMALLEST_TYPE:
+                self.label(on, name, WHITE, size)
+            else:
+                self.label(beside, name)
 
     def _shapes(self, outlines: Any, faces: Any, edges: Any, **style: Any) -> None:
         style = {"facecolors": faces, "edgecolors": edges, "linewidths": 1.3} | style

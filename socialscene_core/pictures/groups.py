@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from socialscene_core.geometry import length
-from socialscene_core.palette import BLUE, GREY, group_color
+from socialscene_core.palette import BLUE, GREY, group_colors
 from socialscene_core.pictures.canvas import Canvas, tint
 from socialscene_core.scene import Groups, Level
 
@@ -21,8 +21,8 @@ _WALKING_SPEED = 0.4
 def draw_groups(canvas: Canvas, groups: Groups, numbered: bool = False) -> None:
     """With `numbered`, each o-space shows its group's id."""
     people, axes = groups.people, canvas.axes
-    group_colors = [*map(group_color, groups.ids), GREY]
-    for row, color in enumerate(group_colors[:-1]):
+    by_group = [*group_colors(groups.ids), GREY]
+    for row, color in enumerate(by_group[:-1]):
         center, radius = groups.center[row], max(groups.radius[row], _SMALLEST_O_SPACE)
         axes.add_patch(Circle(tuple(center), radius, fc=(*color, 0.16), ec=(*color, 0.6), zorder=2))
         for person in np.flatnonzero(groups.group_of == row):
@@ -33,7 +33,7 @@ def draw_groups(canvas: Canvas, groups: Groups, numbered: bool = False) -> None:
             axes.arrow(*center, *groups.velocity[row], color=color, width=0.03, lw=0, zorder=4)
         if numbered:
             canvas.label(center, f"group {groups.ids[row]}", color, size=9)
-    colors = [group_colors[group] for group in groups.group_of]
+    colors = [by_group[group] for group in groups.group_of]
     strengths = [_LOOKS[Level(level)][1] for level in groups.level]
     canvas.people(people, colors, list(map(tint, colors, strengths)))
     _add_keys(canvas)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.geometry import Floats, rotate, wrap
-from socialscene_core.palette import INK, Color, group_color
+from socialscene_core.palette import INK, Color, group_colors
 from socialscene_core.scene import People
 from socialscene_core.simulation.laser import Legs
 
@@ -64,7 +64,7 @@ class Puppets:
         """The model of them all. Each person is a nested model, whose pose Gazebo publishes."""
         people = self._first
         bodies = (
-            _person(name, f"{x} {y} 0 0 0 {yaw}", group_color(row), radius)
+            _person(name, f"{x} {y} 0 0 0 {yaw}", group_colors([row])[0], radius)
             for row, (name, (x, y), yaw, radius) in enumerate(
                 zip(people.ids, people.xy, people.yaw, self._leg_radii, strict=True)
             )

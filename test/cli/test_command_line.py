@@ -8,7 +8,7 @@ from matplotlib.image import imread
 from PIL import Image
 
 from socialscene_core.cli.main import COMMANDS
-from socialscene_core.palette import group_color
+from socialscene_core.palette import group_colors
 from support.cli import read_rows
 from support.scenes import PARTY
 
@@ -78,8 +78,12 @@ def test_a_mistake_is_one_line_and_costs_nothing(cli, table, words, cause):
 def test_a_picture_shows_each_group_in_its_colour(cli, table, tmp_path):
     assert cli("render", table, "-o", tmp_path / "out.png").code == 0
     pixels = imread(tmp_path / "out.png")[..., :3]
-    areas = [(abs(pixels - group_color(n)) < 0.01).all(axis=-1).sum() for n in (1, 2, 3)]
+    areas = [(abs(pixels - color) < 0.01).all(axis=-1).sum() for color in group_colors([1, 2, 3])]
     assert [area > 1000 for area in areas] == [True, True, False]
+
+
+def test_groups_in_one_picture_do_not_share_a_colour():
+    assert len(set(group_colors([1, 9, 17, 2]))) == 4
 
 
 def test_a_game_is_drawn_with_its_roles(cli, tmp_path):
