@@ -1,6 +1,5 @@
 """The histograms, the Parzen classifier and the involvement that the stage reports."""
 
-
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
