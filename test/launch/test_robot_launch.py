@@ -60,7 +60,11 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
         scan = laser.scan(people_of([("p", 3.0, 2.5, 3.0)], t), Pose(1.0, 2.5, 0.0))
         scans.publish(scan_message(new, header_message(new, t, "laser"), scan))
 
-    ros.wait_for(lambda: all(groups[r] and people[r] and people[r][-1].people for r in "ab"), send)
+    def tracking(heard):
+        """Until it has discovered TF, a tracker works in the sensor's frame."""
+        return heard and heard[-1].people and heard[-1].header.frame_id == "odom"
+
+    ros.wait_for(lambda: all(groups[robot] and tracking(people[robot]) for robot in "ab"), send)
     for robot, x in (("a", 10.0), ("b", -8.0)):
         found = [person.pose.position.x for person in people[robot][-1].people]
         assert found == pytest.approx([x], abs=0.3)
