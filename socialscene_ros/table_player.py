@@ -9,13 +9,13 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 
+from socialscene_core.messages.common import LAST_STAMP
 from socialscene_core.recordings.sources import read_frames
 from socialscene_core.scene import Frame, People
 from socialscene_core.settings import Settings, setting
 from socialscene_core.timeline import MAX_GAP, follows
 from socialscene_ros.node import LOSSLESS_DEPTH, SocialNode
 
-_LAST_STAMP = 2**31 - 1
 # Seconds for the listeners further on to be found too. DDS announces itself once in 3 s.
 _DISCOVERY_TIME = 3.5
 _POLL, _SHORTEST_WAIT = 0.05, 1e-5
@@ -87,7 +87,7 @@ def _as_one_stream(frames: Iterable[Frame], frame_id: str) -> Iterator[People]:
     sequence, shift, last = None, 0.0, -math.inf
     for name, _, people in frames:
         if name != sequence:
-            sequence, shift = name, 0.0 if 0 <= people.t < _LAST_STAMP else -math.floor(people.t)
+            sequence, shift = name, 0.0 if 0 <= people.t < LAST_STAMP else -math.floor(people.t)
             if follows(last, people.t + shift):
                 shift += 2 * MAX_GAP
         last = people.t + shift

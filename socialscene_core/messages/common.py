@@ -15,6 +15,8 @@ from socialscene_core.transforms import Transform, TransformBuffer
 _CORE = Path(__file__).resolve().parents[1]
 DEFINITIONS = _CORE / "msg" if (_CORE / "msg").is_dir() else _CORE.parent / "msg"
 
+LAST_STAMP = 2**31 - 1  # A stamp's seconds are an int32.
+
 
 class New(Protocol):
     def __call__(self, typename: str, /, **fields: Any) -> Any:

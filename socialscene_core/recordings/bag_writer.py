@@ -11,11 +11,10 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from socialscene_core.errors import InputError
 from socialscene_core.files import whole
+from socialscene_core.messages.common import LAST_STAMP
 from socialscene_core.recordings.bag_types import known_types
 
 MessageWriter = Callable[[str, float, Any], None]
-
-_LAST_STAMP = 2**31 - 1
 
 
 @contextmanager
@@ -25,7 +24,7 @@ def mcap_writer(path: Path) -> Iterator[MessageWriter]:
     connections: dict[str, Any] = {}
 
     def write(topic: str, t: float, message: Any) -> None:
-        if not 0 <= t < _LAST_STAMP:
+        if not 0 <= t < LAST_STAMP:
             raise InputError(f"a bag's times are seconds since 1970, so it cannot hold t = {t:g}")
         typename = message.__msgtype__
         if topic not in connections:

@@ -7,7 +7,7 @@ from ament_index_python import get_package_prefix
 from socialscene_core.messages.common import header_message, transform_message
 from socialscene_core.messages.people import people_message
 from socialscene_ros.interfaces import new
-from socialscene_ros.session import TIMEOUT, Session, qos  # noqa: F401
+from socialscene_ros.session import Session
 
 
 def as_message(people):
