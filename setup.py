@@ -6,6 +6,8 @@ from setuptools import find_packages, setup
 setup(
     packages=[*find_packages(include=["socialscene_core*"]), "socialscene_core.msg"],
     package_dir={"socialscene_core.msg": "msg"},
-    package_data={"": ["*.msg", "definitions/*/*.msg", "models/*.npz", "py.typed"]},
+    package_data={
+        "": ["*.msg", "definitions/*/*.msg", "models/*.npz", "models/*/*.txt", "py.typed"]
+    },
     include_package_data=False,
 )

@@ -8,21 +8,21 @@ import numpy as np
 from benchmarks.approach_frames import real_frames
 from benchmarks.approach_outcomes import SETTINGS, Outcome, causes
 from benchmarks.report import data_parser, print_table
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Code, Request
-from socialscene_core.approach.situation import Situation, Sweep
-from socialscene_core.approach.verdicts import Truth, judge
-from socialscene_core.geometry import length
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest, ResultCode
+from socialscene_core.approach.world_state import PosedScan, WorldState
+from socialscene_core.common.geometry import Pose, length
+from socialscene_core.common.transforms import Transform
+from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.scene import Groups, People, Pose, Scan
-from socialscene_core.simulation.bodies import BODY_RADIUS, ROBOT_RADIUS
-from socialscene_core.simulation.joining import STEP, drive
-from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.scene import Groups, People, Scan
+from socialscene_core.simulation.closed_loop import STEP, drive
+from socialscene_core.simulation.crowd.style import Style
+from socialscene_core.simulation.locomotion import BODY_RADIUS, ROBOT_RADIUS
 from socialscene_core.simulation.mingling import Mingling
-from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
 from socialscene_core.simulation.room import Room
-from socialscene_core.simulation.styles import Style
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import SimulatedLaser
+from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
 # The simulator pushes people away from this near the robot's edge, so it counts as contact.
 CONTACT = ROBOT_RADIUS + BODY_RADIUS - SETTINGS.robot_radius + 0.01
@@ -41,11 +41,11 @@ class Party:
         self._scene.step(10.0)
         while not self._scene.labels.groups:
             self._scene.step(5.0)
-        self.run: list[Truth] = []
+        self.run: list[GroundTruth] = []
 
     def __call__(self, robot: Pose) -> tuple[Groups, Scan]:
         people = self._scene.step(STEP, robot)
-        self.run.append(Truth(robot, people, self._scene.labels.groups))
+        self.run.append(GroundTruth(robot, people, self._scene.labels.groups))
         return self._finder.update(self._tracker.update(people)), self._laser.scan(people, robot)
 
     def request(self) -> tuple[frozenset[str], str, Pose]:
@@ -75,7 +75,7 @@ def party_run(seed: int) -> PartyOutcome:
     """A group lasts if one labelled group always holds most of it, and does not walk away."""
     party = Party(seed)
     hosts, person, start = party.request()
-    mission = Mission(Request(person_id=person), SETTINGS)
+    mission = JoinTask(JoinRequest(person_id=person), SETTINGS)
     for _ in drive(mission, start, party):
         pass
     heirs = [
@@ -83,7 +83,7 @@ def party_run(seed: int) -> PartyOutcome:
     ]
     lasted = all(2 * len(hosts & set(ids)) > len(hosts) for ids in heirs)
     lasted = lasted and not _walked_off(party.run[0].people, party.run[-1].people, hosts)
-    verdict = judge(party.run, heirs[-1] or hosts)
+    verdict = evaluate_run(party.run, heirs[-1] or hosts)
     places = np.array([truth.robot[:2] for truth in party.run])
     to_furniture = party.room.clearance(places).min() - SETTINGS.robot_radius
     outcome = Outcome(mission.plan.code, verdict, STEP * (len(places) - 1))
@@ -121,11 +121,11 @@ def plan_times(seed: int) -> None:
     for number in range(30):
         people, robot = Mingling(seed + number, room, Style(people=50)).step(5.0), Pose(0.6, 0.6, 0)
         groups, scan = GroupFinder().update(people), SimulatedLaser(room).scan(people, robot)
-        situation = Situation(people.t, robot, groups, Sweep(scan, Transform.of_pose(robot)))
+        situation = WorldState(people.t, robot, groups, PosedScan(scan, Transform.of_pose(robot)))
         farthest = groups.ids[length(groups.center).argmax()]
-        mission = Mission(Request(group_id=farthest, plan_only=True), SETTINGS)
+        mission = JoinTask(JoinRequest(group_id=farthest, plan_only=True), SETTINGS)
         started = time.process_time()
-        if mission.update(situation).code == Code.PLANNED:
+        if mission.update(situation).code == ResultCode.PLANNED:
             times.append(1e3 * (time.process_time() - started))
     row = [len(times), f"{np.median(times):.0f} ms", f"{max(times):.0f} ms"]
     print_table("A plan across 20 x 20 m with 50 people", ["Plans", "Median", "Slowest"], [row])

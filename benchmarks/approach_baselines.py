@@ -2,38 +2,40 @@
 
 import numpy as np
 
-from socialscene_core.approach.plans import Code
-from socialscene_core.approach.routes import Routes
+from socialscene_core.approach.planner import DijkstraPlanner
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.shapes import Grid, between
-from socialscene_core.geometry import Floats, heading, length
-from socialscene_core.scene import Groups, Pose
-from socialscene_core.simulation.joining import STEP
+from socialscene_core.approach.shapes import Grid
+from socialscene_core.approach.types import ResultCode
+from socialscene_core.common.geometry import Floats, Pose, heading, length, sample_segments
+from socialscene_core.scene import Groups
+from socialscene_core.simulation.closed_loop import STEP
 
 _SETTINGS = ApproachSettings()
 _KEEP = _SETTINGS.keep_from_people() + 0.05
 _ARRIVED = 1.0  # From the nearest member.
 
 
-def straight_to_centroid(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+def straight_to_centroid(groups: Groups, person: str, start: Pose) -> tuple[ResultCode, list[Pose]]:
     """Heeds nobody on the way, and stops at the first member."""
     members = _members(groups, person)
-    line = between(np.array(start[:2]), members.mean(axis=0), 500)
+    line = sample_segments(np.array(start[:2]), members.mean(axis=0), 500)
     arrived = np.append(_gaps(line[:-1], members) < _ARRIVED, True)
-    return Code.JOINED, _driven(line[: arrived.argmax() + 1], members)
+    return ResultCode.JOINED, _driven(line[: arrived.argmax() + 1], members)
 
 
-def nearest_free_place(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
+def nearest_free_place(groups: Groups, person: str, start: Pose) -> tuple[ResultCode, list[Pose]]:
     """The shortest path that keeps clear of everyone, to any place beside a member."""
     members, here = _members(groups, person), np.array(start[:2])
     grid = Grid.around(np.vstack([here, groups.people.xy]), 2.0)
-    routes = Routes(
+    routes = DijkstraPlanner(
         grid, np.where(_gaps(grid.centers, groups.people.xy) < _KEEP, np.inf, 1.0), here
     )
     way = np.where(_gaps(grid.centers, members) < _ARRIVED, routes.total, np.inf)
     if np.isinf(way.min()):
-        return Code.BLOCKED, [start]
-    return Code.JOINED, _driven(routes.path_to(grid.centers.reshape(-1, 2)[way.argmin()]), members)
+        return ResultCode.BLOCKED, [start]
+    return ResultCode.JOINED, _driven(
+        routes.path_to(grid.centers.reshape(-1, 2)[way.argmin()]), members
+    )
 
 
 def _members(groups: Groups, person: str) -> Floats:

@@ -10,15 +10,15 @@ import numpy as np
 from benchmarks.approach_baselines import nearest_free_place, straight_to_centroid
 from benchmarks.approach_outcomes import SETTINGS, Outcome, causes
 from benchmarks.report import print_table
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Code, Request
-from socialscene_core.approach.situation import Situation
-from socialscene_core.approach.verdicts import NEAREST, SLOW, Truth, judge
-from socialscene_core.geometry import length, unit
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest, ResultCode
+from socialscene_core.approach.world_state import WorldState
+from socialscene_core.common.geometry import Pose, length, unit
+from socialscene_core.evaluation.approach import NEAREST, SLOW, GroundTruth, evaluate_run
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.recordings.datasets import Labels, read_dataset
-from socialscene_core.scene import Groups, Level, People, Pose
-from socialscene_core.simulation.joining import STEP, Replay, drive
+from socialscene_core.io.tables.dataset import Labels, read_dataset
+from socialscene_core.scene import Groups, InvolvementLevel, People
+from socialscene_core.simulation.closed_loop import STEP, Replay, drive
 
 
 class Case(NamedTuple):
@@ -48,17 +48,17 @@ def real_cases(data: Path, count: int, seed: int) -> Iterator[Case]:
         yield Case(name, people, groups, hosts, str(rng.choice(sorted(hosts))), Pose(x, y, yaw))
 
 
-def ours(groups: Groups, person: str, start: Pose) -> tuple[Code, list[Pose]]:
-    mission = Mission(Request(person_id=person), SETTINGS)
+def ours(groups: Groups, person: str, start: Pose) -> tuple[ResultCode, list[Pose]]:
+    mission = JoinTask(JoinRequest(person_id=person), SETTINGS)
     moments = list(drive(mission, start, Replay([groups])))
     return mission.plan.code, [moment.robot for moment in moments]
 
 
-def real_run(case: Case, method: Callable[..., tuple[Code, list[Pose]]]) -> Outcome:
+def real_run(case: Case, method: Callable[..., tuple[ResultCode, list[Pose]]]) -> Outcome:
     code, poses = method(GroupFinder().update(case.people), case.person, case.start)
     held = (replace(case.people, t=STEP * step) for step in range(len(poses)))
-    run = [Truth(pose, people, case.groups) for pose, people in zip(poses, held, strict=True)]
-    return Outcome(code, judge(run, case.hosts), STEP * (len(run) - 1))
+    run = [GroundTruth(pose, people, case.groups) for pose, people in zip(poses, held, strict=True)]
+    return Outcome(code, evaluate_run(run, case.hosts), STEP * (len(run) - 1))
 
 
 def suits_with_true_groups(case: Case) -> bool:
@@ -68,15 +68,15 @@ def suits_with_true_groups(case: Case) -> bool:
     groups = replace(
         GroupFinder().update(people),
         group_of=group_of,
-        level=np.where(group_of < 0, Level.SINGLETON, Level.MEMBER),
+        level=np.where(group_of < 0, InvolvementLevel.SINGLETON, InvolvementLevel.MEMBER),
         ids=tuple(range(1, len(rows) + 1)),
         center=np.array([people.xy[members].mean(axis=0) for members in rows]),
         radius=np.zeros(len(rows)),
         confidence=np.ones(len(rows)),
     )
-    mission = Mission(Request(person_id=case.person, plan_only=True), SETTINGS)
-    place = mission.update(Situation(people.t, case.start, groups)).place
-    return place is not None and judge([Truth(place, people, [])], case.hosts).joined
+    mission = JoinTask(JoinRequest(person_id=case.person, plan_only=True), SETTINGS)
+    place = mission.update(WorldState(people.t, case.start, groups)).place
+    return place is not None and evaluate_run([GroundTruth(place, people, [])], case.hosts).joined
 
 
 def is_detected(case: Case) -> bool:

@@ -13,10 +13,10 @@ from rosbags.typesys import Stores, get_typestore
 
 from benchmarks import tf2_agreement
 from benchmarks.report import data_parser, print_table
-from socialscene_core.messages.common import seconds, set_seconds
-from socialscene_core.recordings.bag_people import read_bag
-from socialscene_core.recordings.bag_types import known_types
-from socialscene_core.recordings.bags import open_bag
+from socialscene_core.io.bags.reader import open_bag
+from socialscene_core.io.bags.tracking import read_bag
+from socialscene_core.io.bags.typestore import known_types
+from socialscene_core.io.messages.common import seconds, set_seconds
 
 _SCAN, _TOPIC = "sensor_msgs/msg/LaserScan", "/scan_base2"
 # The kernel's own peak for a child starts at its parent's size, so the child reports its own.

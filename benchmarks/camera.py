@@ -9,26 +9,26 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.report import data_parser, print_table
-from socialscene_core.geometry import heading, length, wrap
+from socialscene_core.common.geometry import Pose, heading, length, wrap
+from socialscene_core.common.transforms import Transform
+from socialscene_core.evaluation.groups import TOLERANCES, Score, frame_rates
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.learning.group_scores import TOLERANCES, Score, frame_rates
-from socialscene_core.messages.common import seconds
-from socialscene_core.perception.camera import CameraDetector, Shot, Sighting
-from socialscene_core.perception.depth import DepthImage
-from socialscene_core.perception.laser import LaserDetector
+from socialscene_core.io.messages.common import seconds
+from socialscene_core.io.tables.dataset import Labels
+from socialscene_core.perception.camera.depth import DepthImage
+from socialscene_core.perception.camera.detector import CameraDetections, CameraDetector, RGBDFrame
+from socialscene_core.perception.laser.detector import LaserDetector
 from socialscene_core.perception.skeletons import locate_bodies
-from socialscene_core.perception.tracker import Tracker
-from socialscene_core.recordings.datasets import Labels
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.camera import Camera, SimulatedCamera, skeletons_of
-from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.perception.tracking.tracker import Tracker
+from socialscene_core.scene import People
 from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.room import reception_hall
-from socialscene_core.transforms import Transform
-from socialscene_ros.session import Session, keep_to_this_machine
+from socialscene_core.simulation.sensors.laser import SimulatedLaser
 from support import clip
 from support.camera import lens_of
 from support.camera_rig import CameraRig
+from support.simulated_camera import Camera, SimulatedCamera, skeletons_of
+from tools.session import Session, keep_to_this_machine
 
 SEED = 8000  # Nothing was tuned on this or on those after it.
 SAME_PERSON = 0.5  # metres
@@ -36,8 +36,8 @@ AWAY = np.cos(np.radians(45))
 SENSORS = {"Laser": ["laser"], "Camera": ["camera"], "Both": ["laser", "camera"]}
 
 
-def look(detector: CameraDetector, t: float, colour, depth) -> Sighting:
-    return detector.update(Shot(t, colour, DepthImage(depth), lens_of(colour)))
+def look(detector: CameraDetector, t: float, colour, depth) -> CameraDetections:
+    return detector.update(RGBDFrame(t, colour, DepthImage(depth), lens_of(colour)))
 
 
 def clip_figures(data: Path) -> None:

@@ -8,14 +8,14 @@ import argparse
 import numpy as np
 
 from benchmarks.report import print_table
-from socialscene_core.geometry import length
+from socialscene_core.common.geometry import length
 from socialscene_core.play.roles import Role
 from socialscene_core.simulation.room import reception_hall
-from socialscene_ros.gazebo.joining import join
-from socialscene_ros.gazebo.simulation import Simulation
-from socialscene_ros.gazebo.watching import UNTRACKED, Sightings, watch
-from socialscene_ros.gazebo.world import WorldSettings
-from socialscene_ros.session import keep_to_this_machine
+from socialscene_ros.sim.gazebo.world import WorldSettings
+from tools.gazebo_scenario.joining import join
+from tools.gazebo_scenario.simulation import Simulation
+from tools.gazebo_scenario.watching import UNTRACKED, Sightings, watch
+from tools.session import keep_to_this_machine
 
 RUNS, GAMES = 10, 4
 FROM_FURNITURE, FROM_PEOPLE = 0.6, 2.5

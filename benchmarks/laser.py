@@ -13,12 +13,12 @@ import numpy as np
 from scipy.cluster.hierarchy import fclusterdata
 
 from benchmarks.report import data_parser, print_table
-from socialscene_core.geometry import length, unit
-from socialscene_core.learning import real_legs
-from socialscene_core.perception.laser import LaserDetector
-from socialscene_core.perception.tracker import Tracker
+from socialscene_core.common.geometry import length, unit
+from socialscene_core.common.threads import use_one_blas_thread
+from socialscene_core.learning.shipped.data import real_legs
+from socialscene_core.perception.laser.detector import LaserDetector
+from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.scene import People, Scan
-from socialscene_core.threads import use_one_blas_thread
 
 FOLLOWING = Path("following", "person_following_outdoor_1.bag"), "/scan_base2"
 MATCH, FROZEN_MATCH = 0.75, 0.5

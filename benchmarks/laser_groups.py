@@ -10,16 +10,16 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from benchmarks.report import data_parser, print_table
-from socialscene_core.geometry import Floats, heading, length, unit, wrap
+from socialscene_core.common.geometry import Floats, Pose, heading, length, unit, wrap
+from socialscene_core.common.transforms import Transform
+from socialscene_core.evaluation.groups import Score, frame_rates
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.learning.group_scores import Score, frame_rates
-from socialscene_core.perception.laser import LaserDetector
-from socialscene_core.perception.tracker import Tracker
-from socialscene_core.recordings.datasets import Labels, read_dataset
-from socialscene_core.scene import Groups, People, Pose, Scan
-from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.io.tables.dataset import Labels, read_dataset
+from socialscene_core.perception.laser.detector import LaserDetector
+from socialscene_core.perception.tracking.tracker import Tracker
+from socialscene_core.scene import Groups, People, Scan
 from socialscene_core.simulation.room import Room
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import SimulatedLaser
 
 SETS = ("cocktail_party", "salsa_ps", "salsa_cpp")
 SCORED = (300.0, 1200.0)  # seconds of each set; the tracker was tuned on earlier ones

@@ -12,15 +12,16 @@ from itertools import pairwise
 import numpy as np
 
 from benchmarks.report import data_parser, print_table
-from socialscene_core.geometry import rotate
+from socialscene_core.common.geometry import rotate
+from socialscene_core.evaluation.cross_validation import folds
+from socialscene_core.evaluation.groups import Detections, detect, score_groups
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.learning.group_scores import Detections, detect, score_groups
-from socialscene_core.learning.venues import folds, train_venue
-from socialscene_core.recordings.datasets import Dataset, Labels, read_dataset
+from socialscene_core.io.tables.dataset import Dataset, Labels, read_dataset
+from socialscene_core.learning.venue import train_venue
 from socialscene_core.scene import Groups, People
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling, mingling_dataset, varied_dataset
-from socialscene_core.simulation.noise import TrackerNoise
-from socialscene_core.simulation.styles import Style
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 FIRST_SEED = 20_000  # Nothing was trained or tuned on the scenes from this seed on.
 NOISE = TrackerNoise(position_noise=0.05, yaw_noise=0.25)

@@ -12,26 +12,26 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.report import print_table
-from socialscene_core.geometry import heading, length, wrap
-from socialscene_core.groups.parzen import Parzen
-from socialscene_core.groups.social_prior import FEATURES, ORIENTATION, PROXIMITY, SIZE
+from socialscene_core.common.geometry import heading, length, wrap
+from socialscene_core.evaluation.groups import Detections, detect, score_associates
+from socialscene_core.groups.associates.features import FEATURES, ORIENTATION, PROXIMITY, SIZE
+from socialscene_core.groups.associates.parzen import Parzen
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.io.tables.dataset import Dataset, Labels
 from socialscene_core.learning.fit_associates import Examples, examples_of, fit_parzen
-from socialscene_core.learning.group_scores import Detections, detect, score_associates
 from socialscene_core.learning.labelled import member_rows
-from socialscene_core.learning.ship_associates import training_scenes
-from socialscene_core.learning.venues import train_venue
-from socialscene_core.recordings.datasets import Dataset, Labels
-from socialscene_core.scene import Level
+from socialscene_core.learning.shipped.associates import training_scenes
+from socialscene_core.learning.venue import train_venue
+from socialscene_core.scene import InvolvementLevel
 from socialscene_core.simulation.mingling import mingling_dataset, varied_dataset
-from socialscene_core.simulation.noise import TrackerNoise
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 # Nothing was trained or tuned on the scenes from this seed on.
 FIRST_SEED = 9000
 SECONDS, RATE = 120.0, 2.0
 # How near to a member (m) and how little turned from the group (rad) each one wants an associate.
 SIMULATED_ANNOTATORS = ((1.0, 2.5), (1.3, 1.5), (1.6, 1.0))
-EDGE = [Level.ASSOCIATE_OUT, Level.ASSOCIATE_IN]
+EDGE = [InvolvementLevel.ASSOCIATE_OUT, InvolvementLevel.ASSOCIATE_IN]
 SCORES = ["", "Precision", "Recall", "F1"]
 
 
@@ -58,7 +58,7 @@ def by_rule(dataset: Dataset, reach: float, turn: float = np.inf) -> Detections:
             middle = offsets[group_of == group_of[nearest]].mean(axis=0)
             turned = abs(wrap(heading(middle) - people.yaw[row]))
             if length(offsets[nearest]) <= reach and turned <= turn:
-                associates[people.ids[row]] = (Level.ASSOCIATE_OUT, "")
+                associates[people.ids[row]] = (InvolvementLevel.ASSOCIATE_OUT, "")
         found[sequence, number] = Labels(associates=associates)
     return found
 

@@ -7,19 +7,19 @@ import numpy as np
 
 from benchmarks.paper_associates import print_associate_tables, unseen_scenes
 from benchmarks.report import data_parser, print_table
-from socialscene_core.cli.evaluate_groups import detect_all
-from socialscene_core.groups.spatial_f import SpatialF
-from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.learning.fit_frustum import fit_frustum
-from socialscene_core.learning.group_scores import (
+from socialscene_core.evaluation.cross_validation import detect_all, folds
+from socialscene_core.evaluation.groups import (
     TOLERANCES,
     Detections,
     detect,
     mean_score,
     score_groups,
 )
-from socialscene_core.learning.venues import folds, model_of
-from socialscene_core.recordings.datasets import Dataset, read_dataset
+from socialscene_core.groups.spatial_f.detector import SpatialF
+from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.io.tables.dataset import Dataset, read_dataset
+from socialscene_core.learning.fit_frustum import fit_frustum
+from socialscene_core.learning.venue import model_of
 from socialscene_core.scene import People
 
 FOLDS = 5

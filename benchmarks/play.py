@@ -10,21 +10,21 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import data_parser, print_table
-from socialscene_core.learning.role_scores import RoleScore, score_finder, score_roles
+from socialscene_core.common.stage import run_stage
+from socialscene_core.evaluation.roles import RoleScore, score_finder, score_roles
+from socialscene_core.io.tables.people import read_table
+from socialscene_core.io.tables.roles import LabelledRoles, read_labelled
 from socialscene_core.play.roles import RULES, Role, Roles
 from socialscene_core.play.stage import PlaySettings, RoleFinder
-from socialscene_core.recordings.role_tables import Labelled, read_labelled
-from socialscene_core.recordings.tables import read_table
 from socialscene_core.scene import Frame
-from socialscene_core.simulation.joggers import Joggers
 from socialscene_core.simulation.mingling import mingling_dataset
-from socialscene_core.simulation.noise import TrackerNoise
-from socialscene_core.simulation.paper_tag import LINE_UPS, PaperRun, PaperTag
-from socialscene_core.simulation.play_sets import record
+from socialscene_core.simulation.play.joggers import Joggers
+from socialscene_core.simulation.play.moreno_poppe import LINE_UPS, PaperRun, PaperTag
+from socialscene_core.simulation.play.policy import TagStyle
+from socialscene_core.simulation.play.record import record
 from socialscene_core.simulation.room import Room, reception_hall
-from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 from socialscene_core.simulation.tag import TagGame
-from socialscene_core.stages import run_stage
 
 SEED = 70_000
 PAIRWISE, FILTER = PlaySettings(method="pairwise"), PlaySettings()
@@ -34,7 +34,7 @@ LIFELIKE = ((1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (2, 3), (2, 4), (1, 7))
 JITTER = TrackerNoise(position_noise=0.05, noise_drift=0.0)
 DROPOUTS = replace(JITTER, dropouts=0.03, id_changes=0.5)
 
-Recording = list[Labelled]
+Recording = list[LabelledRoles]
 
 
 def percent(share: float) -> str:
@@ -58,7 +58,7 @@ def lifelike_set(line_ups: Sequence[tuple[int, int]], room: Room, **style: str) 
 
 
 def no_game(frames: Iterable[Frame]) -> Recording:
-    return [Labelled(frame, np.full(len(frame.people), Role.NONE)) for frame in frames]
+    return [LabelledRoles(frame, np.full(len(frame.people), Role.NONE)) for frame in frames]
 
 
 def confusion(score: RoleScore) -> list[str]:

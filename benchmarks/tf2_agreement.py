@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from socialscene_core.transforms import NoTransformError, Transform, TransformBuffer
+from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
 
 _PYTHON = "/usr/bin/python3"
 _START, _SPAN = 1_700_000_000_000, 8_000  # Milliseconds, and within both buffers' ten seconds.

@@ -17,7 +17,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node, SetRemap
 
-from socialscene_ros.isolation import LOCAL_ONLY
+from socialscene_ros.common.isolation import LOCAL_ONLY
 
 ROBOT = Path(get_package_share_directory("socialscene"), "launch", "robot.launch.py")
 

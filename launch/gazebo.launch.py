@@ -24,14 +24,14 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node, SetRemap
 from yaml import safe_load
 
-from socialscene_ros.gazebo.world import (
+from socialscene_ros.common.isolation import LOCAL_ONLY
+from socialscene_ros.sim.gazebo.world import (
     SHARE,
     WorldSettings,
     bridge_command,
     gazebo_command,
     write_world,
 )
-from socialscene_ros.isolation import LOCAL_ONLY
 
 # The simulated robot keeps off every topic that a real one listens to.
 PRIVATE = ("cmd_vel", "scan", "odom", "map", "/tf", "/tf_static")
@@ -47,8 +47,8 @@ def generate_launch_description():
         *(
             DeclareLaunchArgument(
                 d.name,
-                default_value=str([*d.default] if d.many else d.default),
-                description=d.meaning,
+                default_value=str([*d.default] if d.is_list else d.default),
+                description=d.description,
             )
             for d in WorldSettings.declarations()
         ),

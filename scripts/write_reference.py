@@ -15,10 +15,10 @@ import rclpy
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from socialscene_core.settings import Declaration
-from socialscene_ros.bringup import NODES
-from socialscene_ros.node import NodeSettings
-from socialscene_ros.process import node_class
-from socialscene_ros.session import DOMAINS, keep_to_this_machine
+from socialscene_ros.common.base_node import NodeSettings
+from socialscene_ros.common.process import node_class
+from socialscene_ros.nodes.bringup import NODES
+from tools.session import DOMAINS, keep_to_this_machine
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -68,9 +68,9 @@ def parameter_table(declarations: Iterable[Declaration]) -> str:
         (
             f"`{d.name}`",
             f"`{json.dumps(d.default)}`",
-            ("a list, each " if d.many else "") + d.allowed,
-            "at start" if d.fixed else "any time",
-            d.meaning.replace("|", r"\|"),
+            ("a list, each " if d.is_list else "") + d.allowed,
+            "at start" if d.read_only else "any time",
+            d.description.replace("|", r"\|"),
         )
         for d in declarations
     ]
@@ -125,7 +125,7 @@ def reference() -> Iterator[str]:
     yield INTRODUCTION
     yield parameter_table(NodeSettings.declarations())
     for name in (*NODES, "bringup"):
-        summary = import_module(f"socialscene_ros.{name}").__doc__ or ""
+        summary = import_module(f"socialscene_ros.nodes.{name}").__doc__ or ""
         yield f"## {name}\n\n{summary.splitlines()[0]}\n"
         yield from filter(None, (topic_table(name), parameter_table(own_declarations(name))))
 
@@ -137,7 +137,7 @@ def parameter_file() -> Iterator[str]:
         yield f"\n/**/{name}:\n  ros__parameters:"
         for d in own_declarations(name):
             values = f" ({d.allowed})" if d.choices or d.bounds else ""
-            lines = textwrap.wrap(f"{d.meaning}{values}.", 94)
+            lines = textwrap.wrap(f"{d.description}{values}.", 94)
             yield from (f"    # {line}" for line in lines)
             # ROS cannot read an empty list from a file.
             yield f"    {'# ' * (d.default == ())}{d.name}: {json.dumps(d.default)}"

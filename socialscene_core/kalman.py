@@ -6,10 +6,10 @@ axes share one covariance of position and velocity, [[pp, pv], [pv, vv]].
 
 import numpy as np
 
-from socialscene_core.geometry import Floats
+from socialscene_core.common.geometry import Floats
+from socialscene_core.common.timeline import MAX_GAP
 from socialscene_core.roster import Roster
 from socialscene_core.scene import People
-from socialscene_core.timeline import MAX_GAP
 
 POSITION, VELOCITY = slice(0, 2), slice(2, 4)
 PP, PV, VV = 4, 5, 6

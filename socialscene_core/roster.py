@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from socialscene_core.geometry import Ints
+from socialscene_core.common.geometry import Ints
 
 
 class Roster:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from socialscene_core.common.geometry import Bools, Floats, Ints, Pose
+from socialscene_core.common.grid import Grid
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Bools, Floats, Ints
 
 MAX_PEOPLE = 5_000
 MAX_BEAMS = 100_000
@@ -140,12 +141,12 @@ class Frame(NamedTuple):
     people: People
 
     @property
-    def heading(self) -> tuple[str, int, float]:
+    def row_prefix(self) -> tuple[str, int, float]:
         """The cells `sequence`, `frame` and `t` with which a table's row begins."""
         return self.sequence, self.number, round(self.people.t, 9)
 
 
-class Level(IntEnum):
+class InvolvementLevel(IntEnum):
     """Involvement in a group. The values are those of the `Involvement` message."""
 
     SINGLETON = 0
@@ -177,16 +178,10 @@ class Groups:
 
     def members(self, group: int) -> Ints:
         """Rows of `people` that are full members of the group in row `group`."""
-        return np.flatnonzero((self.group_of == group) & (self.level == Level.MEMBER))
+        return np.flatnonzero((self.group_of == group) & (self.level == InvolvementLevel.MEMBER))
 
     def associates(self, group: int) -> Ints:
-        return np.flatnonzero((self.group_of == group) & (self.level != Level.MEMBER))
-
-
-class Pose(NamedTuple):
-    x: float
-    y: float
-    yaw: float
+        return np.flatnonzero((self.group_of == group) & (self.level != InvolvementLevel.MEMBER))
 
 
 @dataclass(frozen=True)
@@ -215,7 +210,7 @@ class Scan:
 
 
 @dataclass(frozen=True)
-class GridMap:
+class OccupancyGrid:
     """A map as `nav_msgs/OccupancyGrid` has it: `cells[y, x]` is 0 to 100, or -1 for unknown."""
 
     frame_id: str
@@ -227,3 +222,7 @@ class GridMap:
         check_limit(self.cells.size, MAX_CELLS, "cells in a map")
         if not 0 < self.resolution < np.inf:
             raise InputError(f"a map's resolution must be positive, not {self.resolution}")
+
+    @property
+    def geometry(self) -> Grid:
+        return Grid(self.origin, self.resolution, self.cells.shape)

@@ -13,31 +13,37 @@ S = TypeVar("S", bound="Settings")
 
 def setting(
     default: Any,
-    meaning: str,
+    description: str,
     *,
     unit: str = "",
     bounds: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
-    fixed: bool = False,
+    read_only: bool = False,
 ) -> Any:
-    """Declare a field of a `Settings` class. A `fixed` one cannot change while a node runs."""
-    about = {"meaning": meaning, "unit": unit, "bounds": bounds, "choices": choices, "fixed": fixed}
+    """Declare a field of a `Settings` class. A `read_only` one cannot change while a node runs."""
+    about = {
+        "description": description,
+        "unit": unit,
+        "bounds": bounds,
+        "choices": choices,
+        "read_only": read_only,
+    }
     return field(default=default, metadata=about)
 
 
 @dataclass(frozen=True)
 class Declaration:
-    """All that is known of one setting. With `many`, its value is a tuple of `kind`."""
+    """All that is known of one setting. With `is_list`, its value is a tuple of `kind`."""
 
     name: str
     kind: type
-    many: bool
+    is_list: bool
     default: Any
-    meaning: str
+    description: str
     unit: str
     bounds: tuple[float, float] | None
     choices: tuple[str, ...]
-    fixed: bool
+    read_only: bool
 
     @property
     def allowed(self) -> str:
@@ -51,7 +57,7 @@ class Declaration:
 
     def checked(self, value: Any) -> Any:
         """The value in its declared type, or an error that gives the bounds."""
-        if not self.many:
+        if not self.is_list:
             return self._checked_item(value)
         if not hasattr(value, "__iter__") or isinstance(value, str):
             value = [value]
@@ -90,12 +96,12 @@ class Settings:
         found = []
         for entry in fields(cls):
             hint = hints[entry.name]
-            many = get_origin(hint) is tuple
-            kind = get_args(hint)[0] if many else hint
-            found.append(Declaration(entry.name, kind, many, entry.default, **entry.metadata))
+            is_list = get_origin(hint) is tuple
+            kind = get_args(hint)[0] if is_list else hint
+            found.append(Declaration(entry.name, kind, is_list, entry.default, **entry.metadata))
         return tuple(found)
 
     @classmethod
-    def pick(cls: type[S], values: Mapping[str, Any]) -> S:
+    def from_dict(cls: type[S], values: Mapping[str, Any]) -> S:
         """Build from those of `values` that this class declares."""
         return cls(**{d.name: values[d.name] for d in cls.declarations() if d.name in values})

@@ -4,8 +4,8 @@ import signal
 import sys
 from importlib import import_module
 
+from socialscene_core.common.threads import use_one_blas_thread
 from socialscene_core.errors import InputError
-from socialscene_core.threads import use_one_blas_thread
 
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
@@ -16,7 +16,9 @@ def main(name: str) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     use_one_blas_thread()
     try:
-        import_module("socialscene_ros.process").run(name, lambda: signal.sigwait(STOP_SIGNALS))
+        import_module("socialscene_ros.common.process").run(
+            name, lambda: signal.sigwait(STOP_SIGNALS)
+        )
     except (InputError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from socialscene_core.threads import use_one_blas_thread
+from socialscene_core.common.threads import use_one_blas_thread
 
 use_one_blas_thread()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
@@ -43,8 +43,8 @@ def cli(capsys, caplog):
 def ros(tmp_path):
     """A `support.ros.Ros` in a domain of its own. Every node that it starts must end cleanly."""
     pytest.importorskip("socialscene.msg", reason="ROS 2 and the built messages are absent")
-    from socialscene_ros.session import keep_to_this_machine
     from support.ros import Ros
+    from tools.session import keep_to_this_machine
 
     keep_to_this_machine()
     with Ros(tmp_path) as session:

@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from socialscene_core.threads import use_one_blas_thread
+from socialscene_core.common.threads import use_one_blas_thread
 
 PARTS = ("library", "commands", "nodes", "endurance")
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from benchmarks.report import print_table
 from benchmarks.speed import scenes
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.sensors import scan_message
-from socialscene_core.recordings.bag_types import new
-from socialscene_core.recordings.bag_writer import mcap_writer
+from socialscene_core.io.bags.typestore import make_message
+from socialscene_core.io.bags.writer import mcap_writer
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.sensors import scan_message
 
 FRAMES = (500, 5000)
 COMMANDS = {
@@ -46,8 +46,8 @@ def time_commands(frames: int) -> list[float]:
         folder = Path(name)
         with mcap_writer(folder / "laser.mcap") as write:
             for scan in scenes.scans(scenes.party(20, frames), 720):
-                header = header_message(new, scan.t, scan.frame_id)
-                write("/scan", scan.t, scan_message(new, header, scan))
+                header = header_message(make_message, scan.t, scan.frame_id)
+                write("/scan", scan.t, scan_message(make_message, header, scan))
         scene = f"--duration {frames * scenes.STEP} --seed {scenes.SEED}"
         lines = (line.format(scene=scene).split() for line in COMMANDS.values())
         return [wall_seconds("socialscene", *words, folder=folder) for words in lines]

@@ -6,10 +6,10 @@ from itertools import cycle
 from benchmarks.report import print_table
 from benchmarks.speed import scenes
 from benchmarks.speed.nodes import PEOPLE, status
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling
-from socialscene_core.simulation.styles import Style
-from socialscene_ros.session import Session, keep_to_this_machine
 from support.ros import as_message
+from tools.session import Session, keep_to_this_machine
 
 HOURS = (1, 2, 6, 12, 18, 24)
 STEP, LAP = 1.0, 600

@@ -8,13 +8,13 @@ from typing import Any
 
 from benchmarks.report import print_table
 from benchmarks.speed import scenes
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Request
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest
+from socialscene_core.approach.world_state import WorldState
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.perception.laser import LaserDetector
-from socialscene_core.perception.tracker import Tracker
+from socialscene_core.perception.laser.detector import LaserDetector
+from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.play.stage import PlaySettings, RoleFinder
 from socialscene_core.scene import Groups
 
@@ -47,8 +47,8 @@ def megabytes(update: Update, frames: Sequence[Any]) -> float:
 
 
 def first_plan(groups: Groups) -> None:
-    mission = Mission(Request(plan_only=True), ApproachSettings())
-    mission.update(Situation(groups.people.t, scenes.ROBOT, groups, None, ()))
+    mission = JoinTask(JoinRequest(plan_only=True), ApproachSettings())
+    mission.update(WorldState(groups.people.t, scenes.ROBOT, groups, None, ()))
 
 
 def report() -> None:

@@ -9,11 +9,11 @@ from typing import Any
 
 from benchmarks.report import print_table
 from benchmarks.speed import scenes
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.sensors import scan_message
-from socialscene_ros.interfaces import new
-from socialscene_ros.session import Session, keep_to_this_machine
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.sensors import scan_message
+from socialscene_ros.common.interfaces import make_message
 from support.ros import as_message
+from tools.session import Session, keep_to_this_machine
 
 PEOPLE = "socialscene/msg/People"
 FRAMES, WARM_UP = 220, 20
@@ -50,7 +50,7 @@ def latencies(count: int) -> list[float]:
     stream = scenes.party(count, FRAMES)
     people = list(map(as_message, stream))
     scans = [
-        scan_message(new, header_message(new, scan.t, scan.frame_id), scan)
+        scan_message(make_message, header_message(make_message, scan.t, scan.frame_id), scan)
         for scan in scenes.scans(scenes.party(min(count, 20), FRAMES), 720)
     ]
     with Session() as session:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from socialscene_core.scene import People, Pose, Scan
-from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.common.geometry import Pose
+from socialscene_core.scene import People, Scan
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling
-from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from socialscene_core.simulation.play.policy import TagStyle
 from socialscene_core.simulation.room import reception_hall
-from socialscene_core.simulation.styles import Style
-from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
+from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 from socialscene_core.simulation.tag import TagGame
 
 SEED = 770_001

@@ -1,113 +1,76 @@
-"""One plan: a place in a company, and the path to it."""
-
-import math
+"""The cheapest way from the robot to every cell of a grid."""
 
 import numpy as np
 
-from socialscene_core.approach.hosts import WELCOME_RANGE, Company, Hosts
-from socialscene_core.approach.manners import REACH
-from socialscene_core.approach.places import Places
-from socialscene_core.approach.plans import Code, Phase, Plan, Setback
-from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation
-from socialscene_core.approach.terrain import Terrain
-from socialscene_core.geometry import Floats, length, unit, wrap
-from socialscene_core.groups.facings import facings
-from socialscene_core.points import as_xy
-from socialscene_core.scene import Pose
+from socialscene_core.approach.shapes import CELL, Grid
+from socialscene_core.common.geometry import Floats, length, sample_segments
 
-MAX_DISTANCE = 30.0
-
-_ARRIVED_WITHIN, _WORTH_TURNING = 0.3, math.radians(3)
-# How far round the robot and the group a way is sought: near by first, since that is quick.
-_SEARCH_MARGINS = (4.0, 12.0)
-_NEIGHBOURS_WITHIN = 6.0
-_LOYALTY = 0.15  # The merit that a new place must gain; half of it if it is by the old one.
-_SAME_PLACE, _SECOND_THOUGHTS = 0.5, 2.0  # Metres, and seconds.
-_GAZE_GAIN = 0.1  # The share of the hosts' remembered gaze that each plan renews.
+_STEPS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
+_DEAREST = 1e9
+# From a forbidden cell the robot makes for the nearest allowed one, if that is this near.
+_STEP_CLEAR = 0.5
+_SHORTCUT_CELLS = 40
 
 
-class Planner:
-    """Plans for the same hosts, again and again. It keeps to its place while that stays good."""
+class DijkstraPlanner:
+    """`cost` is for each metre driven over a cell, and inf where the robot may not go.
 
-    def __init__(self, hosts: Hosts, settings: ApproachSettings) -> None:
-        self._hosts, self._settings = hosts, settings
-        self._place: Pose | None = None
-        self._gaze: Floats | None = None
-        self._doubted_since, self._second_thoughts = math.inf, _SECOND_THOUGHTS
-        self._presentable_at = -math.inf
+    `total` is the cost of getting to each cell from the `first`, and inf where there is no way.
+    """
 
-    def update(self, situation: Situation, obstacles: Floats) -> Plan:
-        """Raises a `Setback` if the hosts cannot be joined, or there is no place or way."""
-        company = self._hosts.update(situation)
-        here, places = situation.position, Places(company, self._settings)
-        if length(company.xy - here).max() > MAX_DISTANCE:
-            raise Setback(Code.BLOCKED, f"they are more than {MAX_DISTANCE:g} m away")
-        if plan := self._settling(situation, places):
-            return plan
-        for margin in _SEARCH_MARGINS:
-            terrain = Terrain(situation, obstacles, company.members, margin, self._settings)
-            views = self._views(company, terrain)
-            points = places.free(terrain, views)
-            routes, squeezing = terrain.routes_to(points, views)
-            if len(points := points[np.isfinite(routes.cost_to(points))]):
-                merit = places.merit(points, terrain, routes.cost_to(points))
-                spot = self._choose(points, merit, situation.t)
-                self._place, path = places.facing_in(spot), routes.path_to(spot)
-                return Plan(Phase.DRIVING, self._place, path, merit.max(), squeezing)
-        if any(length(routes.reachable - xy).min(initial=np.inf) < REACH for xy in company.xy):
-            raise Setback(Code.NO_ROOM, "the robot can get near them, but not within their view")
-        raise Setback(Code.BLOCKED, "there is no way to them that keeps clear of people and things")
+    def __init__(self, grid: Grid, cost: Floats, start: Floats) -> None:
+        self._grid, self._start = grid, start
+        self._cost = np.pad(cost[1:-1, 1:-1], 1, constant_values=np.inf)
+        away = np.where(np.isfinite(self._cost), length(grid.centers - start), np.inf)
+        self.first = grid.centers.reshape(-1, 2)[away.argmin()]
+        self.total = np.full(grid.shape, np.inf)
+        if away.min() <= _STEP_CLEAR:
+            self._search(int(away.argmin()))
 
-    def _settling(self, situation: Situation, places: Places) -> Plan | None:
-        """The last of the way. Those who make room must not send the robot to a better place."""
-        here, place = situation.position, self._place
-        if place is None or math.dist(place[:2], here) > _ARRIVED_WITHIN:
-            return None
-        found = places.margins_at(situation.robot)
-        if found.presentable[0]:
-            self._presentable_at = situation.t
-        if situation.t - self._presentable_at > _SECOND_THOUGHTS:
-            return None
-        spot = np.array(place[:2])
-        # The robot faces in from where it stops, which may be short of the spot.
-        yaw = places.facing_in(here).yaw
-        if abs(wrap(yaw - place.yaw)) > _WORTH_TURNING:
-            place = self._place = place._replace(yaw=yaw)
-        in_place = bool(found.presentable[0] and found.aimed[0] >= 0)
-        return Plan(Phase.TURNING, place, np.array([here, spot]), in_place=in_place)
+    @property
+    def reachable(self) -> Floats:
+        """The (n, 2) cells that there is a way to."""
+        return self._grid.centers[np.isfinite(self.total)]
 
-    def _choose(self, points: Floats, merit: Floats, t: float) -> Floats:
-        """The best point, but one by the old place until a far one has been better for a while.
+    def cost_to(self, points: Floats) -> Floats:
+        return self.total[self._grid.cells(points)]
 
-        Each change of mind doubles that while, so the robot cannot dither for long.
-        """
-        if self._place is None:
-            return points[merit.argmax()]
-        moved = length(points - self._place[:2])
-        merit = merit + _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _SAME_PLACE) ** 2)))
-        same = moved < _SAME_PLACE
-        if not same[merit.argmax()]:
-            self._doubted_since = min(self._doubted_since, t)
-            if same.any() and t - self._doubted_since < self._second_thoughts:
-                return points[same][merit[same].argmax()]
-            self._second_thoughts *= 2
-        self._doubted_since = math.inf
-        return points[merit.argmax()]
+    def _search(self, first: int) -> None:
+        from scipy.sparse import csr_matrix
+        from scipy.sparse.csgraph import dijkstra
 
-    def _views(self, company: Company, terrain: Terrain) -> list[Floats]:
-        """The corners of the floor between each group about here and the poster that it faces."""
-        groups, xy = company.groups, company.groups.people.xy
-        gazes = as_xy(facings(groups.people))
-        gaze = unit(company.yaw).mean(axis=0)
-        if self._gaze is None:
-            self._gaze = gaze
-        elif length(company.xy - company.robot).min() > WELCOME_RANGE:
-            # Any nearer, and those who turn to the robot would seem to read the wall behind it.
-            self._gaze += _GAZE_GAIN * (gaze - self._gaze)
-        views = [(company.xy, terrain.poster(company.xy, self._gaze))]
-        for group in np.flatnonzero(length(groups.center - company.xy[0]) < _NEIGHBOURS_WITHIN):
-            rows = groups.members(int(group))
-            if len(rows) and not company.members[rows].any():
-                views.append((xy[rows], terrain.poster(xy[rows], gazes[rows].mean(axis=0))))
-        return [np.vstack([viewers, poster]) for viewers, poster in views if poster is not None]
+        size, strides = self._cost.size, _STEPS @ (self._cost.shape[1], 1)
+        neighbours = np.clip(np.arange(size)[:, None] + strides, 0, size - 1).astype(np.int32)
+        weights = self._cost.ravel()[neighbours] * (CELL * length(_STEPS))
+        starts = np.arange(0, neighbours.size + 1, len(_STEPS), dtype=np.int32)
+        graph = csr_matrix((weights.ravel(), neighbours.ravel(), starts), (size, size))
+        total, self._before = dijkstra(
+            graph, indices=first, return_predecessors=True, limit=_DEAREST
+        )
+        self.total = total.reshape(self._cost.shape)
+
+    def path_to(self, end: Floats) -> Floats:
+        """Points about a cell apart, (n, 2), from the start to an `end` that can be reached."""
+        cells = [int(np.ravel_multi_index(self._grid.cells(end), self._cost.shape))]
+        while self._before[cells[-1]] >= 0:
+            cells.append(self._before[cells[-1]])
+        cells.reverse()
+        points = self._grid.centers.reshape(-1, 2)[cells]
+        corners = self._straightened(points, self.total.ravel()[cells])
+        corners = np.vstack([self._start, corners[:-1], end])
+        covered = np.concatenate([[0], length(np.diff(corners, axis=0)).cumsum()])
+        marks = np.linspace(0, covered[-1], int(covered[-1] / CELL) + 2)
+        return np.column_stack([np.interp(marks, covered, axis) for axis in corners.T])
+
+    def _straightened(self, points: Floats, totals: Floats) -> Floats:
+        """The corners left when straight lines that cost no more replace the grid's steps."""
+        kept = [0]
+        while (here := kept[-1]) < len(points) - 1:
+            ahead = slice(here + 1, here + 1 + _SHORTCUT_CELLS)
+            lines = sample_segments(points[here], points[ahead], 2 * _SHORTCUT_CELLS)
+            costs = self._cost[self._grid.cells(lines)].mean(axis=1)
+            no_dearer = costs * length(points[ahead] - points[here]) <= (
+                totals[ahead] - totals[here] + CELL / 2
+            )
+            kept.append(here + 1 + int(np.flatnonzero(no_dearer).max(initial=0)))
+        return points[kept]

@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
+from socialscene_core.common.constants import BODY_RADIUS
 from socialscene_core.settings import Settings, setting
-
-BODY_RADIUS = 0.25
-# m/s. Someone faster is walking: the robot gives way to them, and does not plan round them.
-WALKING_SPEED = 0.4
 
 
 @dataclass(frozen=True)

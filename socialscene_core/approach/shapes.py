@@ -4,33 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core.geometry import Bools, Floats, Ints, length, unit
+from socialscene_core.common.geometry import Bools, Floats, Ints
 
 CELL = 0.1
-
-_COMPASS = unit(np.linspace(0, 2 * np.pi, 64, endpoint=False))
-
-
-def segment_distance(points: Floats, start: Floats, end: Floats) -> Floats:
-    """From points to segments; all three are (..., 2), and broadcast."""
-    along, offset = end - start, points - start
-    share = (offset * along).sum(axis=-1) / np.maximum((along**2).sum(axis=-1), 1e-12)
-    return length(offset - np.clip(share, 0, 1)[..., None] * along)
-
-
-def hull_distance(points: Floats, corners: Floats) -> Floats:
-    """From (..., 2) points to the convex hull of (n, 2) corners: negative inside, never too large.
-
-    It is the widest gap along any of 64 directions, which also serves for two corners or one.
-    """
-    extent = ((corners - corners[0]) @ _COMPASS.T).max(axis=0)
-    return ((points - corners[0]) @ _COMPASS.T - extent).max(axis=-1)
-
-
-def between(start: Floats, end: Floats, count: int) -> Floats:
-    """`count` points along each of (..., 2) segments, as (..., count, 2)."""
-    shares = np.linspace(0, 1, count)[:, None]
-    return start[..., None, :] + shares * (end - start)[..., None, :]
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Code, Request
 from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest, ResultCode
 from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.common.geometry import Pose
+from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.sources import SOURCE_SETTINGS, read_frames
-from socialscene_core.scene import MAX_COORDINATE, Frame, Groups, Pose
-from socialscene_core.simulation.joining import Replay, drive
-from socialscene_core.stages import run_stage
+from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.scene import MAX_COORDINATE, Frame, Groups
+from socialscene_core.simulation.closed_loop import Replay, drive
 
 _log = logging.getLogger(__name__)
 
@@ -46,14 +47,14 @@ def run(args: argparse.Namespace) -> None:
     if not all(abs(value) < MAX_COORDINATE for value in args.start):
         raise InputError(f"--start must be three finite numbers, not {args.start}")
     values = vars(args)
-    finder = GroupFinder(GroupSettings.pick(values))
-    mission = Mission(Request(person_id=args.join), ApproachSettings.pick(values))
+    finder = GroupFinder(GroupSettings.from_dict(values))
+    mission = JoinTask(JoinRequest(person_id=args.join), ApproachSettings.from_dict(values))
     found = run_stage(finder, read_frames(args.input, values, finder.frame_id))
     world = Replay(_from_appearance(found, args.join))
     moments = list(drive(mission, Pose(*args.start), world))
-    if mission.plan.code != Code.JOINED:
+    if mission.plan.code != ResultCode.JOINED:
         raise InputError(f"{mission.plan.code.name}: {mission.plan.message}")
-    with sheet_writer(args.output, ("t", "x", "y", "yaw")) as write:
+    with csv_writer(args.output, ("t", "x", "y", "yaw")) as write:
         write((round(moment.t, 6), *map(float, moment.robot)) for moment in moments)
     _log.info("joined after %.1f s", moments[-1].t - moments[0].t)
 
@@ -62,6 +63,6 @@ def _from_appearance(found: Iterable[tuple[Frame, Groups]], person: str) -> Iter
     """The groups from the person's first frame to the end of that sequence."""
     rest = dropwhile(lambda pair: person not in pair[1].people.ids, found)
     if (first := next(rest, None)) is None:
-        raise InputError(f"{Code.NO_SUCH_GROUP.name}: nobody has the id '{person}'")
+        raise InputError(f"{ResultCode.NO_SUCH_GROUP.name}: nobody has the id '{person}'")
     same = takewhile(lambda pair: pair[0].sequence == first[0].sequence, rest)
     return (groups for _, groups in chain([first], same))

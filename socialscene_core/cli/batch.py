@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from socialscene_core.cli.options import add_output, add_settings
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.sources import SOURCE_SETTINGS
+from socialscene_core.io.recording import SOURCE_SETTINGS
+from socialscene_core.io.tables.csv_files import csv_writer
 
 # Rows for the table of that name. The first cell of each row is its sequence.
 Rows = tuple[str, list[Sequence[Any]]]
@@ -32,7 +32,7 @@ def tabulate(
     sequences are named after their paths.
     """
     with ExitStack() as stack:
-        writers = {name: stack.enter_context(sheet_writer(*to)) for name, to in tables.items()}
+        writers = {name: stack.enter_context(csv_writer(*to)) for name, to in tables.items()}
         for name, rows in analyse(inputs[0]) if len(inputs) == 1 else _spread(analyse, inputs):
             writers[name](rows)
 

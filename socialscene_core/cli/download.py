@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from socialscene_core.files import check_outputs
-from socialscene_core.perception import pose_files
+from socialscene_core.common.files import check_outputs
+from socialscene_core.perception.camera import download
 
 _log = logging.getLogger(__name__)
 
@@ -16,14 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=f"Where to put it, if not where camera_node looks: {pose_files.default_path()}",
+        help=f"Where to put it, if not where camera_node looks: {download.default_path()}",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    path = args.output or pose_files.default_path()
+    path = args.output or download.default_path()
     if not args.output:
         path.parent.mkdir(parents=True, exist_ok=True)
     check_outputs([path], [])
-    pose_files.download(path)
+    download.download(path)
     _log.info("Google's BlazePose (Apache-2.0) is in %s", path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from socialscene_core.cli import evaluate_groups, evaluate_roles
 from socialscene_core.cli.options import add_output, add_settings
 from socialscene_core.errors import InputError
-from socialscene_core.recordings.tables import TableSettings
+from socialscene_core.io.tables.people import TableSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

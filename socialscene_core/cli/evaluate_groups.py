@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from socialscene_core.cli.train import dataset_files
+from socialscene_core.common.files import check_outputs
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
-from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.learning.group_scores import (
+from socialscene_core.evaluation.cross_validation import detect_all
+from socialscene_core.evaluation.groups import (
     TOLERANCES,
     Detections,
     Score,
-    detect,
     mean_score,
     score_associates,
     score_groups,
 )
-from socialscene_core.learning.venues import folds, labels_associates, train_venue
-from socialscene_core.recordings.datasets import Dataset, read_dataset, read_labels
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.tables import TableSettings
+from socialscene_core.groups.stage import GroupSettings
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.dataset import Dataset, read_dataset, read_labels
+from socialscene_core.io.tables.people import TableSettings
+from socialscene_core.learning.venue import labels_associates
 
 COLUMNS = ("dataset", "scored", "T", "precision", "recall", "f1")
 
@@ -47,39 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_options(args)
     check_outputs([args.output], [*dataset_files(args.inputs), args.model, args.detections])
-    settings = GroupSettings.pick(vars(args) | {"method": args.method or "auto"})
-    datasets = [read_dataset(folder, TableSettings.pick(vars(args))) for folder in args.inputs]
+    settings = GroupSettings.from_dict(vars(args) | {"method": args.method or "auto"})
+    datasets = [read_dataset(folder, TableSettings.from_dict(vars(args))) for folder in args.inputs]
     if args.detections:
         found = [_read_detections(args.detections, datasets[0])]
     else:
         found = detect_all(datasets, settings, args.folds)
-    with sheet_writer(args.output, COLUMNS) as write:
+    with csv_writer(args.output, COLUMNS) as write:
         write(_rows(datasets, found))
-
-
-def detect_all(
-    datasets: Sequence[Dataset], settings: GroupSettings, blocks: int | None
-) -> list[Detections]:
-    """What is found in each data set; with `blocks`, by models trained on its other blocks."""
-    from joblib import Parallel, cpu_count, delayed
-
-    jobs = [
-        (number, delayed(_detect)(settings, *split))
-        for number, dataset in enumerate(datasets)
-        for split in (folds(dataset, blocks) if blocks else [(None, dataset)])
-    ]
-    results = Parallel(n_jobs=min(len(jobs), cpu_count()))(job for _, job in jobs)
-    found: list[Any] = [{} for _ in datasets]
-    for (number, _), result in zip(jobs, results, strict=True):
-        found[number] |= result
-    return found
-
-
-def _detect(settings: GroupSettings, training: Dataset | None, scored: Dataset) -> Detections:
-    finder = GroupFinder(settings)
-    if training:
-        finder = GroupFinder(settings, venue=train_venue([training], finder.method))
-    return detect(finder, scored)
 
 
 def _check_options(args: argparse.Namespace) -> None:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from socialscene_core.cli.options import add_settings
+from socialscene_core.common.files import check_outputs
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
-from socialscene_core.learning.role_scores import RoleScore, score_finder, score_roles
+from socialscene_core.evaluation.roles import RoleScore, score_finder, score_roles
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.people import TableSettings
+from socialscene_core.io.tables.roles import read_found, read_labelled
 from socialscene_core.play.settings import GameSettings, PlaySettings
-from socialscene_core.recordings.role_tables import read_found, read_labelled
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.tables import TableSettings
 
 _MEASURES = ("accuracy", "precision", "recall", "f1", "false_taggers", "swap_delay")
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     rows = [_row(str(path), score) for path, score in zip(args.inputs, scores, strict=True)]
     if len(rows) > 1:
         rows.append(_row("all", sum(scores, RoleScore())))
-    with sheet_writer(args.output, ("dataset", "scored", *_MEASURES)) as write:
+    with csv_writer(args.output, ("dataset", "scored", *_MEASURES)) as write:
         write(rows)
 
 
@@ -48,11 +48,11 @@ def _checked_settings(args: argparse.Namespace) -> PlaySettings:
         raise InputError("--detections are scored as they are, against one table: no --method")
     if not args.wait >= 0:
         raise InputError(f"--wait must be 0 or more seconds, not {args.wait}")
-    return PlaySettings.pick(vars(args) | {"method": args.method or PlaySettings.method})
+    return PlaySettings.from_dict(vars(args) | {"method": args.method or PlaySettings.method})
 
 
 def _score(path: Path, settings: PlaySettings, args: argparse.Namespace) -> RoleScore:
-    truth = read_labelled(path, TableSettings.pick(vars(args)))
+    truth = read_labelled(path, TableSettings.from_dict(vars(args)))
     if args.detections:
         found = read_found(args.detections, [frame for frame, _ in truth])
         score = score_roles(truth, found, args.wait)

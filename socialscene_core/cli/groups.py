@@ -8,13 +8,13 @@ from typing import Any
 
 from socialscene_core.cli.batch import Rows, add_inputs, tabulate
 from socialscene_core.cli.options import add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.recordings import group_tables
-from socialscene_core.recordings.sources import read_frames
+from socialscene_core.io.recording import read_frames
+from socialscene_core.io.tables import groups as group_tables
 from socialscene_core.scene import Frame, Groups
-from socialscene_core.stages import run_stage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,13 +35,13 @@ def run(args: argparse.Namespace) -> None:
     if args.groups:
         tables["groups"] = (args.groups, group_tables.GROUP_COLUMNS)
     if args.summary:
-        tables["summary"] = (args.summary, group_tables.Summary.COLUMNS)
+        tables["summary"] = (args.summary, group_tables.GroupSummary.COLUMNS)
     if not (args.output and args.output.suffix.lower() == ".mcap"):
         tables["people"] = (args.output, group_tables.PERSON_COLUMNS)
         tabulate(partial(_analyse, vars(args), None), args.inputs, tables)
         return
-    from socialscene_core.recordings.bag_writer import mcap_writer
-    from socialscene_core.recordings.group_bags import GroupRecorder
+    from socialscene_core.io.bags.group_recorder import GroupRecorder
+    from socialscene_core.io.bags.writer import mcap_writer
 
     if len(args.inputs) > 1:
         raise InputError(f"{args.output} can hold one recording, not {len(args.inputs)}")
@@ -53,7 +53,7 @@ def _analyse(
     values: Mapping[str, Any], record: Callable[[Frame, Groups], None] | None, path: Path
 ) -> Iterator[Rows]:
     """The rows of each table. `record` takes the place of the table of people."""
-    finder, summary = GroupFinder(GroupSettings.pick(values)), group_tables.Summary()
+    finder, summary = GroupFinder(GroupSettings.from_dict(values)), group_tables.GroupSummary()
     for frame, groups in run_stage(finder, read_frames(path, values, finder.frame_id)):
         if record:
             record(frame, groups)

@@ -9,16 +9,16 @@ import numpy as np
 from tqdm import tqdm
 
 from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.common.files import atomic_write, check_outputs
+from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs, whole
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.pictures.canvas import Canvas
-from socialscene_core.pictures.groups import draw_groups
-from socialscene_core.recordings.datasets import Dataset, Labels, write_dataset
-from socialscene_core.recordings.sources import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.tables.dataset import Dataset, Labels, write_dataset
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
-from socialscene_core.stages import run_stage
+from socialscene_core.visualization.canvas import Canvas
+from socialscene_core.visualization.groups import plot_groups
 
 _INSTRUCTIONS = """\
 The groups here are model-labelled: they are what socialscene found, mistakes included.
@@ -50,8 +50,11 @@ def run(args: argparse.Namespace) -> None:
     if args.output.is_file():
         raise InputError(f"{args.output} is a file: a data set needs a new folder")
     values = vars(args)
-    count, finder = LabelSettings.pick(values).count, GroupFinder(GroupSettings.pick(values))
-    with whole(args.output) as folder:
+    count, finder = (
+        LabelSettings.from_dict(values).count,
+        GroupFinder(GroupSettings.from_dict(values)),
+    )
+    with atomic_write(args.output) as folder:
         # A venue's model is tied to the floor, and of a robot's frames only `map` stays put.
         found = list(run_stage(finder, read_frames(args.input, values, finder.frame_id, "map")))
         chosen = _well_spaced(found, count)
@@ -79,7 +82,7 @@ def _draw(folder: Path, chosen: list[tuple[Frame, Groups]]) -> None:
     for place, (frame, groups) in enumerate(tqdm(chosen, leave=False, disable=None), 1):
         canvas = Canvas(frame.people.xy)
         # Labels name a group by its row.
-        draw_groups(canvas, replace(groups, ids=tuple(range(len(groups)))), numbered=True)
+        plot_groups(canvas, replace(groups, ids=tuple(range(len(groups)))), numbered=True)
         sequence = f"sequence {frame.sequence}, " if frame.sequence else ""
         canvas.title(f"{sequence}frame {frame.number}")
         canvas.save(folder / f"{place:03d}_frame_{frame.number}.png")

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from socialscene_core.common.threads import use_one_blas_thread
 from socialscene_core.errors import InputError
-from socialscene_core.threads import use_one_blas_thread
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {

@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.common.geometry import Floats
+from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
-from socialscene_core.geometry import Floats
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.pictures.approach import draw_route
-from socialscene_core.pictures.canvas import ANIMATIONS, Canvas, check_picture_name
-from socialscene_core.pictures.groups import draw_groups
-from socialscene_core.pictures.roles import draw_roles
+from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.tables.csv_files import CsvTable
 from socialscene_core.play.roles import Roles
 from socialscene_core.play.stage import PlaySettings, RoleFinder
-from socialscene_core.recordings.sheets import Sheet
-from socialscene_core.recordings.sources import SOURCE_SETTINGS, read_frames
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
-from socialscene_core.stages import run_stage
+from socialscene_core.visualization.approach import plot_path
+from socialscene_core.visualization.canvas import ANIMATIONS, Canvas, check_picture_name
+from socialscene_core.visualization.groups import plot_groups
+from socialscene_core.visualization.roles import plot_roles
 
 _METHODS = {"learned": "groups", "spatial-f": "groups", "filter": "roles", "pairwise": "roles"}
 _ROUTE_COLUMNS = ("t", "x", "y", "yaw")
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.input, args.model, args.path])
     check_picture_name(args.output)
     values = {name: value for name, value in vars(args).items() if value is not None}
-    settings, animated = RenderSettings.pick(values), args.output.suffix.lower() in ANIMATIONS
+    settings, animated = RenderSettings.from_dict(values), args.output.suffix.lower() in ANIMATIONS
     route = _read_route(args.path) if args.path else np.zeros((0, len(_ROUTE_COLUMNS)))
     start, end = args.between or (route[[0, -1], 0] if len(route) else (-math.inf, math.inf))
     at = end if args.at is None and len(route) else args.at
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read_route(path: Path) -> Floats:
-    sheet = Sheet(path, _ROUTE_COLUMNS)
+    sheet = CsvTable(path, _ROUTE_COLUMNS)
     route = np.column_stack([sheet.numbers(name) for name in _ROUTE_COLUMNS])
     if not len(route) or not np.isfinite(route).all():
         raise InputError(f"{path} must have rows of finite t, x, y and yaw")
@@ -96,18 +96,18 @@ def _judged(path: Path, values: Mapping[str, Any], settings: RenderSettings) -> 
     show = _METHODS.get(method, settings.show)
     if settings.show not in ("auto", show):
         raise InputError(f"--method {method} finds {show}, not {settings.show}")
-    finder = GroupFinder(GroupSettings.pick({} if show == "roles" else values))
+    finder = GroupFinder(GroupSettings.from_dict({} if show == "roles" else values))
     frames = _sequence(read_frames(path, values, finder.frame_id), settings.sequence)
     results: Iterable[tuple[Frame, Groups | Roles]]
     if show == "groups":
         results = run_stage(finder, frames)
     elif show == "roles":
-        results = run_stage(RoleFinder(PlaySettings.pick(values)), frames)
+        results = run_stage(RoleFinder(PlaySettings.from_dict(values)), frames)
     else:
         talk, play = tee(frames)
         both = zip(
             run_stage(finder, talk),
-            run_stage(RoleFinder(PlaySettings.pick(values)), play),
+            run_stage(RoleFinder(PlaySettings.from_dict(values)), play),
             strict=True,
         )
         results = (roles if roles[1].game_on else groups for groups, roles in both)
@@ -152,10 +152,10 @@ def _draw(output: Path, shown: list[_Moment], route: Floats) -> None:
 
     def draw(moment: _Moment) -> None:
         if isinstance(moment.found, Groups):
-            draw_groups(canvas, moment.found)
+            plot_groups(canvas, moment.found)
         else:
-            draw_roles(canvas, moment.found)
-        draw_route(canvas, route[route[:, 0] <= moment.t])
+            plot_roles(canvas, moment.found)
+        plot_path(canvas, route[route[:, 0] <= moment.t])
         canvas.title(
             f"{moment.frame.sequence} frame {moment.frame.number}, {moment.t:.1f} s".strip()
         )

@@ -9,18 +9,18 @@ from typing import Any
 
 from socialscene_core.cli.batch import Rows, add_inputs, tabulate
 from socialscene_core.cli.options import add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
-from socialscene_core.play.stage import MOST_PLAYERS, PlaySettings, RoleFinder
-from socialscene_core.recordings import role_tables
-from socialscene_core.recordings.sources import read_frames
-from socialscene_core.stages import run_stage
+from socialscene_core.io.recording import read_frames
+from socialscene_core.io.tables import roles as role_tables
+from socialscene_core.play.stage import MAX_PLAYERS, PlaySettings, RoleFinder
 
 # The further tables: the option that asks for each, what it holds, and its columns.
 _FURTHER = {
     "tags": ("who tagged whom, when and where", role_tables.TAG_COLUMNS),
     "interactions": ("who approaches, chases and avoids whom", role_tables.INTERACTION_COLUMNS),
-    "summary": ("each player's time in each role, and tags", role_tables.Summary.COLUMNS),
+    "summary": ("each player's time in each role, and tags", role_tables.RoleSummary.COLUMNS),
 }
 
 _log = logging.getLogger(__name__)
@@ -38,11 +38,11 @@ def run(args: argparse.Namespace) -> None:
     further = {name: (values[name], about[1]) for name, about in _FURTHER.items() if values[name]}
     tables = {"roles": (args.output, role_tables.ROLE_COLUMNS), **further}
     check_outputs([path for path, _ in tables.values()], args.inputs)
-    tabulate(partial(_analyse, PlaySettings.pick(values), values), args.inputs, tables)
+    tabulate(partial(_analyse, PlaySettings.from_dict(values), values), args.inputs, tables)
 
 
 def _analyse(settings: PlaySettings, values: Mapping[str, Any], path: Path) -> Iterator[Rows]:
-    summary, unmet = role_tables.Summary(), set(settings.first_taggers)
+    summary, unmet = role_tables.RoleSummary(), set(settings.first_taggers)
     finder, crowded = RoleFinder(settings), False
     for frame, roles in run_stage(finder, read_frames(path, values)):
         crowded |= finder.crowded
@@ -55,7 +55,7 @@ def _analyse(settings: PlaySettings, values: Mapping[str, Any], path: Path) -> I
         if values["summary"]:
             summary.add(frame, roles)
     if crowded:
-        _log.warning("%s: in a crowd, only the %d fastest people were judged", path, MOST_PLAYERS)
+        _log.warning("%s: in a crowd, only the %d fastest people were judged", path, MAX_PLAYERS)
     if unmet:
         raise InputError(f"--first-taggers names '{min(unmet)}', who never plays in {path}")
     if values["summary"]:

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from socialscene_core.cli.options import add_output, add_settings
-from socialscene_core.files import check_outputs, whole
-from socialscene_core.recordings.datasets import Dataset, write_dataset
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.tables import COLUMNS, people_rows
-from socialscene_core.scene import Level, check_limit
+from socialscene_core.common.files import atomic_write, check_outputs
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.dataset import Dataset, write_dataset
+from socialscene_core.io.tables.people import COLUMNS, people_rows
+from socialscene_core.scene import InvolvementLevel, check_limit
 from socialscene_core.settings import Settings, setting
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import mingling_dataset
-from socialscene_core.simulation.noise import TrackerNoise
-from socialscene_core.simulation.styles import Style
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 _MAX_ROWS = 10_000_000
 
@@ -42,17 +42,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    scene, noise = MingleSettings.pick(vars(args)), TrackerNoise.pick(vars(args))
+    scene, noise = MingleSettings.from_dict(vars(args)), TrackerNoise.from_dict(vars(args))
     check_outputs([args.output], [])
     check_limit(round(scene.duration * scene.rate * scene.people), _MAX_ROWS, "rows")
     style = Style() if scene.style == "tidy" else Style.random(np.random.default_rng(scene.seed))
     style = replace(style, people=scene.people)
     dataset = mingling_dataset(scene.seed, scene.duration, scene.rate, style=style, noise=noise)
     if args.output and _is_folder(args.output):
-        with whole(args.output) as draft:
+        with atomic_write(args.output) as draft:
             write_dataset(draft, dataset)
     else:
-        with sheet_writer(args.output, (*COLUMNS, "group", "involvement")) as write:
+        with csv_writer(args.output, (*COLUMNS, "group", "involvement")) as write:
             write(_labelled_rows(dataset))
 
 
@@ -63,9 +63,11 @@ def _is_folder(path: Path) -> bool:
 def _labelled_rows(dataset: Dataset) -> Iterator[tuple[Any, ...]]:
     for frame in dataset.frames:
         labels = dataset.labels[""][frame.sequence, frame.number]
-        roles = {name: (Level.MEMBER, g) for g, ids in labels.members.items() for name in ids}
+        roles = {
+            name: (InvolvementLevel.MEMBER, g) for g, ids in labels.members.items() for name in ids
+        }
         roles |= labels.associates
         for row in people_rows([frame]):
             name = row[COLUMNS.index("id")]
-            level, group = roles.get(name, (Level.SINGLETON, ""))
+            level, group = roles.get(name, (InvolvementLevel.SINGLETON, ""))
             yield (*row, group, level.name.lower() if name else "")

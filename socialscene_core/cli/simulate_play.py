@@ -4,18 +4,18 @@ import argparse
 from dataclasses import dataclass
 
 from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.common.files import check_outputs
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.roles import LABELLED_COLUMNS, labelled_rows
 from socialscene_core.play.roles import RULES
-from socialscene_core.recordings.role_tables import LABELLED_COLUMNS, labelled_rows
-from socialscene_core.recordings.sheets import sheet_writer
 from socialscene_core.settings import Settings, setting
-from socialscene_core.simulation.joggers import Joggers
-from socialscene_core.simulation.noise import TrackerNoise
-from socialscene_core.simulation.paper_tag import FIELD, PaperRun, PaperTag
-from socialscene_core.simulation.play_sets import PlayScene, record
+from socialscene_core.simulation.play.joggers import Joggers
+from socialscene_core.simulation.play.moreno_poppe import FIELD, PaperRun, PaperTag
+from socialscene_core.simulation.play.policy import TagStyle
+from socialscene_core.simulation.play.record import PlayScene, record
 from socialscene_core.simulation.room import Room
-from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 from socialscene_core.simulation.tag import TagGame
 
 
@@ -43,9 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    game, noise = PlaySceneSettings.pick(vars(args)), TrackerNoise.pick(vars(args))
+    game, noise = PlaySceneSettings.from_dict(vars(args)), TrackerNoise.from_dict(vars(args))
     check_outputs([args.output], [])
-    with sheet_writer(args.output, LABELLED_COLUMNS) as write:
+    with csv_writer(args.output, LABELLED_COLUMNS) as write:
         for seed in range(game.seed, game.seed + game.sequences):
             scene = _tag(game, seed) if args.scene == "tag" else _run(game, seed)
             write(labelled_rows(record(scene, seed, game.duration, game.rate, noise)))

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from socialscene_core.cli.options import add_output, add_settings
-from socialscene_core.files import check_outputs
-from socialscene_core.recordings.bag_people import read_bag
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.sources import BAG_SETTINGS
-from socialscene_core.recordings.tables import COLUMNS, people_rows
+from socialscene_core.common.files import check_outputs
+from socialscene_core.io.bags.tracking import read_bag
+from socialscene_core.io.recording import BAG_SETTINGS
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.people import COLUMNS, people_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.bag])
-    with sheet_writer(args.output, COLUMNS[1:]) as write:  # A bag is one sequence.
+    with csv_writer(args.output, COLUMNS[1:]) as write:  # A bag is one sequence.
         for frame in read_bag(args.bag, vars(args)):
             if frame.people.ids:
                 write(row[1:] for row in people_rows([frame]))

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from socialscene_core.cli.options import add_output, add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.common.model_io import save_model
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs
-from socialscene_core.groups.frustum import Frustum
+from socialscene_core.groups.spatial_f.frustum import Frustum
 from socialscene_core.groups.stage import METHODS
-from socialscene_core.learning.venues import train_venue
-from socialscene_core.model_files import save_model
-from socialscene_core.recordings.datasets import Dataset, read_dataset
-from socialscene_core.recordings.tables import TableSettings
+from socialscene_core.io.tables.dataset import Dataset, read_dataset
+from socialscene_core.io.tables.people import TableSettings
+from socialscene_core.learning.venue import train_venue
 
 _USUAL_FRAME = "map"
 
@@ -48,15 +48,15 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.output} is a folder: name a model file, such as room.npz")
     picture = args.output.with_suffix(".frustum.png") if args.method == "spatial-f" else None
     check_outputs([args.output, picture], dataset_files(args.inputs))
-    datasets = [read_dataset(folder, TableSettings.pick(vars(args))) for folder in args.inputs]
+    datasets = [read_dataset(folder, TableSettings.from_dict(vars(args))) for folder in args.inputs]
     frame_id = _frame_of(datasets, args.frame.lstrip("/"))
     model = train_venue(datasets, args.method, frame_id)
     save_model(args.output, model.kind, model)
     _log.info("wrote %s: a %s model in the frame '%s'", args.output, model.kind, frame_id)
     if picture:
-        from socialscene_core.pictures.frustum import draw_frustum
+        from socialscene_core.visualization.frustum import plot_frustum
 
-        draw_frustum(Frustum.read(model), frame_id).save(picture)
+        plot_frustum(Frustum.read(model), frame_id).save(picture)
         _log.info("wrote %s", picture)
 
 

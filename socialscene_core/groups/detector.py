@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from socialscene_core.geometry import Floats, Ints
+from socialscene_core.common.geometry import Floats, Ints
 from socialscene_core.scene import People
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from socialscene_core.geometry import Floats
+from socialscene_core.common.geometry import Floats
 
 # Seconds that a frame with a repeated stamp counts for, so that a stuck clock freezes nothing.
 _REPEATED = 0.1

@@ -5,21 +5,20 @@ from pathlib import Path
 
 import numpy as np
 
+from socialscene_core.common.facing import facing_vectors
+from socialscene_core.common.geometry import Ints, as_points
+from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
+from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Ints
-from socialscene_core.groups.associates import Associates, associate_classifier
+from socialscene_core.groups.associates.classifier import Associates, associate_classifier
 from socialscene_core.groups.detector import Detector
-from socialscene_core.groups.facings import facings
-from socialscene_core.groups.frustum import Frustum
-from socialscene_core.groups.lasting_ids import LastingIds
-from socialscene_core.groups.learned import LearnedDetector
-from socialscene_core.groups.o_spaces import o_spaces
-from socialscene_core.groups.spatial_f import SpatialF
-from socialscene_core.model_files import SHIPPED, ModelFile, load_model
-from socialscene_core.points import as_points
-from socialscene_core.scene import Groups, Level, People
+from socialscene_core.groups.group_ids import GroupIdTracker
+from socialscene_core.groups.learned.detector import LearnedDetector
+from socialscene_core.groups.o_space import o_spaces
+from socialscene_core.groups.spatial_f.detector import SpatialF
+from socialscene_core.groups.spatial_f.frustum import Frustum
+from socialscene_core.scene import Groups, InvolvementLevel, People
 from socialscene_core.settings import Settings, setting
-from socialscene_core.timeline import Timeline
 
 METHODS = ("learned", "spatial-f")
 
@@ -30,9 +29,9 @@ class GroupSettings(Settings):
         "auto",
         "How groups are found. auto is the model's own method, and learned without a model",
         choices=("auto", *METHODS),
-        fixed=True,
+        read_only=True,
     )
-    model: str = setting("", "A venue's model file, made by `socialscene train`", fixed=True)
+    model: str = setting("", "A venue's model file, made by `socialscene train`", read_only=True)
     feedback: bool = setting(True, "Take associates out of the groups that they were detected in")
 
 
@@ -55,7 +54,7 @@ class GroupFinder:
         self._timeline = Timeline()
         self._detector = _detector(self.method, venue)
         self._associates = Associates(associate_classifier(venue))
-        self._ids = LastingIds(first_id)
+        self._ids = GroupIdTracker(first_id)
 
     @property
     def frame_id(self) -> str:
@@ -67,11 +66,11 @@ class GroupFinder:
 
     def update(self, people: People) -> Groups:
         elapsed = self._advance(people)
-        found, facing = self._detector.update(people, elapsed), facings(people)
+        found, facing = self._detector.update(people, elapsed), facing_vectors(people)
         involvement = self._associates.update(
             people, facing, found, elapsed, self.settings.feedback
         )
-        member_of = np.where(involvement.level == Level.MEMBER.value, found.group_of, -1)
+        member_of = np.where(involvement.level == InvolvementLevel.MEMBER.value, found.group_of, -1)
         spaces = o_spaces(as_points(people.xy), facing, as_points(found.velocity), member_of)
         ids = self._ids.update(_member_ids(people, member_of, len(found.confidence)), elapsed)
         return Groups(people, *involvement, ids, *spaces, found.confidence)
@@ -103,7 +102,7 @@ def _method(asked: str, venue: ModelFile | None) -> str:
 
 def _detector(method: str, venue: ModelFile | None) -> Detector:
     if method == "learned":
-        return LearnedDetector(venue or load_model(SHIPPED / "groups.npz", "learned"))
+        return LearnedDetector(venue or load_model(MODEL_DIR / "groups.npz", "learned"))
     return SpatialF(Frustum.read(venue), str(venue["frame_id"])) if venue else SpatialF()
 
 

@@ -1,1 +1,1 @@
-"""Fitting and scoring. Only this package imports scikit-learn."""
+"""Training: a model for a user's venue, and the models that ship."""

@@ -8,17 +8,16 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.cluster import KMeans
 
-from socialscene_core.geometry import Floats, Ints, length
-from socialscene_core.groups.associates import STANDING
-from socialscene_core.groups.facings import TINY, facings
-from socialscene_core.groups.parzen import Parzen
-from socialscene_core.groups.social_prior import candidates
-from socialscene_core.groups.spatial_f import velocity_filter
+from socialscene_core.common.facing import facing_vectors
+from socialscene_core.common.geometry import EPSILON, Floats, Ints, as_points, length
+from socialscene_core.groups.associates.classifier import STANDING
+from socialscene_core.groups.associates.features import candidates
+from socialscene_core.groups.associates.parzen import Parzen
+from socialscene_core.groups.spatial_f.detector import velocity_filter
+from socialscene_core.io.tables.dataset import Dataset, Labels
 from socialscene_core.kalman import VELOCITY
 from socialscene_core.learning.labelled import labelled_frames, member_rows
-from socialscene_core.points import as_points
-from socialscene_core.recordings.datasets import Dataset, Labels
-from socialscene_core.scene import Level
+from socialscene_core.scene import InvolvementLevel
 
 _WINDOWS_FOR_A_LEVEL = 12
 # A window's width, in standard deviations of each feature.
@@ -42,11 +41,15 @@ def examples_of(datasets: Iterable[Dataset]) -> Examples:
     for number, (people, states, labels) in enumerate(labelled_frames(datasets, velocity_filter())):
         member_of = member_rows(people, labels)
         shown = member_rows(people, _with_associates(labels)) if number % 2 else member_of
-        found = candidates(as_points(people.xy), facings(people), shown)
-        level = [labels.associates.get(person, (Level.SINGLETON,))[0] for person in people.ids]
+        found = candidates(as_points(people.xy), facing_vectors(people), shown)
+        level = [
+            labels.associates.get(person, (InvolvementLevel.SINGLETON,))[0] for person in people.ids
+        ]
         standing = length(states[found.rows, VELOCITY]) < STANDING
         features.append(found.features[standing])
-        levels.append(np.where(member_of >= 0, Level.MEMBER, level)[found.rows[standing]])
+        levels.append(
+            np.where(member_of >= 0, InvolvementLevel.MEMBER, level)[found.rows[standing]]
+        )
     return Examples(np.concatenate(features), np.concatenate(levels))
 
 
@@ -62,14 +65,14 @@ def fit_parzen(examples: Examples, seed: int) -> Parzen:
 
     A window on every example, as in the textbook, is both slower and less accurate.
     """
-    widths = _WIDTH * examples.features.std(axis=0) + TINY
+    widths = _WIDTH * examples.features.std(axis=0) + EPSILON
     centers = [
         KMeans(_WINDOWS_FOR_A_LEVEL, n_init=1, random_state=seed)
         .fit(examples.features[examples.levels == level] / widths)
         .cluster_centers_
-        for level in Level
+        for level in InvolvementLevel
     ]
-    levels = np.repeat(list(Level), _WINDOWS_FOR_A_LEVEL)
+    levels = np.repeat(list(InvolvementLevel), _WINDOWS_FOR_A_LEVEL)
     log_weights = np.log(np.bincount(examples.levels) / len(examples.levels))[levels]
     return tuned(Parzen(widths, np.vstack(centers) * widths, log_weights, levels), examples)
 
@@ -90,7 +93,7 @@ def tuned(start: Parzen, examples: Examples) -> Parzen:
 
     def cost(flat: Floats) -> tuple[float, Floats]:
         shares = moved(flat.reshape(len(home), -1)).shares(examples.features)
-        likelihood = (shares * right).sum(axis=1, keepdims=True) + TINY
+        likelihood = (shares * right).sum(axis=1, keepdims=True) + EPSILON
         slope = (shares * (1 - right / likelihood)).T @ inputs
         total = 0.5 * _STIFFNESS * flat @ flat - np.log(likelihood).sum()
         return float(total), slope.ravel() + _STIFFNESS * flat

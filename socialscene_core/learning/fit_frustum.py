@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.geometry import Bools, Floats, Ints
-from socialscene_core.groups.dominant_sets import NEIGHBOURHOOD, neighbourhoods, peel
-from socialscene_core.groups.facings import TINY
-from socialscene_core.groups.frustum import Frustum, Pairs
-from socialscene_core.groups.spatial_f import SteadyFacings
+from socialscene_core.common.geometry import EPSILON, Bools, Floats, Ints, Points, as_points
+from socialscene_core.groups.spatial_f.detector import YawSmoother
+from socialscene_core.groups.spatial_f.dominant_sets import NEIGHBOURHOOD, neighbourhoods, peel
+from socialscene_core.groups.spatial_f.frustum import Frustum, PairGeometry
+from socialscene_core.io.tables.dataset import Dataset
 from socialscene_core.learning.labelled import evenly, labelled_frames, member_rows
-from socialscene_core.points import Points, as_points
-from socialscene_core.recordings.datasets import Dataset
 
 # Tried for the whole venue: sigma1 in metres, sigma2 in radians, and the least cohesion.
 _REACHES = (1.0, 1.3, 1.6, 2.0, 2.5, 3.1, 3.9)
@@ -38,7 +36,7 @@ class _Graphs(NamedTuple):
     place: Points
     present: Bools
     truth: Ints
-    pairs: Pairs
+    pairs: PairGeometry
 
 
 def fit_frustum(datasets: Sequence[Dataset], by_cell: bool = True) -> Frustum:
@@ -51,7 +49,7 @@ def fit_frustum(datasets: Sequence[Dataset], by_cell: bool = True) -> Frustum:
 def _graphs(datasets: Sequence[Dataset]) -> _Graphs:
     examples = [
         (as_points(people.xy), facing, member_rows(people, labels), rows[rows >= 0])
-        for people, facing, labels in labelled_frames(datasets, SteadyFacings())
+        for people, facing, labels in labelled_frames(datasets, YawSmoother())
         for rows in neighbourhoods(people.xy)
     ]
     examples = evenly(examples, _MOST_GRAPHS)
@@ -62,7 +60,7 @@ def _graphs(datasets: Sequence[Dataset]) -> _Graphs:
         present[graph, : len(rows)] = True
         for padded, column in zip((place, facing, truth), columns, strict=True):
             padded[graph, : len(rows)] = column[rows]
-    return _Graphs(place, present, truth, Pairs.of(place, facing, present))
+    return _Graphs(place, present, truth, PairGeometry.of(place, facing, present))
 
 
 def _best_everywhere(graphs: _Graphs) -> Frustum:
@@ -110,7 +108,7 @@ def _gain(found: Ints, truth: Ints, values: Floats) -> Floats:
     values = values * ~np.eye(values.shape[1], dtype=bool)
     got, wanted = (np.einsum("gij,gj->gi", m, (m * values).sum(axis=2)) for m in (ours, theirs))
     sign = np.sign(theirs.sum(axis=2) - ours.sum(axis=2))
-    return sign * np.minimum(abs(wanted - got) / (wanted + TINY), 1.0)
+    return sign * np.minimum(abs(wanted - got) / (wanted + EPSILON), 1.0)
 
 
 def _loss(found: Ints, truth: Ints) -> float:

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from socialscene_core.geometry import Ints
-from socialscene_core.recordings.datasets import Dataset, Labels
+from socialscene_core.common.geometry import Ints
+from socialscene_core.common.stage import Stage, run_stage
+from socialscene_core.io.tables.dataset import Dataset, Labels
 from socialscene_core.scene import People
-from socialscene_core.stages import Stage, run_stage
 
 Item = TypeVar("Item")
 

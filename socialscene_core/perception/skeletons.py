@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from socialscene_core.geometry import Floats, heading
+from socialscene_core.common.geometry import Floats, heading
 from socialscene_core.scene import MAX_COORDINATE, People
 
 # A skeleton is (4, 3): left shoulder, right shoulder, left hip, right hip. NaN is a missing joint.

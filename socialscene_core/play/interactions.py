@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Floats
-from socialscene_core.play.pairs import Pairs, sigmoid
-from socialscene_core.play.players import Field
+from socialscene_core.play.players import PlayerStates
+from socialscene_core.play.relative_motion import RelativeMotion, sigmoid
 from socialscene_core.play.roles import ROLE_NAMES, Role
 
 # Equations 1 to 3. The paper leaves the constants unstated; these reproduce its tables.
@@ -30,7 +30,7 @@ def _degrees(cosine: Floats) -> Floats:
 
 
 # What a term may compare with a number: its (actor, target) values, and the slope of its sigmoid.
-MEASURES: dict[str, tuple[Callable[[Pairs], Floats], float]] = {
+MEASURES: dict[str, tuple[Callable[[RelativeMotion], Floats], float]] = {
     "speed": (lambda pairs: pairs.speed[:, None], 4.0),
     "target_speed": (lambda pairs: pairs.speed[None, :], 4.0),
     "closing_speed": (lambda pairs: pairs.towards + pairs.towards.T, 4.0),
@@ -51,12 +51,12 @@ class Term:
     sign: int
     limit: float
 
-    def __call__(self, pairs: Pairs) -> Floats:
+    def __call__(self, pairs: RelativeMotion) -> Floats:
         values, slope = MEASURES[self.measure]
         return sigmoid(self.sign * slope * (values(pairs) - self.limit))
 
 
-def _near(pairs: Pairs) -> Floats:
+def _near(pairs: RelativeMotion) -> Floats:
     return np.exp(pairs.distance**2 * (-0.5 / NEARNESS**2))
 
 
@@ -65,7 +65,7 @@ class Kind(NamedTuple):
 
     name: str
     role: Role
-    terms: tuple[Callable[[Pairs], Floats], ...]
+    terms: tuple[Callable[[RelativeMotion], Floats], ...]
 
 
 def declare(own: Sequence[str]) -> tuple[Kind, ...]:
@@ -86,7 +86,7 @@ def _kind(text: str) -> Kind:
     return Kind(parts[1], role, tuple(_term(term.strip()) for term in parts[3].split("*")))
 
 
-def _term(text: str) -> Callable[[Pairs], Floats]:
+def _term(text: str) -> Callable[[RelativeMotion], Floats]:
     if text == "near":
         return _near
     parts = _COMPARISON.fullmatch(text)
@@ -105,7 +105,7 @@ class Interactions:
         self._terms = {term for kind in kinds for term in kind.terms}
         self._last: Floats | None = None
 
-    def update(self, field: Field, pairs: Pairs, threshold: float) -> Floats:
+    def update(self, field: PlayerStates, pairs: RelativeMotion, threshold: float) -> Floats:
         values = {term: term(pairs) for term in self._terms}
         seen = field.unseen_for == 0
         possible = np.outer(seen, seen) * (1 - np.eye(len(field)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from socialscene_core import kalman
-from socialscene_core.geometry import Bools, Floats, Ints, length
+from socialscene_core.common.geometry import Bools, Floats, Ints, length
 
 AGILITY = 35.0  # m²/s³: players dodge within a few tenths of a second.
 PATIENCE = 5.0  # Seconds for which a hidden player keeps their role.
@@ -31,7 +31,7 @@ _STRIDE_TIME, _UNSEEN = _STRIDE.stop, _STRIDE.stop + 1
 
 
 @dataclass(frozen=True)
-class Field:
+class PlayerStates:
     """The players at one moment, with those who were hidden lately. An array row is a player.
 
     `seen` has the row of each position that was given. `came_from` has each player's row in the
@@ -69,7 +69,7 @@ class Field:
         return array
 
 
-class Players:
+class PlayerTracker:
     """Unlike a `Roster`, it moves hidden players on, and knows them again under another id."""
 
     def __init__(self) -> None:
@@ -78,7 +78,7 @@ class Players:
         self._kinks = np.zeros(0)
         self._noise = _USUAL_NOISE
 
-    def update(self, t: float, dt: float, ids: tuple[str, ...], xy: Floats) -> Field:
+    def update(self, t: float, dt: float, ids: tuple[str, ...], xy: Floats) -> PlayerStates:
         last_xy = self._rows[:, kalman.POSITION]
         self._rows = kalman.predict(self._rows, dt, AGILITY)
         self._rows[:, _UNSEEN] += dt
@@ -93,7 +93,7 @@ class Players:
             known, before = came_from >= 0, last_xy
             last_xy = now.copy()
             last_xy[known] = before[came_from[known]]
-        return Field(
+        return PlayerStates(
             t=t,
             dt=dt,
             ids=self._ids,

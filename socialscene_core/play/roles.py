@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from socialscene_core.geometry import Floats, Ints
+from socialscene_core.common.geometry import Floats, Ints
 from socialscene_core.scene import People
 
 
@@ -51,7 +51,7 @@ class Tag(NamedTuple):
     y: float
 
 
-class Verdict(NamedTuple):
+class RoleEstimate(NamedTuple):
     """What a method makes of a frame: a role, a probability and a target (or -1) a player."""
 
     game_on: bool

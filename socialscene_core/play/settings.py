@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from socialscene_core.common.geometry import Bools, Floats
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Bools, Floats
 from socialscene_core.play.interactions import declare
 from socialscene_core.play.roles import RULES
 from socialscene_core.settings import Settings, setting

@@ -5,24 +5,24 @@ from collections.abc import Iterable
 import numpy as np
 
 from socialscene_core import kalman
+from socialscene_core.common.geometry import Floats, Ints, length
+from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import Floats, Ints, length
-from socialscene_core.play.filter import RoleFilter
+from socialscene_core.play.game_detector import RoleFilter
 from socialscene_core.play.interactions import Interactions, declare
-from socialscene_core.play.pairs import Pairs
 from socialscene_core.play.pairwise import judge_pairwise
-from socialscene_core.play.players import Field, Players
-from socialscene_core.play.referee import Referee
-from socialscene_core.play.roles import RULES, Interaction, Role, Roles, Verdict
+from socialscene_core.play.players import PlayerStates, PlayerTracker
+from socialscene_core.play.relative_motion import RelativeMotion
+from socialscene_core.play.roles import RULES, Interaction, Role, RoleEstimate, Roles
 from socialscene_core.play.settings import PlaySettings
+from socialscene_core.play.tag_events import TagEventDetector
 from socialscene_core.scene import People
-from socialscene_core.timeline import Timeline
 
-__all__ = ["MOST_PLAYERS", "PlaySettings", "RoleFinder"]
+__all__ = ["MAX_PLAYERS", "PlaySettings", "RoleFinder"]
 
-MOST_PLAYERS = 100  # In a larger crowd, the slowest people are taken to be spectators.
+MAX_PLAYERS = 100  # In a larger crowd, the slowest people are taken to be spectators.
 _INCUMBENCY = 1.0  # m/s by which someone must be faster than a player to take their place.
-_NOBODY = Verdict(False, np.zeros(0, np.intp), np.zeros(0), np.zeros(0, np.intp))
+_NOBODY = RoleEstimate(False, np.zeros(0, np.intp), np.zeros(0), np.zeros(0, np.intp))
 
 
 class RoleFinder:
@@ -73,7 +73,7 @@ class RoleFinder:
         field = self._players.update(people.t, dt or 0.0, ids, people.xy[rows])
         self._player_ids = field.ids
         filtering = self._settings.method == "filter"
-        pairs = Pairs(field.xy, field.velocity if filtering else field.stride)
+        pairs = RelativeMotion(field.xy, field.velocity if filtering else field.stride)
         likely = self._interactions.update(field, pairs, self._settings.interaction_threshold)
         verdict = self._judge(field, pairs, likely)
         tags = self._referee.update(field, pairs.distance, verdict.role)
@@ -93,7 +93,11 @@ class RoleFinder:
         )
 
     def _forget(self) -> None:
-        self._players, self._referee, self._filter = Players(), Referee(), RoleFilter()
+        self._players, self._referee, self._filter = (
+            PlayerTracker(),
+            TagEventDetector(),
+            RoleFilter(),
+        )
         self._interactions = Interactions(declare(self._settings.own_interactions))
         self._crowd = kalman.Motion(agility=1.0, position_stddev=0.1)
         self._player_ids, self._named = (), set()
@@ -104,15 +108,15 @@ class RoleFinder:
         rows = np.arange(len(people))
         if self._settings.play_area:
             rows = rows[self._settings.in_play_area(people.xy)]
-        self.crowded = len(rows) > MOST_PLAYERS
+        self.crowded = len(rows) > MAX_PLAYERS
         if self.crowded:
             players = set(self._player_ids)
             speed = length(self._crowd.update(people)[:, kalman.VELOCITY])
             claim = speed + _INCUMBENCY * np.array([name in players for name in people.ids])
-            rows = rows[np.lexsort((*people.xy[rows].T, -claim[rows]))[:MOST_PLAYERS]]
+            rows = rows[np.lexsort((*people.xy[rows].T, -claim[rows]))[:MAX_PLAYERS]]
         return rows
 
-    def _judge(self, field: Field, pairs: Pairs, likely: Floats) -> Verdict:
+    def _judge(self, field: PlayerStates, pairs: RelativeMotion, likely: Floats) -> RoleEstimate:
         settings = self._settings
         if not len(field):
             self._filter = RoleFilter()
@@ -127,12 +131,14 @@ class RoleFinder:
             self._referee.forget_touches()
         return self._filter.update(field, pairs, RULES[settings.rule], settings.game_on, taggers)
 
-    def _arrows(self, field: Field, verdict: Verdict) -> Ints:
+    def _arrows(self, field: PlayerStates, verdict: RoleEstimate) -> Ints:
         if self._settings.arrows == "target":
             return verdict.target
         return np.where(verdict.role == Role.TAGGER, self._referee.longest_untagged(field), -1)
 
-    def _recognised(self, field: Field, likely: Floats, role: Ints) -> tuple[Interaction, ...]:
+    def _recognised(
+        self, field: PlayerStates, likely: Floats, role: Ints
+    ) -> tuple[Interaction, ...]:
         """Each player's likeliest interaction of each kind, if it is likely and fits their role."""
         best, found = likely.max(axis=2, initial=0), []
         threshold, roles = self._settings.interaction_threshold, role.tolist()

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from socialscene_core.geometry import Bools, Floats, Ints
-from socialscene_core.play.pairs import sigmoid
-from socialscene_core.play.players import Field
-from socialscene_core.points import as_points
+from socialscene_core.common.geometry import Bools, Floats, Ints, as_points
+from socialscene_core.play.players import PlayerStates
+from socialscene_core.play.relative_motion import sigmoid
 
 # Games differ in how near a touch is, and in how often it counts. Each row is a reach in metres,
 # the chance of a tag within it, and our belief in such a game before it has been watched.
@@ -28,12 +27,12 @@ _HIDDEN_DRIFT = 0.5  # m/s by which a hidden player's place grows unsure.
 _LINGERING = 7.0  # Further tries a second, for as long as the players stay within reach.
 
 
-def within_reach(field: Field, distance: Floats) -> Bools:
+def within_reach(field: PlayerStates, distance: Floats) -> Bools:
     """For each pair, whether a touch since the last frame is worth weighing."""
     return distance < _LONGEST_REACH + _CLOSING_SPEED * min(field.dt, 0.5)
 
 
-def touch_chances(field: Field, i: Ints, j: Ints) -> Floats:
+def touch_chances(field: PlayerStates, i: Ints, j: Ints) -> Floats:
     """The (pair, manner) chances that players `i` touched `j` between the last frame and this.
 
     An approach is one try however many frames it takes, so only what it has gained counts.

@@ -5,17 +5,16 @@ import math
 
 import numpy as np
 
-from socialscene_core.geometry import Floats
-from socialscene_core.points import Points, as_points, as_xy, direction
-from socialscene_core.recordings.datasets import Dataset, Labels
-from socialscene_core.scene import Frame, Level, People, Pose
-from socialscene_core.simulation.bodies import Bodies, steered
-from socialscene_core.simulation.floor import Floor
-from socialscene_core.simulation.formations import Party, Shape
-from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from socialscene_core.common.geometry import Floats, Points, Pose, as_points, as_xy, direction
+from socialscene_core.io.tables.dataset import Dataset, Labels
+from socialscene_core.scene import Frame, InvolvementLevel, People
+from socialscene_core.simulation.crowd.formations import Shape, SimGroup
+from socialscene_core.simulation.crowd.group_dynamics import GroupDynamics
+from socialscene_core.simulation.crowd.placement import Placement
+from socialscene_core.simulation.crowd.style import Style, random_room
+from socialscene_core.simulation.locomotion import Pedestrians, steered
 from socialscene_core.simulation.room import Room
-from socialscene_core.simulation.society import Society
-from socialscene_core.simulation.styles import Style, random_room
+from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
 _LONGEST_STEP = 0.25  # Seconds. Over longer steps, walkers would jump through each other.
 _IN_PLACE = 0.6  # Someone has joined once they are this near their place, in metres.
@@ -40,8 +39,11 @@ class Mingling:
         self.style = style = style or Style()
         self.room = room or random_room(rng, style)
         self.t, self._frame_id = 0.0, frame_id
-        self._floor, self._bodies = Floor(self.room, style, rng), Bodies(self.room, style.people)
-        self._society = Society(self._floor, self._bodies, style, rng)
+        self._floor, self._bodies = (
+            Placement(self.room, style, rng),
+            Pedestrians(self.room, style.people),
+        )
+        self._society = GroupDynamics(self._floor, self._bodies, style, rng)
         self._society.arrived[:] = True
         self._restlessness = rng.lognormal(0, 0.35, style.people)
         self._glance = self._draw_glances()
@@ -68,7 +70,10 @@ class Mingling:
         level, arrived = society.level.tolist(), society.arrived.tolist()
         for party in society.parties:
             present = [row for row in party.rows + party.onlookers if arrived[row]]
-            if party.shape != Shape.QUEUE and sum(level[r] == Level.MEMBER for r in present) > 1:
+            if (
+                party.shape != Shape.QUEUE
+                and sum(level[r] == InvolvementLevel.MEMBER for r in present) > 1
+            ):
                 rows += [(party.name, society.ids[row], level[row]) for row in present]
                 rings += [party] * party.converses
             elif party.converses:
@@ -77,7 +82,7 @@ class Mingling:
             # Whoever happens to stand at the edge of a group and to face it is an onlooker too.
             at, yaw = complex(self._bodies.at[row]), float(self._bodies.yaw[row])
             if watched := _faced(rings, at, yaw, _ONLOOKER_WITHIN):
-                rows.append((watched.name, society.ids[row], Level.ASSOCIATE_OUT))
+                rows.append((watched.name, society.ids[row], InvolvementLevel.ASSOCIATE_OUT))
         return Labels.of(rows)
 
     def step(self, dt: float, robot: Pose | None = None) -> People:
@@ -129,7 +134,7 @@ class Mingling:
             dt, wanted, self._facings(), remaining + follows, follows | (remaining > _IN_PLACE)
         )
 
-    def _rings(self) -> list[Party]:
+    def _rings(self) -> list[SimGroup]:
         return [party for party in self._society.parties if party.converses and len(party.rows) > 1]
 
     def _round_o_spaces(self, wanted: Points, goals: Points) -> Points:
@@ -165,7 +170,7 @@ class Mingling:
                 self._society.rearrange(party)
 
 
-def _faced(rings: list[Party], at: complex, yaw: float, within: float) -> Party | None:
+def _faced(rings: list[SimGroup], at: complex, yaw: float, within: float) -> SimGroup | None:
     """The ring that someone faces from at most `within` metres outside it."""
     for party in rings:
         ahead = (party.center - at) * cmath.exp(-1j * yaw)

@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from socialscene_core.geometry import wrap
-from socialscene_core.scene import Pose
+from socialscene_core.common.geometry import Pose, wrap
 
 _LONGEST_STEP = 0.05
 

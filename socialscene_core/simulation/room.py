@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from socialscene_core.geometry import Floats, length
-from socialscene_core.scene import GridMap, Pose
+from socialscene_core.common.geometry import Floats, Pose, length
+from socialscene_core.scene import OccupancyGrid
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Room:
         boxes = length(np.maximum(beyond, 0)) + np.minimum(beyond.max(axis=-1), 0)
         return np.concatenate([walls[..., None], tables, boxes], axis=-1).min(axis=-1)
 
-    def grid(self, frame_id: str = "map", resolution: float = 0.05) -> GridMap:
+    def grid(self, frame_id: str = "map", resolution: float = 0.05) -> OccupancyGrid:
         """The map that a robot would have made of the empty room."""
         margin = 4 * resolution
         x, y = (
@@ -49,7 +49,7 @@ class Room:
         )
         occupied = self.clearance(np.stack(np.meshgrid(x, y), axis=-1)) < resolution / 2
         cells = np.where(occupied, 100, 0).astype(np.int8)
-        return GridMap(frame_id, resolution, Pose(-margin, -margin, 0.0), cells)
+        return OccupancyGrid(frame_id, resolution, Pose(-margin, -margin, 0.0), cells)
 
 
 def reception_hall() -> Room:

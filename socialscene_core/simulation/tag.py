@@ -4,17 +4,16 @@ import math
 
 import numpy as np
 
-from socialscene_core.geometry import Ints
+from socialscene_core.common.geometry import Ints, Pose, as_xy
 from socialscene_core.play.roles import RULES, Role
-from socialscene_core.points import as_xy
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.bodies import Bodies
-from socialscene_core.simulation.paper_tag import FIELD, room_spots
+from socialscene_core.scene import People
+from socialscene_core.simulation.locomotion import Pedestrians
+from socialscene_core.simulation.play.moreno_poppe import FIELD, room_spots
+from socialscene_core.simulation.play.policy import TagPolicy, TagStyle
 from socialscene_core.simulation.room import Room
-from socialscene_core.simulation.tactics import Tactics, TagStyle
 
 _LONGEST_STEP = 0.1 + 1e-9
-_BODY_LAG = 0.25  # Seconds in which `Bodies` takes up a wanted velocity.
+_BODY_LAG = 0.25  # Seconds in which `Pedestrians` takes up a wanted velocity.
 _FUMBLE = 0.8  # Seconds after a missed touch in which that player cannot try again.
 _ELBOW_ROOM = 0.3  # Metres. Players at speed swerve round only what is this near.
 _SETTLING = 5  # Rounds of pushing apart, from the random start.
@@ -33,12 +32,12 @@ class TagGame:
         self.style = style = style or TagStyle()
         self.t, self.room = 0.0, room
         self._rng, self._frame_id = np.random.default_rng(seed), frame_id
-        self._bodies = Bodies(room, style.players)
+        self._bodies = Pedestrians(room, style.players)
         self._bodies.at = room_spots(room, self._rng, style.players, clearance=0.5)
         self._bodies.yaw = self._rng.uniform(-np.pi, np.pi, style.players)
         for _ in range(_SETTLING):
             self._bodies.separate()
-        self._tactics = Tactics(room, style, self._bodies, self._rng)
+        self._tactics = TagPolicy(room, style, self._bodies, self._rng)
         self._waits_until, self._fumbles_until = np.zeros((2, style.players))
         self.role: Ints = np.full(style.players, Role.NONE, np.intp)
         self._start_or_stop()

@@ -6,13 +6,13 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 
-from socialscene_core.approach.follower import Command, Follower
-from socialscene_core.approach.plans import Code, Plan, Setback
+from socialscene_core.approach.controller import Command, PathFollower
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation
+from socialscene_core.approach.types import JoinError, Plan, ResultCode
+from socialscene_core.approach.world_state import WorldState
 from socialscene_ros.approach.driver import Driver
-from socialscene_ros.interfaces import new
-from socialscene_ros.node import SocialNode
+from socialscene_ros.common.base_node import SocialNode
+from socialscene_ros.common.interfaces import make_message
 
 _TWIST, _STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 _LOOK_EVERY = 0.25
@@ -30,14 +30,14 @@ class CmdVelDriver(Driver):
         node.create_timer(
             _LOOK_EVERY, self._match_type, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
-        node.health.watch("cmd_vel", self._unheard)
+        node.diagnostics.watch("cmd_vel", self._unheard)
 
     def start(self, settings: ApproachSettings) -> None:
-        self._follower = Follower(settings)
+        self._follower = PathFollower(settings)
 
-    def drive(self, situation: Situation, plan: Plan) -> None:
+    def drive(self, situation: WorldState, plan: Plan) -> None:
         if reason := self._unheard():
-            raise Setback(Code.NAVIGATION_FAILED, reason)
+            raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
         self._engaged |= plan.moving
         self._send(self._follower.update(situation, plan))
 
@@ -59,11 +59,11 @@ class CmdVelDriver(Driver):
         return None if heard else f"nothing takes Twist or TwistStamped on {self._topic}"
 
     def _send(self, command: Command) -> None:
-        message = twist = new(_TWIST)
+        message = twist = make_message(_TWIST)
         twist.linear.x, twist.angular.z = float(command.speed), float(command.turn_rate)
         with self._lock:
             if self._typename == _STAMPED:
-                message = new(_STAMPED, twist=twist)
+                message = make_message(_STAMPED, twist=twist)
                 message.header.stamp = self._node.get_clock().now().to_msg()
                 message.header.frame_id = self._node.values["base_frame"]
             if self._engaged and self._publisher:

@@ -1,8 +1,8 @@
 """What the watchdog needs of whatever moves the robot."""
 
-from socialscene_core.approach.plans import Plan
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation
+from socialscene_core.approach.types import Plan
+from socialscene_core.approach.world_state import WorldState
 
 
 class Driver:
@@ -11,7 +11,7 @@ class Driver:
     def start(self, settings: ApproachSettings) -> None:
         """A goal begins. Nothing moves before `drive`."""
 
-    def drive(self, situation: Situation, plan: Plan) -> None:
+    def drive(self, situation: WorldState, plan: Plan) -> None:
         """Called many times a second. Raises a `Setback` if it cannot."""
 
     def halt(self) -> None:

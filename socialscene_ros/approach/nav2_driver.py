@@ -9,17 +9,16 @@ from typing import Any
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 
-from socialscene_core.approach.escort import Escort
-from socialscene_core.approach.plans import Code, Plan, Setback
+from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation
-from socialscene_core.geometry import wrap
-from socialscene_core.messages.approach import pose_message
-from socialscene_core.messages.common import header_message
-from socialscene_core.scene import Pose
+from socialscene_core.approach.types import JoinError, Plan, ResultCode
+from socialscene_core.approach.world_state import WorldState
+from socialscene_core.common.geometry import Pose, wrap
+from socialscene_core.io.messages.approach import pose_message
+from socialscene_core.io.messages.common import header_message
 from socialscene_ros.approach.driver import Driver
-from socialscene_ros.interfaces import interface, new
-from socialscene_ros.node import SocialNode
+from socialscene_ros.common.base_node import SocialNode
+from socialscene_ros.common.interfaces import interface, make_message
 
 _NO_LIMIT = 0.0
 _RESEND_AFTER = 1.0  # Seconds between goals, and between repeats of the speed limit.
@@ -43,16 +42,16 @@ class Nav2Driver(Driver):
         self._unsent, self._unfinished = False, 0
         self._running: list[Any] = []
         self.start(ApproachSettings())
-        node.health.watch("nav2", self._absent)
+        node.diagnostics.watch("nav2", self._absent)
 
     def start(self, settings: ApproachSettings) -> None:
-        self._escort = Escort(settings)
+        self._escort = Nav2Supervisor(settings)
         self._failure, self._arrivals, self._arrived = "", 0, math.inf
 
-    def drive(self, situation: Situation, plan: Plan) -> None:
+    def drive(self, situation: WorldState, plan: Plan) -> None:
         with self._lock:
             if reason := self._failure or self._absent():
-                raise Setback(Code.NAVIGATION_FAILED, reason, final=bool(self._failure))
+                raise JoinError(ResultCode.NAVIGATION_FAILED, reason, final=bool(self._failure))
             may_go, limit = self._escort.update(situation, plan)
             self._set_limit(limit or _NO_LIMIT)
             if not may_go or plan.place is None:
@@ -91,7 +90,7 @@ class Nav2Driver(Driver):
 
     def _ask_for(self, place: Pose, frame_id: str) -> None:
         # With no stamp, Nav2 uses the newest transform each time that it plans.
-        pose = pose_message(new, header_message(new, 0.0, frame_id), place)
+        pose = pose_message(make_message, header_message(make_message, 0.0, frame_id), place)
         self._wanted, self._unsent = self._action.Goal(pose=pose), True
         self._place, self._sent, self._arrived = place, time.monotonic(), math.inf
         self._post.trigger()
@@ -100,7 +99,9 @@ class Nav2Driver(Driver):
         now = time.monotonic()
         if limit != self._limit or (limit and now - self._limit_sent > _RESEND_AFTER):
             self._limit, self._limit_sent = limit, now
-            message = new("nav2_msgs/msg/SpeedLimit", percentage=False, speed_limit=float(limit))
+            message = make_message(
+                "nav2_msgs/msg/SpeedLimit", percentage=False, speed_limit=float(limit)
+            )
             message.header.stamp = self._node.get_clock().now().to_msg()
             self._limits.publish(message)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from socialscene_core.approach.verdicts import Truth, judge
-from socialscene_core.scene import Pose
+from socialscene_core.common.geometry import Pose
+from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from support.scenes import PARTY, PARTY_GROUPS, people_of
 
 
@@ -24,8 +24,10 @@ def test_the_robot_joins_a_single_frame_politely(cli, party):
     assert list(rows[0]) == ["t", "x", "y", "yaw"]
     numbers = np.array([list(row.values()) for row in rows], float)
     assert numbers[0].tolist() == [0, 9, 2, -3]
-    run = [Truth(Pose(*pose), people_of(PARTY, t), list(PARTY_GROUPS)) for t, *pose in numbers]
-    verdict = judge(run, "abc")
+    run = [
+        GroundTruth(Pose(*pose), people_of(PARTY, t), list(PARTY_GROUPS)) for t, *pose in numbers
+    ]
+    verdict = evaluate_run(run, "abc")
     assert (verdict.missed, verdict.crossed) == ((), False)
     assert verdict.closest >= 0.45
     assert verdict.fastest_near <= 0.3

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 
-from socialscene_core.geometry import length
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.sensors import map_message, scan_message
-from socialscene_core.recordings.bag_types import new
-from socialscene_core.recordings.datasets import read_dataset
-from socialscene_core.scene import GridMap, Pose
-from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.common.geometry import Pose, length
+from socialscene_core.io.bags.typestore import make_message
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.sensors import map_message, scan_message
+from socialscene_core.io.tables.dataset import read_dataset
+from socialscene_core.scene import OccupancyGrid
 from socialscene_core.simulation.room import Room
+from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
 from support.bags import people_entry, pose_array, tf_entry, write_bag
 from support.cli import read_rows
 from support.scenes import PARTY, PARTY_GROUPS, people_of
@@ -71,7 +71,9 @@ def test_track_finds_legs_and_discards_those_that_the_bags_map_explains(cli, tmp
     laser, entries = SimulatedLaser(Room(8.0, 8.0), Scanner(frame_id="laser"), 1), []
     for t in TIMES:
         scan = laser.scan(people_of([("a", 4.0, 4.0, np.pi)], t), Pose(2.0, 4.0, 0.0))
-        entries.append(("/scan", t, scan_message(new, header_message(new, t, "laser"), scan)))
+        entries.append(
+            ("/scan", t, scan_message(make_message, header_message(make_message, t, "laser"), scan))
+        )
     entries += [
         tf_entry(*link, 49, "/tf_static")
         for link in (("map", "odom", (0, 0, 0)), ("odom", "laser", (2, 4, 0)))
@@ -84,10 +86,11 @@ def test_track_finds_legs_and_discards_those_that_the_bags_map_explains(cli, tmp
 
     cells = np.zeros((160, 160), np.int8)
     cells[74:86, 76:84] = 100
-    grid = GridMap("map", 0.05, Pose(0, 0, 0), cells)
+    grid = OccupancyGrid("map", 0.05, Pose(0, 0, 0), cells)
     assert found(tmp_path / "bare", [])
     assert not found(
-        tmp_path / "mapped", [("/map", 49, map_message(new, header_message(new, 49, "map"), grid))]
+        tmp_path / "mapped",
+        [("/map", 49, map_message(make_message, header_message(make_message, 49, "map"), grid))],
     )
 
 

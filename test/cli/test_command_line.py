@@ -8,7 +8,7 @@ from matplotlib.image import imread
 from PIL import Image
 
 from socialscene_core.cli.main import COMMANDS
-from socialscene_core.palette import group_colors
+from socialscene_core.visualization.colors import group_colors
 from support.cli import read_rows
 from support.scenes import PARTY
 

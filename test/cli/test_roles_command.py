@@ -1,7 +1,7 @@
 import pytest
 
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.tables import COLUMNS, people_rows
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.people import COLUMNS, people_rows
 from socialscene_core.scene import Frame
 from support.cli import read_rows
 from support.games import catch
@@ -9,7 +9,7 @@ from support.games import catch
 
 @pytest.fixture
 def table(tmp_path):
-    with sheet_writer(tmp_path / "catch.csv", COLUMNS) as write:
+    with csv_writer(tmp_path / "catch.csv", COLUMNS) as write:
         write(people_rows(Frame("", number, people) for number, people in enumerate(catch())))
     return tmp_path / "catch.csv"
 

@@ -1,5 +1,5 @@
-from socialscene_core.recordings.datasets import read_dataset, read_labels
-from socialscene_core.recordings.tables import read_table
+from socialscene_core.io.tables.dataset import read_dataset, read_labels
+from socialscene_core.io.tables.people import read_table
 
 SHORT = ("simulate", "mingle", "--duration", 4, "--rate", 2, "--people", 9)
 

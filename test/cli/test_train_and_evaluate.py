@@ -5,8 +5,8 @@ import pytest
 
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.recordings.datasets import Dataset, Labels, write_dataset
-from socialscene_core.scene import Frame, Level
+from socialscene_core.io.tables.dataset import Dataset, Labels, write_dataset
+from socialscene_core.scene import Frame, InvolvementLevel
 from support.scenes import PARTY, people_of, ring
 
 # Too far apart for the default frustum, but a group in this venue.
@@ -78,7 +78,7 @@ def test_the_learned_method_can_be_adapted(cli, venue, tmp_path):
 
 def test_a_venues_own_associates_are_learned(cli, tmp_path):
     """Here, someone who waits with their back to a group is counted as its associate."""
-    labels = Labels({"1": frozenset("abc")}, {"x": (Level.ASSOCIATE_OUT, "1")})
+    labels = Labels({"1": frozenset("abc")}, {"x": (InvolvementLevel.ASSOCIATE_OUT, "1")})
     venue = make_venue(tmp_path / "v", rows=[*ring("abc"), ("x", 1.5, 0, 0)], labels=labels)
     assert cli("train", venue, "-o", tmp_path / "v.npz").code == 0
     before, after = (

@@ -6,20 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from socialscene_core.approach.crowd import Crowd, missing
-from socialscene_core.approach.escort import Escort
-from socialscene_core.approach.freshness import NEVER, staleness
-from socialscene_core.approach.guard import Guard
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Code, Phase, Plan, Request
+from socialscene_core.approach.collision_monitor import CollisionMonitor
+from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
+from socialscene_core.approach.people_predictor import PeoplePredictor, missing
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Sweep
-from socialscene_core.geometry import length, wrap
-from socialscene_core.scene import Pose
-from socialscene_core.simulation.laser import Scanner
+from socialscene_core.approach.staleness import NEVER, staleness
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest, Phase, Plan, ResultCode
+from socialscene_core.approach.world_state import PosedScan
+from socialscene_core.common.geometry import Pose, length, wrap
+from socialscene_core.common.transforms import Transform
 from socialscene_core.simulation.robot import SimulatedRobot
 from socialscene_core.simulation.room import Room
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import Scanner
 from support.scenes import people_of, ring
 from support.visits import START, TRIO, Visit, grouped, situation_of, standing
 
@@ -29,7 +28,7 @@ EMPTY = situation_of(grouped(people_of([])))
 
 def assert_polite(visit, hosts):
     verdict = visit.verdict(hosts)
-    assert visit.plan.code == Code.JOINED
+    assert visit.plan.code == ResultCode.JOINED
     assert verdict.missed == ()
     assert verdict.closest_driven_at >= 0.45
     assert verdict.fastest_near <= 0.3
@@ -69,7 +68,7 @@ def test_the_place_holds_still_among_swaying_people(seed):
 
     visit = Visit(swaying)
     places = np.array([moment.plan.place[:2] for moment in visit.moments])
-    assert visit.plan.code == Code.JOINED
+    assert visit.plan.code == ResultCode.JOINED
     assert length(places - places[0]).max() < 0.4
 
 
@@ -112,12 +111,12 @@ def test_each_way_to_fail_has_its_code():
     niche = Room(12.0, 10.0, boxes=np.array([[6, 0, 12, 4.6], [6, 5.4, 12, 10], [7.6, 4, 8, 6]]))
     divided = Room(12.0, 10.0, boxes=np.array([[4.5, 0.0, 4.7, 10.0]]))
     visits = {
-        Code.NO_SUCH_GROUP: Visit(trio, group_id=9),
-        Code.DISPERSED: Visit(backs_turned, far),
-        Code.WALKING: Visit(walking),
-        Code.NO_ROOM: Visit(standing([("a", 6.4, 5.0, 0.0)]), room=niche),
-        Code.BLOCKED: Visit(trio, room=divided),
-        Code.TIMED_OUT: Visit(trio, person_id="a", timeout=1.0),
+        ResultCode.NO_SUCH_GROUP: Visit(trio, group_id=9),
+        ResultCode.DISPERSED: Visit(backs_turned, far),
+        ResultCode.WALKING: Visit(walking),
+        ResultCode.NO_ROOM: Visit(standing([("a", 6.4, 5.0, 0.0)]), room=niche),
+        ResultCode.BLOCKED: Visit(trio, room=divided),
+        ResultCode.TIMED_OUT: Visit(trio, person_id="a", timeout=1.0),
     }
     assert [visit.plan.code for visit in visits.values()] == list(visits)
     assert all(visit.plan.message and visit.speeds[-1] < 0.05 for visit in visits.values())
@@ -125,10 +124,10 @@ def test_each_way_to_fail_has_its_code():
 
 @pytest.mark.parametrize("change", [{"t": 50.0}, {"groups": grouped(people_of(TRIO, 100, "map"))}])
 def test_a_jump_in_time_or_another_frame_ends_the_goal(change):
-    mission = Mission(Request(person_id="a"), SETTINGS)
+    mission = JoinTask(JoinRequest(person_id="a"), SETTINGS)
     situation = situation_of(grouped(people_of(TRIO, 100.0), "abc"))
     assert mission.update(situation).moving
-    assert mission.update(replace(situation, **change)).code == Code.STALE_INPUT
+    assert mission.update(replace(situation, **change)).code == ResultCode.STALE_INPUT
 
 
 def test_it_gives_way_to_a_walker():
@@ -143,14 +142,14 @@ def test_it_gives_way_to_a_walker():
 @pytest.mark.parametrize("radius", [0.85, 1.0, 1.3])
 def test_it_gets_out_of_a_group_that_formed_round_it(radius):
     visit = Visit(standing([*TRIO, *ring("wxyz", START[:2], radius)], "abc", "wxyz"))
-    assert visit.plan.code == Code.JOINED
+    assert visit.plan.code == ResultCode.JOINED
     assert visit.verdict("abc").closest > 0.27
     assert not visit.moments[-1].plan.squeezing
 
 
 def test_it_backs_off_from_someone_too_near_and_does_not_squeeze_past():
     visit = Visit(standing([*TRIO, ("d", 4.05, 5.0, math.pi)], "abc"))
-    assert visit.plan.code == Code.JOINED
+    assert visit.plan.code == ResultCode.JOINED
     assert visit.verdict("abc").closest_driven_at >= 0.45
 
 
@@ -166,7 +165,7 @@ def test_a_laser_that_faces_forward_will_do_but_a_narrow_one_will_not():
     trio, turned_away = standing(TRIO, "abc"), START._replace(yaw=3.0)
     assert_polite(Visit(trio, turned_away, scanner=Scanner(math.pi, 180, dropout=0.05)), "abc")
     narrow = Visit(trio, scanner=Scanner(0.5, 60))
-    assert (narrow.plan.code, narrow.speeds.max()) == (Code.BLOCKED, 0)
+    assert (narrow.plan.code, narrow.speeds.max()) == (ResultCode.BLOCKED, 0)
     assert "does not cover" in narrow.plan.message
 
 
@@ -185,7 +184,7 @@ def test_a_laser_that_faces_forward_will_do_but_a_narrow_one_will_not():
 def test_what_the_beams_ahead_allow(reading, free):
     scan = EMPTY.sweep.scan
     scan = replace(scan, ranges=np.where(np.abs(scan.angles) < 0.4, reading, scan.ranges))
-    guard = Guard(replace(EMPTY, sweep=replace(EMPTY.sweep, scan=scan)), SETTINGS)
+    guard = CollisionMonitor(replace(EMPTY, sweep=replace(EMPTY.sweep, scan=scan)), SETTINGS)
     assert guard.safe_speed(0.0) > 0.6 if free else guard.safe_speed(0.0) == 0
     assert guard.safe_speed(math.pi) > 0.6
 
@@ -194,16 +193,16 @@ def test_an_upside_down_laser_puts_things_on_the_right_side():
     scan = EMPTY.sweep.scan
     scan = replace(scan, ranges=np.where(np.abs(scan.angles - math.pi / 2) < 0.1, 0.5, np.inf))
     flipped = Transform.of_pose(START) @ Transform(rotation=(1.0, 0.0, 0.0, 0.0))
-    guard = Guard(replace(EMPTY, sweep=Sweep(scan, flipped)), SETTINGS)
+    guard = CollisionMonitor(replace(EMPTY, sweep=PosedScan(scan, flipped)), SETTINGS)
     assert guard.free_run(np.array([-math.pi / 2, math.pi / 2])) == pytest.approx([0.22, 2.0])
 
 
 def test_with_no_scan_no_speed_is_safe():
-    assert Guard(replace(EMPTY, sweep=None), SETTINGS).safe_speed(0.0) == 0
+    assert CollisionMonitor(replace(EMPTY, sweep=None), SETTINGS).safe_speed(0.0) == 0
 
 
 def test_the_escort_stops_a_navigator_that_drives_at_someone():
-    escort, plan = Escort(SETTINGS), Plan(Phase.DRIVING)
+    escort, plan = Nav2Supervisor(SETTINGS), Plan(Phase.DRIVING)
 
     def at(t, x, rows=(("a", 7.0, 5.0, 0.0),)):
         return escort.update(situation_of(grouped(people_of(rows, t)), Pose(x, 5.0, 0.0)), plan)
@@ -224,7 +223,7 @@ def test_input_is_stale_by_stamp_by_arrival_and_when_it_repeats():
 
 
 def test_someone_who_vanishes_is_remembered_until_replaced_or_long_gone():
-    crowd, (a, b, c) = Crowd(), TRIO
+    crowd, (a, b, c) = PeoplePredictor(), TRIO
     crowd.update(people_of(TRIO, 0.0))
     seen = crowd.update(people_of([c], 1.0))
     assert (seen.ids, missing(seen).tolist()) == (("c", "a", "b"), [False, True, True])

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from socialscene_core.groups.associates import associate_classifier
-from socialscene_core.groups.frustum import Frustum
-from socialscene_core.groups.parzen import Parzen
-from socialscene_core.groups.social_prior import ORIENTATION, PROXIMITY, SIZE, candidates
+from socialscene_core.evaluation.groups import detect, score_associates
+from socialscene_core.groups.associates.classifier import associate_classifier
+from socialscene_core.groups.associates.features import ORIENTATION, PROXIMITY, SIZE, candidates
+from socialscene_core.groups.associates.parzen import Parzen
+from socialscene_core.groups.spatial_f.frustum import Frustum
 from socialscene_core.groups.stage import METHODS, GroupFinder, GroupSettings
 from socialscene_core.learning.fit_associates import Examples, examples_of, fit_parzen, tuned
-from socialscene_core.learning.group_scores import detect, score_associates
-from socialscene_core.learning.ship_associates import training_scenes
-from socialscene_core.learning.venues import model_of
-from socialscene_core.scene import Level
+from socialscene_core.learning.shipped.associates import training_scenes
+from socialscene_core.learning.venue import model_of
+from socialscene_core.scene import InvolvementLevel
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import mingling_dataset
-from socialscene_core.simulation.styles import Style
 from support.scenes import people_of, ring
 
 
@@ -57,10 +57,15 @@ def test_parzen_is_a_ratio_of_sums_of_gaussians():
 @pytest.mark.parametrize("behind", [0.5, 0.7, 1.0])
 def test_someone_behind_a_member_is_an_associate_only_if_facing_in(finder, size, behind):
     groups = finder.update(people_of(with_outsider(size, behind, np.pi)))
-    assert groups.level.tolist() == [Level.MEMBER] * size + [Level.ASSOCIATE_OUT]
+    assert groups.level.tolist() == [InvolvementLevel.MEMBER] * size + [
+        InvolvementLevel.ASSOCIATE_OUT
+    ]
     assert groups.group_of.tolist() == [0] * (size + 1)
     finder.reset()
-    assert finder.update(people_of(with_outsider(size, behind, 0.0))).level[-1] == Level.SINGLETON
+    assert (
+        finder.update(people_of(with_outsider(size, behind, 0.0))).level[-1]
+        == InvolvementLevel.SINGLETON
+    )
 
 
 def test_the_feedback_takes_an_in_group_associate_out_of_the_group():
@@ -70,13 +75,16 @@ def test_the_feedback_takes_an_in_group_associate_out_of_the_group():
     people = people_of([(name, x + 0.1, y, yaw + 1.6), *others])
     venue = model_of("spatial-f", arrays)
     finders = (GroupFinder(GroupSettings(feedback=on), venue=venue) for on in (False, True))
-    assert [f.update(people).level[0] for f in finders] == [Level.MEMBER, Level.ASSOCIATE_IN]
+    assert [f.update(people).level[0] for f in finders] == [
+        InvolvementLevel.MEMBER,
+        InvolvementLevel.ASSOCIATE_IN,
+    ]
 
 
 def test_someone_walking_past_behind_a_group_is_no_associate(finder):
     for t in np.arange(0, 6, 0.1):
         rows = [*ring("abcd"), ("x", 1.4, 1.2 * t - 4, np.pi / 2 + 0.7)]
-        assert finder.update(people_of(rows, t)).level[-1] == Level.SINGLETON
+        assert finder.update(people_of(rows, t)).level[-1] == InvolvementLevel.SINGLETON
 
 
 def test_involvement_does_not_flicker_under_noise(finder):
@@ -85,7 +93,7 @@ def test_involvement_does_not_flicker_under_noise(finder):
     for t in np.arange(0, 20, 0.1):
         noisy = [(name, *rng.normal(values, (0.04, 0.04, 0.3))) for name, *values in rows]
         levels.append(finder.update(people_of(noisy, t)).level[-1])
-    assert set(levels[15:]) == {Level.ASSOCIATE_OUT}  # Once the running mean has filled.
+    assert set(levels[15:]) == {InvolvementLevel.ASSOCIATE_OUT}  # Once the running mean has filled.
 
 
 def test_associates_are_found_in_unseen_simulated_scenes():
@@ -98,8 +106,8 @@ def test_a_classifier_fitted_on_a_few_scenes_works_on_others():
     parzen = fit_parzen(examples_of(training_scenes(0, count=12)), seed=0)
     features, levels = examples_of(training_scenes(1, count=6))
     right = parzen(features).argmax(axis=1) == levels
-    assert right[levels == Level.MEMBER].mean() > 0.85
-    assert right[levels == Level.ASSOCIATE_OUT].mean() > 0.5
+    assert right[levels == InvolvementLevel.MEMBER].mean() > 0.85
+    assert right[levels == InvolvementLevel.ASSOCIATE_OUT].mean() > 0.5
 
 
 def test_tuning_with_no_examples_changes_nothing():

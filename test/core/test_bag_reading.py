@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from socialscene_core.errors import InputError
-from socialscene_core.messages.common import seconds
-from socialscene_core.recordings.bags import open_bag
+from socialscene_core.io.bags.reader import open_bag
+from socialscene_core.io.messages.common import seconds
 from support.bags import FORMATS, pose_array, write_bag
 
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from socialscene_core.geometry import wrap
-from socialscene_core.perception.laser import LaserDetector
-from socialscene_core.perception.tracker import Tracker
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.camera import SimulatedCamera
-from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.common.geometry import Pose, wrap
+from socialscene_core.common.transforms import Transform
+from socialscene_core.perception.laser.detector import LaserDetector
+from socialscene_core.perception.tracking.tracker import Tracker
+from socialscene_core.scene import People
 from socialscene_core.simulation.room import Room
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import SimulatedLaser
+from support.simulated_camera import SimulatedCamera
 
 ROBOT = Pose(3.0, 5.0, 0.0)
 TURNED_AWAY = ROBOT._replace(yaw=np.pi)

@@ -6,18 +6,18 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from socialscene_core.common.geometry import Pose, heading, wrap
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import heading, wrap
-from socialscene_core.messages.images import read_colour, read_depth, read_lens
-from socialscene_core.perception.depth import DepthImage, Lens, lift
-from socialscene_core.perception.pairing import Pairing
+from socialscene_core.io.bags.typestore import make_message
+from socialscene_core.io.messages.images import read_color, read_depth, read_intrinsics
+from socialscene_core.perception.camera.depth import CameraIntrinsics, DepthImage, back_project
+from socialscene_core.perception.camera.image_sync import ApproximateTimeSync
 from socialscene_core.perception.skeletons import locate_bodies
-from socialscene_core.recordings.bag_types import new
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.camera import Camera, skeletons_of
+from socialscene_core.scene import People
 from support.camera import WALL, compressed_message, image_message, info_message
+from support.simulated_camera import Camera, skeletons_of
 
-LENS = Lens((320, 240), (260.0, 270.0), (155.0, 125.0))
+LENS = CameraIntrinsics((320, 240), (260.0, 270.0), (155.0, 125.0))
 ORANGE = (200, 100, 50)
 
 
@@ -36,20 +36,20 @@ def filled(values, dtype=np.uint8):
     ],
 )
 def test_raw_colour_with_padded_rows(encoding, pixel, rgb):
-    image = read_colour(image_message(new, 0.0, filled(pixel), encoding, padding=5))
+    image = read_color(image_message(make_message, 0.0, filled(pixel), encoding, padding=5))
     assert np.array_equal(image, filled(rgb))
 
 
 @pytest.mark.parametrize(("encoding", "order"), [("yuv422", [1, 0, 2, 0]), ("yuyv", [0, 1, 0, 2])])
 def test_yuv_colour(encoding, order):
     pixels = np.tile(np.array([124, 86, 182], np.uint8)[order].reshape(2, 2), (4, 3, 1))
-    image = read_colour(image_message(new, 0.0, pixels, encoding))
+    image = read_color(image_message(make_message, 0.0, pixels, encoding))
     assert np.asarray(image, float) == pytest.approx(filled(ORANGE), abs=2)
 
 
 @pytest.mark.parametrize("form", ["jpeg", "bgr8; png compressed bgr8"])
 def test_compressed_colour(form):
-    image = read_colour(compressed_message(new, 0.0, Image.fromarray(filled(ORANGE)), form))
+    image = read_color(compressed_message(make_message, 0.0, Image.fromarray(filled(ORANGE)), form))
     assert np.asarray(image, float) == pytest.approx(filled(ORANGE), abs=2)
 
 
@@ -63,7 +63,7 @@ def test_compressed_colour(form):
     ],
 )
 def test_depth_is_read_in_metres_without_its_holes(encoding, row):
-    message = image_message(new, 0.0, np.array([row, row], row.dtype), encoding, padding=3)
+    message = image_message(make_message, 0.0, np.array([row, row], row.dtype), encoding, padding=3)
     pixels = np.array([(x, 1.0) for x in range(-1, 5)])
     assert read_depth(message).readings(pixels) == pytest.approx([1.5, 2.5])
 
@@ -72,23 +72,23 @@ def test_depth_is_read_in_metres_without_its_holes(encoding, row):
 def test_compressed_depth(encoding, code):
     codes, header = np.array([[code, 0]] * 2, np.uint16), struct.pack("<iff", 0, 10100, -1009)
     form = f"{encoding}; compressedDepth png"
-    depth = read_depth(compressed_message(new, 0.0, Image.fromarray(codes), form, header))
+    depth = read_depth(compressed_message(make_message, 0.0, Image.fromarray(codes), form, header))
     assert depth.readings(np.array([(0.0, 0.0), (1.0, 0.0)])) == pytest.approx([2.0])
 
 
 @pytest.mark.parametrize("kept", [0, 20, 50])
 def test_images_that_are_cut_short_are_refused(kept):
-    raw = image_message(new, 0.0, filled(ORANGE), "rgb8")
-    packed = compressed_message(new, 0.0, Image.fromarray(filled(ORANGE)), "jpeg")
+    raw = image_message(make_message, 0.0, filled(ORANGE), "rgb8")
+    packed = compressed_message(make_message, 0.0, Image.fromarray(filled(ORANGE)), "jpeg")
     for message, words in ((raw, "cut short"), (packed, "damaged")):
         with pytest.raises(InputError, match=words):
-            read_colour(replace(message, data=message.data[:kept]))
+            read_color(replace(message, data=message.data[:kept]))
 
 
 def test_binning_and_cropping_move_the_lens():
-    info = info_message(new, LENS, binning_x=2, binning_y=2)
+    info = info_message(make_message, LENS, binning_x=2, binning_y=2)
     info.roi.x_offset, info.roi.width, info.roi.height = 55, 200, 240
-    assert read_lens(info) == Lens((100, 120), (130.0, 135.0), (50.0, 62.5))
+    assert read_intrinsics(info) == CameraIntrinsics((100, 120), (130.0, 135.0), (50.0, 62.5))
 
 
 def test_distortion_is_undone():
@@ -97,10 +97,10 @@ def test_distortion_is_undone():
     r = x * x + y * y
     bent = np.array([x, y]) * (1 + k1 * r + k2 * r * r)
     bent += (2 * p1 * x * y + p2 * (r + 2 * x * x), p1 * (r + 2 * y * y) + 2 * p2 * x * y)
-    lens = read_lens(info_message(new, LENS, d=d, distortion_model="plumb_bob"))
+    lens = read_intrinsics(info_message(make_message, LENS, d=d, distortion_model="plumb_bob"))
     assert lens.rays(bent[None] * LENS.focal + LENS.centre)[0] == pytest.approx([x, y, 1], abs=1e-4)
     with pytest.raises(InputError, match="equidistant"):
-        read_lens(info_message(new, LENS, d=d, distortion_model="equidistant"))
+        read_intrinsics(info_message(make_message, LENS, d=d, distortion_model="equidistant"))
 
 
 def rendered(joints):
@@ -136,7 +136,7 @@ def test_a_torso_is_lifted_from_every_side_through_holes(yaw, bare_joints):
     for x, y in pixels.astype(int) if bare_joints else ():
         depth[y - 6 : y + 7, x - 6 : x + 7] = np.nan
 
-    lifted, _ = lift(pixels, seen_head_on(joints), DepthImage(depth), LENS)
+    lifted, _ = back_project(pixels, seen_head_on(joints), DepthImage(depth), LENS)
 
     body = locate_bodies(lifted[None])
     assert mount.points(body.position)[0] == pytest.approx([2.5, 1.0, 1.15], abs=0.2)
@@ -147,13 +147,13 @@ def test_measured_depth_outranks_the_guess_of_the_model_and_no_depth_places_nobo
     pixels = np.array([(180.0, 80.0), (130.0, 80.0), (170.0, 140.0), (140.0, 140.0)])
     guess = np.array([(0.2, -0.5, 0.1), (-0.2, -0.5, -0.1), (0.1, 0, 0.05), (-0.1, 0, -0.05)])
     flat = np.full(LENS.size[::-1], 2.0)
-    assert np.ptp(lift(pixels, guess, DepthImage(flat), LENS)[0][:, 2]) == 0
-    assert np.isnan(lift(pixels, guess, DepthImage(flat * 0), LENS)[0]).all()
+    assert np.ptp(back_project(pixels, guess, DepthImage(flat), LENS)[0][:, 2]) == 0
+    assert np.isnan(back_project(pixels, guess, DepthImage(flat * 0), LENS)[0]).all()
 
 
 def pairs(arrivals, lossless=False, busy=False):
     """`arrivals` are such as "c0 d33": colour or depth, and its stamp in milliseconds."""
-    pairing, taken = Pairing(lossless), []
+    pairing, taken = ApproximateTimeSync(lossless), []
     for name in arrivals.split():
         (pairing.colours if name[0] == "c" else pairing.depths).append((int(name[1:]) / 1e3, name))
         if not busy:

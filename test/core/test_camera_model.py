@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from socialscene_core.errors import InputError
-from socialscene_core.perception.camera import CameraDetector, CameraSettings, Shot
-from socialscene_core.perception.depth import DepthImage
-from socialscene_core.perception.pose_files import default_path
+from socialscene_core.perception.camera.depth import DepthImage
+from socialscene_core.perception.camera.detector import CameraDetector, CameraSettings, RGBDFrame
+from socialscene_core.perception.camera.download import default_path
 from support.camera import lens_of, need_pose_model, portraits
 
 
@@ -17,7 +17,7 @@ def look():
     need_pose_model()
     detector = CameraDetector()
     return lambda t, colour, depth: detector.update(
-        Shot(t, colour, DepthImage(depth), lens_of(colour))
+        RGBDFrame(t, colour, DepthImage(depth), lens_of(colour))
     )
 
 
@@ -45,7 +45,9 @@ def test_camera_info_of_another_size_is_refused():
     need_pose_model()
     colour, depth = portraits()
     with pytest.raises(InputError, match="camera_info is for a size of 320x180"):
-        CameraDetector().update(Shot(0.0, colour, DepthImage(depth), lens_of(colour.reduce(2))))
+        CameraDetector().update(
+            RGBDFrame(0.0, colour, DepthImage(depth), lens_of(colour.reduce(2)))
+        )
 
 
 def test_each_visitor_in_the_clip_has_their_back_to_the_camera(look, clip, data):

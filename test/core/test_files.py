@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from socialscene_core.common.files import atomic_write, check_outputs
+from socialscene_core.common.model_io import FORMAT_VERSION, load_model, save_model
 from socialscene_core.errors import InputError
-from socialscene_core.files import check_outputs, whole
-from socialscene_core.model_files import FORMAT_VERSION, load_model, save_model
 
 
 def write_then_fail(path):
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
 

@@ -3,11 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from socialscene_core.messages.sources import PEOPLE, ConverterSettings, converters
-from socialscene_core.perception.fusion import Fusion, Now
-from socialscene_core.perception.tracker import Tracker
-from socialscene_core.scene import People, Pose
-from socialscene_core.transforms import Transform, TransformBuffer
+from socialscene_core.common.geometry import Pose
+from socialscene_core.common.transforms import Transform, TransformBuffer
+from socialscene_core.io.messages.converters import PEOPLE, ConverterSettings, converters
+from socialscene_core.io.sources.transform_queue import Now, TransformQueue
+from socialscene_core.perception.tracking.tracker import Tracker
+from socialscene_core.scene import People
 from support.bags import people_entry
 
 TIMES = (100 + np.arange(40) / 10).tolist()
@@ -16,7 +17,7 @@ TIMES = (100 + np.arange(40) / 10).tolist()
 class Rig:
     def __init__(self, fixed_frame=""):
         self.out, self.problems = [], []
-        self.fusion = Fusion(Tracker(), TransformBuffer(), fixed_frame, self._report)
+        self.fusion = TransformQueue(Tracker(), TransformBuffer(), fixed_frame, self._report)
 
     def see(self, t, frame, xy=(2.0, 0.0), source="a", at=None, name="ann"):
         message = people_entry(source, People.of(t, [name], xy))[2]

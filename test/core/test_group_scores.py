@@ -2,16 +2,16 @@
 
 import pytest
 
-from socialscene_core.learning.group_scores import frame_rates, score_associates, score_groups
-from socialscene_core.learning.venues import folds
-from socialscene_core.recordings.datasets import Dataset, Labels
-from socialscene_core.scene import Frame, Level
+from socialscene_core.evaluation.cross_validation import folds
+from socialscene_core.evaluation.groups import frame_rates, score_associates, score_groups
+from socialscene_core.io.tables.dataset import Dataset, Labels
+from socialscene_core.scene import Frame, InvolvementLevel
 from support.scenes import PARTY, people_of
 
 
 def labels(groups, associates=""):
     members = {ids: frozenset(ids) for ids in groups.split()}
-    return Labels(members, dict.fromkeys(associates, (Level.ASSOCIATE_OUT, "")))
+    return Labels(members, dict.fromkeys(associates, (InvolvementLevel.ASSOCIATE_OUT, "")))
 
 
 @pytest.mark.parametrize(

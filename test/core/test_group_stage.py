@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from socialscene_core.geometry import rotate
-from socialscene_core.groups.lasting_ids import LastingIds
-from socialscene_core.groups.o_spaces import o_spaces
+from socialscene_core.common.geometry import rotate
+from socialscene_core.groups.group_ids import GroupIdTracker
+from socialscene_core.groups.o_space import o_spaces
 from socialscene_core.groups.stage import METHODS, GroupFinder, GroupSettings
-from socialscene_core.recordings.datasets import Labels
-from socialscene_core.scene import Level, People
+from socialscene_core.io.tables.dataset import Labels
+from socialscene_core.scene import InvolvementLevel, People
 from socialscene_core.simulation.mingling import varied_dataset
 from support.scenes import PARTY, PARTY_GROUPS, people_of
 
@@ -20,12 +20,12 @@ def finder(request):
 
 def ids_over_time(*moments):
     """For moments that are a second apart, each a string of groups such as 'abc de'."""
-    ids = LastingIds(first_id=1)
+    ids = GroupIdTracker(first_id=1)
     return [ids.update(list(map(frozenset, moment.split())), 1.0) for moment in moments]
 
 
 def check_consistent(groups):
-    assert ((groups.group_of < 0) == (groups.level == Level.SINGLETON)).all()
+    assert ((groups.group_of < 0) == (groups.level == InvolvementLevel.SINGLETON)).all()
     assert all(len(groups.members(group)) > 1 for group in range(len(groups)))
     assert len({*groups.ids, 0}) == len(groups) + 1
     assert np.isfinite([*groups.center.flat, *groups.radius, *groups.velocity.flat]).all()

@@ -3,18 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from socialscene_core.common.geometry import Pose, length, unit, wrap
+from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import length, unit, wrap
-from socialscene_core.perception.hindsight import Hindsight
-from socialscene_core.perception.laser import LaserDetector, LaserSettings
-from socialscene_core.perception.outline import Outline
-from socialscene_core.perception.tracker import Tracker
-from socialscene_core.scene import MAX_BEAMS, People, Pose, Scan
-from socialscene_core.simulation.clutter import Building
-from socialscene_core.simulation.encounters import drive, peopled
-from socialscene_core.simulation.laser import Legs, Scanner, SimulatedLaser
+from socialscene_core.learning.shipped.data.buildings import Building
+from socialscene_core.learning.shipped.data.simulated_legs import add_people, drive
+from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
+from socialscene_core.perception.laser.scan_matching import ScanMatcher
+from socialscene_core.perception.laser.segmentation import SegmentedScan
+from socialscene_core.perception.tracking.tracker import Tracker
+from socialscene_core.scene import MAX_BEAMS, People, Scan
 from socialscene_core.simulation.room import Room, reception_hall
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import Legs, Scanner, SimulatedLaser
 
 ROOM = Room(14.0, 10.0)
 HERE = Pose(4.0, 5.0, 0.0)
@@ -51,7 +51,7 @@ def assert_at(people, xy, within=0.12):
 
 def random_scenes(count):
     rng = np.random.default_rng(77)
-    return [[s.scan for s in peopled(drive(Building(rng), rng), rng)] for _ in range(count)]
+    return [[s.scan for s in add_people(drive(Building(rng), rng), rng)] for _ in range(count)]
 
 
 def detect(scans):
@@ -181,10 +181,10 @@ def test_people_who_stand_in_a_ring_are_taken_to_face_it():
 
 
 def test_the_lasers_own_motion_is_recovered_from_the_walls():
-    laser, hindsight = SimulatedLaser(reception_hall()), Hindsight()
+    laser, hindsight = SimulatedLaser(reception_hall()), ScanMatcher()
     for t in np.arange(0, 0.55, 0.1):
         scan = laser.scan(standing([[5.0, 3.0]])(t), Pose(4.0 + t, 4.0, 0.8 * t))
-        earlier = hindsight.update(Outline(scan, 10.0), "laser")
+        earlier = hindsight.update(SegmentedScan(scan, 10.0), "laser")
     assert earlier.placement.turn == pytest.approx(0.4, abs=0.005)
     assert earlier.placement.shift == pytest.approx(0.5, abs=0.02)
     assert earlier.fit > 0.8

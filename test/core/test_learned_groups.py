@@ -3,23 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from socialscene_core.common.geometry import as_points, rotate
+from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import rotate
-from socialscene_core.groups.learned import LearnedDetector
-from socialscene_core.groups.linkage import link
-from socialscene_core.groups.memory import Memory
-from socialscene_core.groups.neighbours import MOST_NEIGHBOURS, Neighbours
+from socialscene_core.evaluation.groups import detect, score_groups
+from socialscene_core.groups.learned.clustering import link
+from socialscene_core.groups.learned.detector import LearnedDetector
+from socialscene_core.groups.learned.graph import MOST_NEIGHBOURS, NeighborGraph
+from socialscene_core.groups.learned.running_means import RunningMeans
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.learning.group_lessons import Schedule, lesson
-from socialscene_core.learning.group_scores import detect, score_groups
-from socialscene_core.learning.ship_groups import exactly_right, fit_groups
-from socialscene_core.learning.venues import train_venue
-from socialscene_core.model_files import SHIPPED, ModelFile, load_model
-from socialscene_core.points import as_points
-from socialscene_core.recordings.datasets import Dataset, Labels, read_dataset
+from socialscene_core.io.tables.dataset import Dataset, Labels, read_dataset
+from socialscene_core.learning.shipped.data.groups import Schedule, training_stream
+from socialscene_core.learning.shipped.groups import exactly_right, fit_groups
+from socialscene_core.learning.venue import train_venue
 from socialscene_core.scene import Frame, People
 from socialscene_core.simulation.mingling import mingling_dataset, varied_dataset
-from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
+from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 from support.scenes import PARTY, PARTY_GROUPS, people_of, ring
 
 PI = np.pi
@@ -155,7 +154,7 @@ def test_the_shipped_model_beats_gcff_on_salsa(data):
     ("count", "side"), [(0, 1), (1, 1), (2, 0), (300, 0), (300, 1e6), (2000, 15)]
 )
 def test_any_crowd_gets_a_sound_partition(count, side):
-    detector = LearnedDetector(load_model(SHIPPED / "groups.npz", "learned"))
+    detector = LearnedDetector(load_model(MODEL_DIR / "groups.npz", "learned"))
     rng = np.random.default_rng(0)
     for elapsed in (0.0, 0.0, 0.1, 59.0):
         xy, yaw = side * rng.random((count, 2)), rng.uniform(-PI, PI, count)
@@ -168,20 +167,23 @@ def test_any_crowd_gets_a_sound_partition(count, side):
 
 def test_large_and_small_crowds_have_the_same_neighbours():
     near = as_points(np.random.default_rng(0).uniform(0, 5, (40, 2)))
-    alone, among_many = Neighbours(near), Neighbours(np.append(near, 100.0 * np.arange(1, 200)))
+    alone, among_many = (
+        NeighborGraph(near),
+        NeighborGraph(np.append(near, 100.0 * np.arange(1, 200))),
+    )
     assert set(map(tuple, alone.ends.T)) == set(map(tuple, among_many.ends.T))
     assert np.bincount(alone.ends.ravel()).max() == MOST_NEIGHBOURS
 
 
 def test_linkage_cuts_a_chain_at_its_weak_link():
-    graph = Neighbours(np.array([0, 0.5, 1, 1.5, 9], complex))
+    graph = NeighborGraph(np.array([0, 0.5, 1, 1.5, 9], complex))
     gain = {(0, 1): 0.4, (1, 2): 0.1, (2, 3): 0.3}
     gains = np.array([gain.get(pair, -0.3) for pair in map(tuple, graph.ends.T)])
     assert link(graph, gains).tolist() == [0, 0, 1, 1, -1]
 
 
 def test_memory_keeps_a_hidden_key_for_a_while_and_then_frees_it():
-    memory = Memory()
+    memory = RunningMeans()
 
     def mean_of_7_after(frames_hidden):
         for _ in range(frames_hidden):
@@ -199,7 +201,9 @@ def test_a_group_is_exactly_right_with_nobody_missing_or_added():
 
 def test_a_short_training_run_gives_a_working_model(tmp_path):
     rng = np.random.default_rng(0)
-    examples = [e for _ in range(3) for e in lesson(rng, Schedule(np.full(8, 1.0), restarts=0.5))]
+    examples = [
+        e for _ in range(3) for e in training_stream(rng, Schedule(np.full(8, 1.0), restarts=0.5))
+    ]
     model = ModelFile(
         tmp_path, {"kind": np.array("learned"), **fit_groups(examples, rng, steps=300)}
     )
@@ -226,7 +230,7 @@ def test_a_venue_model_learns_where_in_the_room_groups_stand():
 
 
 def test_a_model_with_the_wrong_shape_is_refused():
-    model = load_model(SHIPPED / "groups.npz", "learned")
+    model = load_model(MODEL_DIR / "groups.npz", "learned")
     model["round1_w0"] = model["round1_w0"][1:]
     with pytest.raises(InputError, match="damaged"):
         LearnedDetector(model)

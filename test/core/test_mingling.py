@@ -4,12 +4,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from socialscene_core.geometry import heading, length, unit, wrap
-from socialscene_core.scene import Level, People, Pose
+from socialscene_core.common.geometry import Pose, heading, length, unit, wrap
+from socialscene_core.scene import InvolvementLevel, People
+from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling, mingling_dataset, varied_dataset
-from socialscene_core.simulation.noise import NoisyTracker, TrackerNoise
 from socialscene_core.simulation.room import Room, reception_hall
-from socialscene_core.simulation.styles import Style
+from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
 LIVELY = Style(people=18, stay=40.0, associates=0.4)
 
@@ -56,19 +56,21 @@ def test_the_default_party_has_lasting_groups():
 
 
 def test_each_level_stands_as_it_should(party):
-    turned = {level: [] for level in Level}
-    beyond = {level: [] for level in Level}
+    turned = {level: [] for level in InvolvementLevel}
+    beyond = {level: [] for level in InvolvementLevel}
     for people, labels in party:
-        roles = {name: (Level.MEMBER, g) for g, ids in labels.members.items() for name in ids}
+        roles = {
+            name: (InvolvementLevel.MEMBER, g) for g, ids in labels.members.items() for name in ids
+        }
         for name, (level, group) in (roles | labels.associates).items():
             ring, row = people.xy[rows_of(people, labels.members[group])], people.ids.index(name)
             inward = ring.mean(axis=0) - people.xy[row]
             turned[level].append(abs(wrap(heading(inward) - people.yaw[row])))
             beyond[level].append(length(inward) - length(ring - ring.mean(axis=0)).mean())
-    assert np.median(turned[Level.MEMBER]) < 0.4
-    assert np.median(turned[Level.ASSOCIATE_IN]) > 0.8
-    assert np.median(turned[Level.ASSOCIATE_OUT]) < 0.4
-    assert np.median(beyond[Level.ASSOCIATE_OUT]) > 0.5
+    assert np.median(turned[InvolvementLevel.MEMBER]) < 0.4
+    assert np.median(turned[InvolvementLevel.ASSOCIATE_IN]) > 0.8
+    assert np.median(turned[InvolvementLevel.ASSOCIATE_OUT]) < 0.4
+    assert np.median(beyond[InvolvementLevel.ASSOCIATE_OUT]) > 0.5
 
 
 def test_random_styles_give_sound_scenes_with_groups_of_2_to_12():

@@ -4,77 +4,86 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from socialscene_core.common.geometry import Pose
+from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
-from socialscene_core.messages import trackers
-from socialscene_core.messages.common import header_message, set_xy
-from socialscene_core.recordings.bag_types import new
-from socialscene_core.scene import People, Pose
-from socialscene_core.transforms import Transform
+from socialscene_core.io.bags.typestore import make_message
+from socialscene_core.io.messages import third_party
+from socialscene_core.io.messages.common import header_message, set_xy
+from socialscene_core.scene import People
 from support.bags import pose_array
 
-HEADER = header_message(new, 5.0, "/sensor")
+HEADER = header_message(make_message, 5.0, "/sensor")
 QUARTER_TURN = Transform.of_pose(Pose(10.0, 0.0, math.pi / 2))
 FROM_OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
 
 
 def point(x, y, z=0.0):
-    return new("geometry_msgs/msg/Point", x=x, y=y, z=z)
+    return make_message("geometry_msgs/msg/Point", x=x, y=y, z=z)
 
 
 def test_untouched_orientations_in_a_pose_array_are_unknown():
     message = pose_array(5.0, "/laser", [(1, 2, 0), (3, 4, 0)])
-    people = trackers.read_pose_array(message, QUARTER_TURN, "odom")
+    people = third_party.read_pose_array(message, QUARTER_TURN, "odom")
     assert not people.facing_known.any()
     assert people.xy == pytest.approx(np.array([[8, 1], [6, 3]]))
-    assert trackers.read_pose_array(message).frame_id == "laser"
+    assert third_party.read_pose_array(message).frame_id == "laser"
 
 
 def test_beside_a_stated_orientation_the_identity_faces_x_and_zeros_are_unknown():
     message = pose_array(5.0, "laser", [(1, 2, 0), (3, 4, 2.0), (5, 6, 0)])
     message.poses[2].orientation.w = 0.0
-    assert trackers.read_pose_array(message).yaw == pytest.approx([0, 2, np.nan], nan_ok=True)
+    assert third_party.read_pose_array(message).yaw == pytest.approx([0, 2, np.nan], nan_ok=True)
 
 
 def test_only_hunavsim_has_yaw_in_z():
     tags = ["id", "group_id", "behavior"]
     persons = [
-        new("people_msgs/msg/Person", name="agent", position=point(1, 0, 1.2), tagnames=tags),
-        new("people_msgs/msg/Person", name="tall", position=point(2, 0, 1.8), velocity=point(1, 0)),
+        make_message(
+            "people_msgs/msg/Person", name="agent", position=point(1, 0, 1.2), tagnames=tags
+        ),
+        make_message(
+            "people_msgs/msg/Person", name="tall", position=point(2, 0, 1.8), velocity=point(1, 0)
+        ),
     ]
-    message = new("people_msgs/msg/People", header=HEADER, people=persons)
-    people = trackers.read_people_msgs(message, QUARTER_TURN, "odom")
+    message = make_message("people_msgs/msg/People", header=HEADER, people=persons)
+    people = third_party.read_people_msgs(message, QUARTER_TURN, "odom")
     assert people.ids == ("agent", "tall")
     assert people.yaw == pytest.approx([1.2 + math.pi / 2, np.nan], nan_ok=True)
     assert people.velocity[1] == pytest.approx([0, 1])
 
 
 def test_names_that_repeat_are_not_ids():
-    persons = [new("people_msgs/msg/Person", name="person", position=point(x, 0)) for x in (1, 2)]
-    message = new("people_msgs/msg/People", header=HEADER, people=persons)
-    assert trackers.read_people_msgs(message).ids == ("", "")
+    persons = [
+        make_message("people_msgs/msg/Person", name="person", position=point(x, 0)) for x in (1, 2)
+    ]
+    message = make_message("people_msgs/msg/People", header=HEADER, people=persons)
+    assert third_party.read_people_msgs(message).ids == ("", "")
 
 
 def test_people_msgs_go_out_as_they_come_in():
     people = People.of(5.0, "ab", [(1, 2), (3, 4)], 1.0, velocity=[(0.5, 0), (0, 0)])
-    message = trackers.people_msgs_message(new, HEADER, people)
-    back = trackers.read_people_msgs(message)
+    message = third_party.people_msgs_message(make_message, HEADER, people)
+    back = third_party.read_people_msgs(message)
     assert (back.ids, back.xy.tolist()) == (people.ids, people.xy.tolist())
     assert back.velocity.tolist() == people.velocity.tolist()
     assert [(p.position.z, p.reliability) for p in message.people] == [(0, 1), (0, 1)]
 
 
 def detection(where, scores, name=""):
-    one = new("vision_msgs/msg/Detection3D", id=name)
+    one = make_message("vision_msgs/msg/Detection3D", id=name)
     one.bbox.center.position = point(*where)
     for class_id, score in scores.items():
-        guess = new("vision_msgs/msg/ObjectHypothesis", class_id=class_id, score=score)
-        one.results.append(new("vision_msgs/msg/ObjectHypothesisWithPose", hypothesis=guess))
+        guess = make_message("vision_msgs/msg/ObjectHypothesis", class_id=class_id, score=score)
+        one.results.append(
+            make_message("vision_msgs/msg/ObjectHypothesisWithPose", hypothesis=guess)
+        )
     return one
 
 
 def read_detections(detections, classes=("person",), transform=None):
-    message = new("vision_msgs/msg/Detection3DArray", header=HEADER, detections=detections)
-    return trackers.read_detections(message, transform, classes=classes)
+    message = make_message("vision_msgs/msg/Detection3DArray", header=HEADER, detections=detections)
+    return third_party.read_detections(message, transform, classes=classes)
 
 
 def test_detections_are_people_by_their_likeliest_class_and_are_moved_in_3d():
@@ -104,15 +113,15 @@ def test_numbered_classes_are_not_guessed_at():
 
 def test_a_spencer_variance_above_99999_is_not_set():
     def track(number, yaw, yaw_variance):
-        pose = new("geometry_msgs/msg/PoseWithCovariance")
+        pose = make_message("geometry_msgs/msg/PoseWithCovariance")
         pose.pose = pose_array(0, "", [(number, 0, yaw)]).poses[0]
         pose.covariance[::7] = 0.04, 0.04, 1e8, 1e8, 1e8, yaw_variance
-        twist = new("geometry_msgs/msg/TwistWithCovariance")
+        twist = make_message("geometry_msgs/msg/TwistWithCovariance")
         return SimpleNamespace(track_id=number, pose=pose, twist=twist)
 
     tracks = [track(1, 1.0, 1e8), track(2, 0.0, 0.09), track(3, 1.0, 0.0), track(4, 0.0, 0.0)]
-    people = trackers.read_spencer(SimpleNamespace(header=HEADER, tracks=tracks))
+    people = third_party.read_spencer(SimpleNamespace(header=HEADER, tracks=tracks))
     assert people.ids == ("1", "2", "3", "4")
     assert people.yaw == pytest.approx([np.nan, 0, 1, np.nan], nan_ok=True)
     assert (people.yaw_stddev[1], people.position_stddev[0]) == pytest.approx((0.3, 0.2))
-    assert not trackers.read_spencer(SimpleNamespace(header=HEADER, tracks=[])).ids
+    assert not third_party.read_spencer(SimpleNamespace(header=HEADER, tracks=[])).ids

@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from socialscene_core.geometry import length
-from socialscene_core.learning.role_scores import score_finder, score_roles
-from socialscene_core.learning.ship_game import SCENES, examples
-from socialscene_core.learning.varied_play import varied_play
-from socialscene_core.play.chases import CUES
+from socialscene_core.common.geometry import length
+from socialscene_core.evaluation.roles import score_finder, score_roles
+from socialscene_core.io.tables.people import read_table
+from socialscene_core.io.tables.roles import UNLABELLED, LabelledRoles, read_labelled
+from socialscene_core.learning.shipped.data.tag import varied_play
+from socialscene_core.learning.shipped.game import SCENES, examples
+from socialscene_core.play.game_features import CUES
 from socialscene_core.play.roles import RULES, Role
 from socialscene_core.play.stage import PlaySettings
-from socialscene_core.recordings.role_tables import UNLABELLED, Labelled, read_labelled
-from socialscene_core.recordings.tables import read_table
 from socialscene_core.scene import Frame, People
-from socialscene_core.simulation.joggers import Joggers
 from socialscene_core.simulation.mingling import mingling_dataset
-from socialscene_core.simulation.noise import TrackerNoise
-from socialscene_core.simulation.paper_tag import PaperRun, PaperTag
-from socialscene_core.simulation.play_sets import record
+from socialscene_core.simulation.play.joggers import Joggers
+from socialscene_core.simulation.play.moreno_poppe import PaperRun, PaperTag
+from socialscene_core.simulation.play.policy import TagStyle
+from socialscene_core.simulation.play.record import record
 from socialscene_core.simulation.room import reception_hall
-from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 from socialscene_core.simulation.tag import TagGame
 
 NOISE = TrackerNoise(position_noise=0.05, dropouts=0.03, id_changes=1.0)
@@ -28,7 +28,7 @@ def arrays(recording):
 
 
 def nobody_plays(frames):
-    return [Labelled(frame, np.zeros(len(frame.people), int)) for frame in frames]
+    return [LabelledRoles(frame, np.zeros(len(frame.people), int)) for frame in frames]
 
 
 def test_the_papers_game_swaps_at_a_touch_and_the_new_tagger_stands_for_ten_frames():
@@ -67,7 +67,7 @@ def test_scores_leave_out_the_first_frame_the_wait_and_the_unlabelled():
         [(runner, tagger)] + [(tagger, runner)] * 2 + [(runner, tagger)] * 2 + [(tagger, runner)]
     )
     frames = [Frame("", k, People.of(k / 2, "ab", np.eye(2))) for k in range(6)]
-    score = score_roles(list(map(Labelled, frames, np.array(truth))), np.array(found))
+    score = score_roles(list(map(LabelledRoles, frames, np.array(truth))), np.array(found))
     assert score.counts.tolist() == [[3, 1], [1, 2]]
     assert score.delays == [0.5]
 

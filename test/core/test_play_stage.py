@@ -5,9 +5,9 @@ import pytest
 
 from socialscene_core.errors import InputError
 from socialscene_core.play.roles import Role
-from socialscene_core.play.stage import MOST_PLAYERS, PlaySettings, RoleFinder
+from socialscene_core.play.stage import MAX_PLAYERS, PlaySettings, RoleFinder
 from socialscene_core.scene import People
-from socialscene_core.simulation.tactics import TagStyle
+from socialscene_core.simulation.play.policy import TagStyle
 from socialscene_core.simulation.tag import TagGame
 from support.games import catch, named_roles, watch
 
@@ -195,4 +195,4 @@ def test_a_chase_is_found_in_a_packed_crowd(method):
     ]
     last = watch(frames, method=method, game_on=True)[-1]
     assert last.taggers == ["cat"]
-    assert np.count_nonzero(last.role) == MOST_PLAYERS
+    assert np.count_nonzero(last.role) == MAX_PLAYERS

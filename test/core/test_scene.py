@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from socialscene_core import kalman
+from socialscene_core.common.neighbors import pairs_within
+from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import pairs_within
 from socialscene_core.roster import Roster
 from socialscene_core.scene import MAX_PEOPLE, People
-from socialscene_core.timeline import Timeline
 
 
 def test_facing_is_unknown_without_a_yaw_or_with_endless_uncertainty():

@@ -15,7 +15,7 @@ class Toy(Settings):
 
 
 def test_values_take_their_declared_types():
-    toy = Toy.pick({"speed": 2, "name": 7, "corners": [1, 2.5], "other": None})
+    toy = Toy.from_dict({"speed": 2, "name": 7, "corners": [1, 2.5], "other": None})
     assert (repr(toy.speed), toy.name, toy.corners) == ("2.0", "7", (1.0, 2.5))
 
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from socialscene_core.common.geometry import Pose, heading, unit, wrap
+from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import heading, unit, wrap
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.people import read_people
-from socialscene_core.messages.skeletons import bodies_message, read_yolo, read_zed, yolo_frame
+from socialscene_core.io.bags.typestore import make_message
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.io.messages.skeletons import bodies_message, read_yolo, read_zed, yolo_frame
 from socialscene_core.perception.skeletons import UP, locate_bodies
-from socialscene_core.recordings.bag_types import new
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.camera import Camera, SimulatedCamera, skeletons_of
-from socialscene_core.transforms import Transform
+from socialscene_core.scene import People
 from support.bags import write_bag
 from support.camera import OPTICAL, ZED_LAYOUTS, yolo_message, zed_message
+from support.simulated_camera import Camera, SimulatedCamera, skeletons_of
 
 # At (2, 0) and facing +y, so the left side is towards -x.
 ONE = np.array([[[1.8, 0, 1.4], [2.2, 0, 1.4], [1.9, 0, 0.9], [2.1, 0, 0.9]]])
@@ -44,7 +44,9 @@ def test_any_tilted_frame_gives_the_same_people_through_a_message(seed):
     people = crowd(20, seed)
     mount = Transform((1.0, -2.0, 1.5), tuple(Rotation.random(random_state=seed).as_quat()))
     bodies = locate_bodies(mount.inverse().points(skeletons_of(people)))
-    message = bodies_message(new, header_message(new, 1.0, OPTICAL), bodies, "camera")
+    message = bodies_message(
+        make_message, header_message(make_message, 1.0, OPTICAL), bodies, "camera"
+    )
     found = read_people(message, mount, "odom")
     assert found.xy == pytest.approx(people.xy)
     assert unit(found.yaw) == pytest.approx(unit(people.yaw))
@@ -53,7 +55,9 @@ def test_any_tilted_frame_gives_the_same_people_through_a_message(seed):
 
 def test_an_unknown_facing_stays_unknown_in_a_message():
     bodies = locate_bodies(without(0, 2))
-    message = bodies_message(new, header_message(new, 1.0, OPTICAL), bodies, "camera")
+    message = bodies_message(
+        make_message, header_message(make_message, 1.0, OPTICAL), bodies, "camera"
+    )
     assert read_people(message, Camera().placed(ORIGIN)).facing_known.tolist() == [False]
 
 
@@ -92,14 +96,14 @@ def test_joints_on_one_spot_give_no_facing():
 
 @pytest.mark.parametrize("body_format", ZED_LAYOUTS)
 def test_each_zed_layout(body_format):
-    found = read_zed(zed_message(new, 3.0, ONE, "zed", body_format))
+    found = read_zed(zed_message(make_message, 3.0, ONE, "zed", body_format))
     assert (found.t, found.frame_id, found.ids) == (3.0, "zed", ("0",))
     assert (*found.xy[0], found.yaw[0]) == pytest.approx((2, 0, np.pi / 2), abs=1e-6)
     assert found.confidence == pytest.approx([0.8])
 
 
 def test_zed_objects_that_are_lost_or_are_not_people_are_left_out():
-    message = zed_message(new, 0.0, ONE.repeat(3, axis=0), "zed")
+    message = zed_message(make_message, 0.0, ONE.repeat(3, axis=0), "zed")
     lost, chair, boxed = message.objects
     lost.tracking_state = 2
     chair.skeleton_available = boxed.skeleton_available = False
@@ -110,29 +114,33 @@ def test_zed_objects_that_are_lost_or_are_not_people_are_left_out():
 
 
 def test_an_unknown_zed_layout_is_refused():
-    message = zed_message(new, 0.0, ONE, "zed")
+    message = zed_message(make_message, 0.0, ONE, "zed")
     message.objects[0].body_format = 7
     with pytest.raises(InputError, match="body_format 7"):
         read_zed(message)
 
 
 def test_yolo_is_read_in_the_frame_of_its_points_and_only_for_people():
-    message = yolo_message(new, 0.0, ONE, "base_link")
-    message.detections += yolo_message(new, 0.0, ONE, "base_link", class_name="chair").detections
+    message = yolo_message(make_message, 0.0, ONE, "base_link")
+    message.detections += yolo_message(
+        make_message, 0.0, ONE, "base_link", class_name="chair"
+    ).detections
     found = read_yolo(message)
     assert yolo_frame(message) == found.frame_id == "base_link"
     assert (*found.xy.ravel(), *found.yaw) == pytest.approx((2, 0, np.pi / 2))
 
 
 def test_yolo_falls_back_on_the_box_when_depth_holes_put_the_joints_on_the_camera():
-    found = read_yolo(yolo_message(new, 0.0, np.full((1, 4, 3), 0.1), "base", [(2, 1, 0.9)]))
+    found = read_yolo(
+        yolo_message(make_message, 0.0, np.full((1, 4, 3), 0.1), "base", [(2, 1, 0.9)])
+    )
     assert found.xy.tolist() == [[2, 1]]
     assert not found.facing_known.any()
 
 
 def test_yolo_in_2d_is_refused():
     with pytest.raises(InputError, match="detections_3d"):
-        read_yolo(yolo_message(new, 0.0, ONE, ""))
+        read_yolo(yolo_message(make_message, 0.0, ONE, ""))
 
 
 @pytest.mark.parametrize("build", [yolo_message, zed_message])
@@ -140,7 +148,8 @@ def test_a_bag_of_skeletons_in_an_optical_frame_with_no_tf_is_levelled(build, cl
     joints = Camera().placed(ORIGIN).inverse().points(ONE)
     shots = [joints[: k != 10] for k in range(20)]
     entries = [
-        ("/bodies", 1 + k / 10, build(new, 1 + k / 10, s, OPTICAL)) for k, s in enumerate(shots)
+        ("/bodies", 1 + k / 10, build(make_message, 1 + k / 10, s, OPTICAL))
+        for k, s in enumerate(shots)
     ]
     last = cli("track", write_bag(tmp_path, entries)).rows[-1]
     assert [float(last[key]) for key in ("x", "y", "yaw")] == pytest.approx([2, 0, 1.57], abs=0.01)

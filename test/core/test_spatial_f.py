@@ -6,11 +6,16 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from socialscene_core.groups.dominant_sets import NEIGHBOURHOOD, dominant_sets, neighbourhoods, peel
-from socialscene_core.groups.frustum import Frustum, Pairs
-from socialscene_core.groups.spatial_f import SpatialF
+from socialscene_core.groups.spatial_f.detector import SpatialF
+from socialscene_core.groups.spatial_f.dominant_sets import (
+    NEIGHBOURHOOD,
+    dominant_sets,
+    neighbourhoods,
+    peel,
+)
+from socialscene_core.groups.spatial_f.frustum import Frustum, PairGeometry
+from socialscene_core.io.tables.dataset import Dataset, Labels
 from socialscene_core.learning.fit_frustum import fit_frustum
-from socialscene_core.recordings.datasets import Dataset, Labels
 from socialscene_core.scene import Frame
 from support.scenes import people_of, ring
 
@@ -34,7 +39,7 @@ def groups_of(rows, frustum=None):
 
 def test_affinity_is_equation_7_with_each_pairs_mean_sigmas():
     place, facing = np.array([[0, 2 + 0j]]), np.exp(1j * np.array([[0.3, np.pi - 0.5]]))
-    pairs = Pairs.of(place, facing, np.ones((1, 2), bool))
+    pairs = PairGeometry.of(place, facing, np.ones((1, 2), bool))
     affinity = pairs.affinity(np.array([[[1.0, 2.0], [3.0, 4.0]]]))[0]
     expected = math.exp(-(2**2) / 2**2 - 0.8**2 / 3**2)
     assert affinity == pytest.approx(np.array([[0, expected], [expected, 0]]))
@@ -42,8 +47,8 @@ def test_affinity_is_equation_7_with_each_pairs_mean_sigmas():
 
 def test_replicator_dynamics_finds_sets_that_meet_the_definition(monkeypatch):
     """Left to converge, and with no share too small to count."""
-    monkeypatch.setattr("socialscene_core.groups.dominant_sets._STEPS", 20_000)
-    monkeypatch.setattr("socialscene_core.groups.dominant_sets._EXTINCT", 1e-4)
+    monkeypatch.setattr("socialscene_core.groups.spatial_f.dominant_sets._STEPS", 20_000)
+    monkeypatch.setattr("socialscene_core.groups.spatial_f.dominant_sets._EXTINCT", 1e-4)
     upper = np.triu(np.random.default_rng(0).random((20, 6, 6)), 1)
     graphs = upper + upper.transpose(0, 2, 1)
     for affinity, survivors in zip(graphs, dominant_sets(graphs), strict=True):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from socialscene_core.errors import InputError
-from socialscene_core.recordings.datasets import Dataset, Labels, read_dataset, write_dataset
-from socialscene_core.recordings.sheets import sheet_writer
-from socialscene_core.recordings.tables import COLUMNS, TableSettings, people_rows, read_table
-from socialscene_core.scene import Frame, Level, People
+from socialscene_core.io.tables.csv_files import csv_writer
+from socialscene_core.io.tables.dataset import Dataset, Labels, read_dataset, write_dataset
+from socialscene_core.io.tables.people import COLUMNS, TableSettings, people_rows, read_table
+from socialscene_core.scene import Frame, InvolvementLevel, People
 
 HEADER = "frame,t,id,x,y,yaw"
 ROWS = ["0,0.5,a,1.5,2.25,0.1", "0,0.5,b,2.5,2.25,", "1,1.5,a,1.75,2.0,-3.0", "1,1.5,b,2.5,2.0,3.0"]
@@ -107,7 +107,7 @@ def test_someone_with_no_position_is_left_out_with_a_warning(read, caplog):
 def test_ids_stay_text_and_come_back_unchanged(tmp_path):
     ids = ["007", "7", "-1", "=1+1", "+a", "-a", "@a", "'=a", 'say "hi", ok', "Zoë"]
     people = People.of(0.0, ids, np.arange(20).reshape(-1, 2))
-    with sheet_writer(tmp_path / "out.csv", COLUMNS) as write:
+    with csv_writer(tmp_path / "out.csv", COLUMNS) as write:
         write(people_rows([Frame("", 0, people), Frame("", 1, People.of(1.0, [], []))]))
     text = (tmp_path / "out.csv").read_text()
     assert not any(f",{formula}," in text for formula in ("=1+1", "+a", "-a", "@a"))
@@ -117,7 +117,7 @@ def test_ids_stay_text_and_come_back_unchanged(tmp_path):
 
 
 def test_a_data_set_comes_back_whole(read, tmp_path):
-    pair = Labels({"g": frozenset("ab")}, {"c": (Level.ASSOCIATE_OUT, "g")})
+    pair = Labels({"g": frozenset("ab")}, {"c": (InvolvementLevel.ASSOCIATE_OUT, "g")})
     labels = {"one": {("", 0): pair, ("", 1): Labels()}, "two": {("", 0): Labels()}}
     write_dataset(tmp_path / "set", Dataset("set", read(CLEAN), labels))
     dataset = read_dataset(tmp_path / "set")

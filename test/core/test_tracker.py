@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from socialscene_core.geometry import length, wrap
-from socialscene_core.perception.facing import EITHER_WAY_STDDEV
-from socialscene_core.perception.tracker import Tracker, TrackerSettings
+from socialscene_core.common.geometry import length, wrap
+from socialscene_core.perception.tracking.orientation_filter import EITHER_WAY_STDDEV
+from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import MAX_PEOPLE, People
 
 

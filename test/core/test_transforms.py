@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from socialscene_core.scene import People, Pose
-from socialscene_core.transforms import NoTransformError, Transform, TransformBuffer
+from socialscene_core.common.geometry import Pose
+from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
+from socialscene_core.scene import People
 
 
 def at(x, y=0.0, yaw=0.0):
@@ -39,11 +40,11 @@ def test_a_missing_transform_names_both_frames(buffer):
         buffer.lookup("odom", "camera", 10.5)
 
 
-def test_a_transform_stands_only_for_the_slack(buffer):
-    assert buffer.lookup("odom", "base", 11.1, slack=0.2).pose.x == pytest.approx(2)
+def test_a_transform_stands_only_for_the_tolerance(buffer):
+    assert buffer.lookup("odom", "base", 11.1, tolerance=0.2).pose.x == pytest.approx(2)
     for t, pending in ((11.3, True), (9.0, False)):
         with pytest.raises(NoTransformError) as refusal:
-            buffer.lookup("odom", "base", t, slack=0.2)
+            buffer.lookup("odom", "base", t, tolerance=0.2)
         assert refusal.value.pending == pending
 
 

@@ -7,19 +7,18 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_core.approach.plans import Code
-from socialscene_core.geometry import length, unit
-from socialscene_core.messages.common import seconds
-from socialscene_core.messages.people import read_people
-from socialscene_core.messages.sensors import read_scan
-from socialscene_core.scene import Pose
+from socialscene_core.approach.types import ResultCode
+from socialscene_core.common.geometry import Pose, length, unit
+from socialscene_core.common.transforms import Transform
+from socialscene_core.io.messages.common import seconds
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.io.messages.sensors import read_scan
 from socialscene_core.simulation.room import reception_hall
-from socialscene_core.transforms import Transform
-from socialscene_ros.gazebo.simulation import Simulation, by_time
-from socialscene_ros.gazebo.truth import read_model_poses
-from socialscene_ros.gazebo.world import WorldSettings
-from socialscene_ros.session import keep_to_this_machine
+from socialscene_ros.sim.gazebo.ground_truth import read_model_poses
+from socialscene_ros.sim.gazebo.world import WorldSettings
 from support.gazebo import needs_gazebo
+from tools.gazebo_scenario.simulation import Simulation, by_time
+from tools.session import keep_to_this_machine
 
 pytestmark = needs_gazebo
 
@@ -58,7 +57,7 @@ def set_off(hall):
 
 
 def assert_at_rest(hall, ended, commands):
-    assert ended.result().result.code == Code.STALE_INPUT
+    assert ended.result().result.code == ResultCode.STALE_INPUT
     hall.run_for(0.7)
     stopped = robot(hall)
     hall.run_for(2)

@@ -4,7 +4,7 @@ launch_pytest = pytest.importorskip("launch_pytest", reason="launch_pytest needs
 
 from tf_transformations import euler_from_quaternion
 
-from socialscene_core.messages.people import read_people
+from socialscene_core.io.messages.people import read_people
 from support.launching import include
 
 

@@ -4,7 +4,7 @@ import pytest
 
 launch_pytest = pytest.importorskip("launch_pytest", reason="launch_pytest needs a full ROS 2")
 
-from socialscene_core.approach.plans import Code
+from socialscene_core.approach.types import ResultCode
 from support.gazebo import needs_gazebo
 from support.launching import include
 
@@ -28,7 +28,7 @@ def test_the_robot_joins_true_people_and_stays_off_a_real_robots_topics(ros, lau
 
     ended = ros.join(any_group=True)
     ros.wait_for(ended.done, timeout=300)
-    assert ended.result().result.code == Code.JOINED, ended.result().result.message
+    assert ended.result().result.code == ResultCode.JOINED, ended.result().result.message
     assert ros.node.count_publishers("/gazebo/cmd_vel") == 1
     for topic in ("/cmd_vel", "/scan", "/odom", "/map", "/tf", "/tf_static"):
         assert ros.node.count_publishers(topic) + ros.node.count_subscribers(topic) == 0, topic

@@ -4,7 +4,7 @@ import pytest
 
 launch_pytest = pytest.importorskip("launch_pytest", reason="launch_pytest needs a full ROS 2")
 
-from socialscene_core.messages.common import seconds
+from socialscene_core.io.messages.common import seconds
 from support.launching import include
 from support.pipes import members
 from support.scenes import PARTY, PARTY_GROUPS

@@ -7,12 +7,12 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 from tf_transformations import euler_from_quaternion
 
-from socialscene_core.messages.common import header_message, transform_message
-from socialscene_core.messages.sensors import scan_message
-from socialscene_core.scene import Pose
-from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.messages.common import header_message, transform_message
+from socialscene_core.io.messages.sensors import scan_message
 from socialscene_core.simulation.room import Room
-from socialscene_ros.interfaces import new
+from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
+from socialscene_ros.common.interfaces import make_message
 from support.bags import pose_array
 from support.launching import include
 from support.scenes import people_of
@@ -49,16 +49,20 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
         people[robot] = ros.listen("socialscene/msg/People", f"/{robot}/socialscene/people")
         groups[robot] = ros.listen("socialscene/msg/Groups", f"/{robot}/socialscene/groups")
         kept.append(ros.publisher("tf2_msgs/msg/TFMessage", f"/{robot}/tf_static", latched=True))
-        kept[-1].publish(transform_message(new, header_message(new, 0.0, "odom"), "laser", pose))
+        kept[-1].publish(
+            transform_message(
+                make_message, header_message(make_message, 0.0, "odom"), "laser", pose
+            )
+        )
     poses = ros.publisher("geometry_msgs/msg/PoseArray", "/a/poses")
     scans = ros.publisher("sensor_msgs/msg/LaserScan", "/b/front/scan")
     laser = SimulatedLaser(Room(5.0, 5.0), Scanner(frame_id="laser"), 1)
 
     def send():
         t = ros.now()
-        poses.publish(pose_array(t, "laser", [(0, 0, 0.5)], new))
+        poses.publish(pose_array(t, "laser", [(0, 0, 0.5)], make_message))
         scan = laser.scan(people_of([("p", 3.0, 2.5, 3.0)], t), Pose(1.0, 2.5, 0.0))
-        scans.publish(scan_message(new, header_message(new, t, "laser"), scan))
+        scans.publish(scan_message(make_message, header_message(make_message, t, "laser"), scan))
 
     def tracking(heard):
         """Until it has discovered TF, a tracker works in the sensor's frame."""

@@ -10,11 +10,11 @@ pytest.importorskip("nav2_msgs.action")
 
 import yaml
 
-from socialscene_core.approach.plans import Code
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.sensors import map_message, read_map
-from socialscene_core.scene import Pose
-from socialscene_ros.interfaces import new
+from socialscene_core.approach.types import ResultCode
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.sensors import map_message, read_map
+from socialscene_ros.common.interfaces import make_message
 from support.arena import FAR, NEAR, Arena, has_joined, with_ranges_ahead
 from support.navigator import Navigator
 
@@ -27,10 +27,10 @@ def with_nav2(ros, start):
 def test_it_joins_through_nav2_and_limits_its_speed_near_people(ros):
     arena, navigator = with_nav2(ros, Pose(4.2, 5.0, 0.0))
     limits = ros.listen("nav2_msgs/msg/SpeedLimit", "speed_limit")
-    assert arena.join().result.code == Code.JOINED
+    assert arena.join().result.code == ResultCode.JOINED
     assert has_joined(arena.robot.pose)
     assert len(navigator.goals) == 1
-    assert navigator.goals[0].header == header_message(new, 0.0, "odom")
+    assert navigator.goals[0].header == header_message(make_message, 0.0, "odom")
     arena.until(lambda: limits and limits[-1].speed_limit == 0)
     assert {(limit.percentage, limit.speed_limit) for limit in limits[:-1]} == {(False, 0.28)}
     assert ros.node.count_publishers("/cmd_vel") == 0
@@ -41,7 +41,7 @@ def test_each_way_in_which_nav2_fails_is_named(ros):
 
     def failure():
         result = arena.join().result
-        assert result.code == Code.NAVIGATION_FAILED
+        assert result.code == ResultCode.NAVIGATION_FAILED
         return result.message
 
     assert "is not there" in failure()
@@ -72,7 +72,7 @@ def test_every_stop_cancels_nav2s_goal(ros):
     assert not navigator.busy
     arena.alter_scan = lambda scan: scan
     assert is_canceled_by(goal.handle.cancel_goal_async)
-    assert goal.result.code == Code.CANCELED
+    assert goal.result.code == ResultCode.CANCELED
     arena.join()
     assert is_canceled_by(lambda: arena.process.popen.send_signal(signal.SIGTERM))
     arena.until(lambda: arena.process.popen.poll() == 0)
@@ -92,7 +92,7 @@ def test_the_mask_lies_on_the_map_and_clears_when_people_leave(ros):
     grid = arena.laser.room.grid("map")
     ros.send_transform("map", "odom", Pose(1.0, 0.0, 0.0))
     maps = ros.publisher("nav_msgs/msg/OccupancyGrid", "map", latched=True)
-    maps.publish(map_message(new, header_message(new, 0.0, "map"), grid))
+    maps.publish(map_message(make_message, header_message(make_message, 0.0, "map"), grid))
 
     arena.until(lambda: masks and masks[-1].header.frame_id == "map")
     mask = read_map(masks[-1])

@@ -11,12 +11,12 @@ pytest.importorskip("socialscene.msg")
 from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
 
-from socialscene_core.approach.plans import Code, Phase
-from socialscene_core.messages.common import header_message, read_pose
-from socialscene_core.messages.sensors import map_message
-from socialscene_core.scene import Pose
+from socialscene_core.approach.types import Phase, ResultCode
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.messages.common import header_message, read_pose
+from socialscene_core.io.messages.sensors import map_message
 from socialscene_core.simulation.room import Room
-from socialscene_ros.interfaces import new
+from socialscene_ros.common.interfaces import make_message
 from support.arena import (
     INPUTS,
     NEAR,
@@ -31,7 +31,7 @@ from support.arena import (
 
 
 def test_the_core_has_the_numbers_of_the_action():
-    assert all(getattr(Result, code.name) == code for code in Code)
+    assert all(getattr(Result, code.name) == code for code in ResultCode)
     assert all(getattr(Feedback, phase.name) == phase for phase in Phase)
 
 
@@ -45,7 +45,7 @@ def test_by_default_it_only_plans(ros):
     for fields in ({"person_id": "b"}, {"group_id": arena.groups.ids[0]}, {"any_group": True}):
         goal = arena.join(**fields)
         result = goal.result
-        assert (result.code, goal.status) == (Code.PLANNED, GoalStatus.STATUS_SUCCEEDED)
+        assert (result.code, goal.status) == (ResultCode.PLANNED, GoalStatus.STATUS_SUCCEEDED)
         assert result.pose.header.frame_id == "odom"
         assert has_joined(read_pose(result.pose.pose))
         assert read_pose(result.path.poses[0].pose)[:2] == arena.robot.pose[:2]
@@ -59,23 +59,26 @@ def test_it_says_why_it_cannot_plan(ros):
     for fields in ({"plan_only": True}, {"person_id": "a", "any_group": True}):
         assert not arena.join(**fields).handle.accepted
     missing = arena.join(group_id=77)
-    assert (missing.result.code, missing.status) == (Code.NO_SUCH_GROUP, GoalStatus.STATUS_ABORTED)
+    assert (missing.result.code, missing.status) == (
+        ResultCode.NO_SUCH_GROUP,
+        GoalStatus.STATUS_ABORTED,
+    )
     assert "77" in missing.result.message
 
     maps = ros.publisher("nav_msgs/msg/OccupancyGrid", "map", latched=True)
-    for box, code in (((3, 0, 3.2, 10), Code.BLOCKED), ((4, 2, 10, 8), Code.NO_ROOM)):
+    for box, code in (((3, 0, 3.2, 10), ResultCode.BLOCKED), ((4, 2, 10, 8), ResultCode.NO_ROOM)):
         grid = Room(12.0, 10.0, boxes=np.array([box])).grid("odom")
-        maps.publish(map_message(new, header_message(new, 0.0, "odom"), grid))
+        maps.publish(map_message(make_message, header_message(make_message, 0.0, "odom"), grid))
         arena.until(lambda code=code: arena.join().result.code == code)
 
 
 @pytest.mark.parametrize("command_type", [TWIST, TWIST + "Stamped"])
 def test_it_joins_and_is_silent_before_and_after(ros, command_type):
     arena = Arena(ros, NEAR, command_type, drive="cmd_vel")
-    assert arena.join(person_id="a", plan_only=True).result.code == Code.PLANNED
+    assert arena.join(person_id="a", plan_only=True).result.code == ResultCode.PLANNED
     assert arena.commands == []
     goal = arena.join()
-    assert (goal.result.code, goal.status) == (Code.JOINED, GoalStatus.STATUS_SUCCEEDED)
+    assert (goal.result.code, goal.status) == (ResultCode.JOINED, GoalStatus.STATUS_SUCCEEDED)
     assert has_joined(arena.robot.pose)
     assert {Phase.DRIVING, Phase.TURNING} <= {feedback.phase for feedback in goal.feedback}
     distances = [feedback.distance_remaining for feedback in goal.feedback]
@@ -98,7 +101,7 @@ def test_each_stale_input_stops_the_robot_until_it_is_back(ros):
             fault.clear()
             arena.until(lambda: arena.moving and goal.feedback[-1].phase == Phase.DRIVING)
     arena.silent.add("scan")
-    assert goal.result.code == Code.STALE_INPUT
+    assert goal.result.code == ResultCode.STALE_INPUT
     assert "scan" in goal.result.message
     assert not arena.moving
 
@@ -107,13 +110,13 @@ def test_a_paused_or_reset_clock_ends_the_goal(ros):
     arena = Arena(ros, drive="cmd_vel")
     goal = arena.under_way()
     arena.paused = True
-    assert goal.result.code == Code.STALE_INPUT
+    assert goal.result.code == ResultCode.STALE_INPUT
     assert not arena.moving
     arena.paused = False
     arena.until(lambda: arena.robot.speed == 0)
     goal = arena.under_way()
     arena.t = 1.0
-    assert goal.result.code == Code.STALE_INPUT
+    assert goal.result.code == ResultCode.STALE_INPUT
     assert "time jumped" in goal.result.message
     arena.until(lambda: not arena.moving and arena.robot.speed == 0)
     arena.under_way()
@@ -125,7 +128,7 @@ def test_with_no_odometry_nothing_drives(ros):
     assert "no transform" in arena.join().result.message
     arena.frame_id = "base_link"
     result = arena.join().result
-    assert result.code == Code.STALE_INPUT
+    assert result.code == ResultCode.STALE_INPUT
     assert "no odometry" in result.message
     assert arena.commands == []
 
@@ -142,19 +145,19 @@ def test_it_does_not_drive_at_an_obstacle_or_where_the_scan_is_blind(ros):
         arena.alter_scan = lambda scan: scan
         arena.until(lambda: arena.robot.speed > 0.1)
     goal.handle.cancel_goal_async()
-    assert goal.result.code == Code.CANCELED
+    assert goal.result.code == ResultCode.CANCELED
 
 
 def test_a_goal_is_canceled_replaced_or_timed_out(ros):
     arena = Arena(ros, drive="cmd_vel")
     first = arena.under_way()
     second = arena.join(any_group=True)
-    assert (first.result.code, first.status) == (Code.REPLACED, GoalStatus.STATUS_ABORTED)
+    assert (first.result.code, first.status) == (ResultCode.REPLACED, GoalStatus.STATUS_ABORTED)
     arena.until(lambda: second.feedback and arena.moving)
     second.handle.cancel_goal_async()
-    assert (second.result.code, second.status) == (Code.CANCELED, GoalStatus.STATUS_CANCELED)
+    assert (second.result.code, second.status) == (ResultCode.CANCELED, GoalStatus.STATUS_CANCELED)
     arena.until(lambda: not arena.moving)
-    assert arena.join(person_id="a", timeout=Duration(sec=1)).result.code == Code.TIMED_OUT
+    assert arena.join(person_id="a", timeout=Duration(sec=1)).result.code == ResultCode.TIMED_OUT
     arena.until(lambda: not arena.moving)
 
 
@@ -162,7 +165,7 @@ def test_people_who_disperse_or_walk_off_end_the_goal(ros):
     arena = Arena(ros, drive="cmd_vel", max_speed=0.2)
     goal = arena.under_way()
     arena.rows = TRIO[:1]
-    assert goal.result.code == Code.DISPERSED
+    assert goal.result.code == ResultCode.DISPERSED
     started = arena.t
 
     def walk_on():
@@ -170,13 +173,13 @@ def test_people_who_disperse_or_walk_off_end_the_goal(ros):
 
     arena.each_step.append(walk_on)
     arena.let_pass(1.0)
-    assert arena.join().result.code == Code.WALKING
+    assert arena.join().result.code == ResultCode.WALKING
     assert not arena.moving
 
 
 def test_it_says_when_no_base_listens(ros):
     result = Arena(ros, command_type=None, drive="cmd_vel").join().result
-    assert result.code == Code.NAVIGATION_FAILED
+    assert result.code == ResultCode.NAVIGATION_FAILED
     assert "/cmd_vel" in result.message
 
 
@@ -193,7 +196,9 @@ def test_a_click_sends_the_robot_to_that_group(ros):
     arena = Arena(ros, NEAR, drive="cmd_vel")
     clicks = ros.publisher("geometry_msgs/msg/PointStamped", "socialscene/clicked_point")
     ros.send_transform("map", "odom", Pose(-7.0, -5.0, 0.0))
-    click = new("geometry_msgs/msg/PointStamped", header=header_message(new, 0.0, "map"))
+    click = make_message(
+        "geometry_msgs/msg/PointStamped", header=header_message(make_message, 0.0, "map")
+    )
     click.point.x = -4.0
 
     def clicked_until(condition):

@@ -3,13 +3,12 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_core.geometry import wrap
-from socialscene_core.messages.common import header_message, seconds
-from socialscene_core.messages.people import read_people
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.camera import Camera, skeletons_of
-from socialscene_core.transforms import Transform
-from socialscene_ros.interfaces import new
+from socialscene_core.common.geometry import Pose, wrap
+from socialscene_core.common.transforms import Transform
+from socialscene_core.io.messages.common import header_message, seconds
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.scene import People
+from socialscene_ros.common.interfaces import make_message
 from support.camera import (
     OPTICAL,
     image_message,
@@ -19,6 +18,7 @@ from support.camera import (
     zed_message,
 )
 from support.camera_rig import CameraRig
+from support.simulated_camera import Camera, skeletons_of
 
 PAIR = People.of(0.0, None, [(3.0, -0.5), (3.5, 1.0)], [2.0, -0.7])
 
@@ -32,13 +32,13 @@ def rig(ros):
 
 
 def send_mount(ros, child, odom_from_child):
-    stamped = new("geometry_msgs/msg/TransformStamped", child_frame_id=child)
-    stamped.header = header_message(new, 0.0, "odom")
+    stamped = make_message("geometry_msgs/msg/TransformStamped", child_frame_id=child)
+    stamped.header = header_message(make_message, 0.0, "odom")
     shift, turn = stamped.transform.translation, stamped.transform.rotation
     shift.x, shift.y, shift.z = map(float, odom_from_child.translation)
     turn.x, turn.y, turn.z, turn.w = map(float, odom_from_child.rotation)
     publisher = ros.publisher("tf2_msgs/msg/TFMessage", "/tf_static", latched=True)
-    publisher.publish(new("tf2_msgs/msg/TFMessage", transforms=[stamped]))
+    publisher.publish(make_message("tf2_msgs/msg/TFMessage", transforms=[stamped]))
 
 
 def tracked(ros, send, count=2):
@@ -70,16 +70,28 @@ def test_each_of_three_people_is_found_in_compressed_colour_and_millimetres_with
 def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
     colour, depth = portraits(1.5, 2.0)
     faults = [
-        ("info", new("sensor_msgs/msg/CameraInfo"), ["camera_info", "zeros", "not calibrated"]),
+        (
+            "info",
+            make_message("sensor_msgs/msg/CameraInfo"),
+            ["camera_info", "zeros", "not calibrated"],
+        ),
         (
             "depth",
-            image_message(new, 0.0, depth[::2, ::2], "32FC1"),
+            image_message(make_message, 0.0, depth[::2, ::2], "32FC1"),
             ["size", "320x180", "640x360"],
         ),
-        ("colour", image_message(new, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),
-        ("depth", image_message(new, 0.0, depth, "32SC1"), ["depth encoding", "32SC1"]),
-        ("depth", image_message(new, 0.0, depth * np.nan, "32FC1"), ["2 seen but left out"]),
-        ("depth", image_message(new, 0.0, depth, "32FC1", "infrared"), ["infrared", "aligned"]),
+        ("colour", image_message(make_message, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),
+        ("depth", image_message(make_message, 0.0, depth, "32SC1"), ["depth encoding", "32SC1"]),
+        (
+            "depth",
+            image_message(make_message, 0.0, depth * np.nan, "32FC1"),
+            ["2 seen but left out"],
+        ),
+        (
+            "depth",
+            image_message(make_message, 0.0, depth, "32FC1", "infrared"),
+            ["infrared", "aligned"],
+        ),
     ]
     for part, message, words in faults:
         rig.load(colour, depth)
@@ -163,6 +175,8 @@ def test_the_tracker_takes_skeletons_from_a_tilted_frame(ros, typename, build):
     skeletons = mount.inverse().points(skeletons_of(PAIR))
     publisher = ros.publisher(typename, "skeletons")
     ros.start("tracker_node", sources=["skeletons"], fixed_frame="odom")
-    people = tracked(ros, lambda: publisher.publish(build(new, ros.now(), skeletons, "head")))
+    people = tracked(
+        ros, lambda: publisher.publish(build(make_message, ros.now(), skeletons, "head"))
+    )
     assert people.xy == pytest.approx(PAIR.xy, abs=0.01)
     assert people.yaw == pytest.approx(PAIR.yaw, abs=0.02)

@@ -10,9 +10,9 @@ import pytest
 pytest.importorskip("socialscene.msg")
 
 from socialscene.msg import Person
-from socialscene_core.messages.common import seconds
+from socialscene_core.io.messages.common import seconds
 from socialscene_core.scene import MAX_PEOPLE, People
-from socialscene_ros.bringup import NODES
+from socialscene_ros.nodes.bringup import NODES
 from support.pipes import GroupPipe, Pipe, members
 from support.ros import as_message
 from support.scenes import PARTY, PARTY_GROUPS, people_of

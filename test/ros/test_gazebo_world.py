@@ -7,15 +7,15 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_core.approach.plans import Code
-from socialscene_core.approach.verdicts import Verdict
+from socialscene_core.approach.types import ResultCode
+from socialscene_core.common.geometry import length, rotate
 from socialscene_core.errors import InputError
-from socialscene_core.geometry import length, rotate
-from socialscene_core.simulation.laser import Legs
+from socialscene_core.evaluation.approach import RunMetrics
 from socialscene_core.simulation.room import reception_hall
-from socialscene_ros.gazebo import world
-from socialscene_ros.gazebo.joining import Attempt
-from socialscene_ros.gazebo.puppets import Puppets
+from socialscene_core.simulation.sensors.laser import Legs
+from socialscene_ros.sim.gazebo import world
+from socialscene_ros.sim.gazebo.human_models import HumanModels
+from tools.gazebo_scenario.joining import Attempt
 
 HALL = ElementTree.parse(world.HALL).find("world")
 
@@ -68,7 +68,7 @@ def test_a_start_that_the_robot_cannot_take_is_refused(start):
 def test_the_joints_put_the_shins_where_the_gait_has_them_and_never_spin(scene):
     crowd = world.WorldSettings(scene=scene, seed=3).crowd(reception_hall(), "map")
     first, legs = crowd.people, Legs(3)
-    puppets, turned = Puppets(first, 3, world.LASER_HEIGHT), 0.0
+    puppets, turned = HumanModels(first, 3, world.LASER_HEIGHT), 0.0
     legs.update(first)
     for _ in range(200):
         people = crowd.step(0.1)
@@ -83,13 +83,15 @@ def test_the_joints_put_the_shins_where_the_gait_has_them_and_never_spin(scene):
             assert length(placed[:, None] - shins).min(axis=0).max() < 1e-6
 
 
-GOOD = Attempt(Code.JOINED, "", 1, 20.0, ["1", "2"], Verdict(0.5, 0.5, False, 0.28, ()), 0.4)
+GOOD = Attempt(
+    ResultCode.JOINED, "", 1, 20.0, ["1", "2"], RunMetrics(0.5, 0.5, False, 0.28, ()), 0.4
+)
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        {"code": Code.BLOCKED},
+        {"code": ResultCode.BLOCKED},
         {"hosts": []},
         {"to_furniture": -0.01},
         {"verdict": GOOD.verdict._replace(missed=("aimed",))},

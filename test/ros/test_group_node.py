@@ -4,9 +4,9 @@ import pytest
 pytest.importorskip("socialscene.msg")
 
 from socialscene.msg import Involvement, Person
-from socialscene_core.geometry import rotate
-from socialscene_core.messages.common import seconds
-from socialscene_core.scene import Level, Pose
+from socialscene_core.common.geometry import Pose, rotate
+from socialscene_core.io.messages.common import seconds
+from socialscene_core.scene import InvolvementLevel
 from support.pipes import GroupPipe, members
 from support.ros import as_message
 from support.scenes import PARTY, PARTY_GROUPS, people_of
@@ -30,11 +30,11 @@ def test_groups_and_involvement_carry_the_header_of_their_input(ros):
 
 
 def test_the_levels_are_those_of_the_message():
-    assert all(getattr(Involvement, level.name) == level for level in Level)
+    assert all(getattr(Involvement, level.name) == level for level in InvolvementLevel)
 
 
 def test_an_untouched_orientation_is_an_unknown_facing():
-    from socialscene_core.messages.people import read_people
+    from socialscene_core.io.messages.people import read_people
 
     message = as_message(people_of([]))
     message.people = [Person(), Person(yaw_stddev=0.1), Person(yaw_stddev=0.1), Person()]

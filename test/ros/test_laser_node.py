@@ -5,13 +5,14 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_core.messages.common import header_message
-from socialscene_core.messages.people import read_people
-from socialscene_core.messages.sensors import map_message, scan_message
-from socialscene_core.scene import People, Pose
-from socialscene_core.simulation.laser import SimulatedLaser
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.io.messages.sensors import map_message, scan_message
+from socialscene_core.scene import People
 from socialscene_core.simulation.room import Room
-from socialscene_ros.interfaces import new
+from socialscene_core.simulation.sensors.laser import SimulatedLaser
+from socialscene_ros.common.interfaces import make_message
 from support.pipes import Pipe
 
 ROOM = Room(10.0, 8.0, tables=np.array([[6.0, 5.9, 0.06], [6.0, 6.15, 0.06]]))
@@ -31,7 +32,9 @@ class LaserPipe(Pipe):
         """The next scan of one person and two posts."""
         self._t += 0.1
         scan = self._laser.scan(People.of(self._t, ["a"], [6.0, 4.0], np.pi), HERE)
-        return scan_message(new, header_message(new, self._t, "/laser"), replace(scan, **changes))
+        return scan_message(
+            make_message, header_message(make_message, self._t, "/laser"), replace(scan, **changes)
+        )
 
     def sees(self, *places):
         found = read_people(self.judge(self.scan()))
@@ -55,7 +58,7 @@ def test_every_scan_is_answered_with_its_header_and_a_bad_one_is_named(ros):
 
 def test_a_latched_map_discards_furniture_once_tf_reaches_it(ros):
     maps = ros.publisher("nav_msgs/msg/OccupancyGrid", "map", latched=True)
-    maps.publish(map_message(new, header_message(new, 0.0, "map"), ROOM.grid()))
+    maps.publish(map_message(make_message, header_message(make_message, 0.0, "map"), ROOM.grid()))
     pipe = LaserPipe(ros)
     ros.wait_for_diagnostic("map is not used", "'laser'", meanwhile=lambda: pipe.send(pipe.scan()))
     ros.wait_for(lambda: pipe.sees(PERSON, POSTS))

@@ -9,10 +9,10 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from socialscene.msg import Role as RoleMessage
-from socialscene_core.messages.common import seconds
-from socialscene_core.palette import BLUE, RED
+from socialscene_core.io.messages.common import seconds
 from socialscene_core.play.roles import Role
 from socialscene_core.scene import People
+from socialscene_core.visualization.colors import BLUE, RED
 from support.games import catch, watch
 from support.pipes import Pipe
 

@@ -6,8 +6,8 @@ import yaml
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_ros.bringup import NODES
-from socialscene_ros.process import node_class
+from socialscene_ros.common.process import node_class
+from socialscene_ros.nodes.bringup import NODES
 
 ROOT = Path(__file__).parents[2]
 PARAMETERS = ROOT / "config" / "socialscene.yaml"

@@ -4,10 +4,10 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene_core.messages.common import seconds
-from socialscene_core.scene import Level
-from socialscene_core.timeline import MAX_GAP
-from socialscene_ros.interfaces import new
+from socialscene_core.common.timeline import MAX_GAP
+from socialscene_core.io.messages.common import seconds
+from socialscene_core.scene import InvolvementLevel
+from socialscene_ros.common.interfaces import make_message
 from support.pipes import members
 
 
@@ -31,7 +31,10 @@ def assert_replay_matches_the_command_line(ros, cli, table, **parameters):
     player = ros.start("scene_node", table=table, speed=1e5, lossless=True)
     ros.wait_for(lambda: len(heard) == len(expected) and player.popen.poll() == 0)
     for message, rows in zip(heard, expected.values(), strict=True):
-        live = [(p.person_id, p.group_id, Level(p.level).name.lower()) for p in message.people]
+        live = [
+            (p.person_id, p.group_id, InvolvementLevel(p.level).name.lower())
+            for p in message.people
+        ]
         assert outline(live) == outline(rows)
     return heard
 
@@ -66,7 +69,7 @@ def test_bringup_runs_a_party_and_its_robot_in_one_process(ros):
     ros.start("bringup", nodes=["scene_node", "group_node"], robot=True, robot_start=[1, 1, 0])
     ros.wait_for(lambda: groups and len(members(groups[-1])) >= 2 and scans and transforms)
     assert transforms[-1].transforms[0].transform.translation.x == 1.0
-    forward = new("geometry_msgs/msg/Twist")
+    forward = make_message("geometry_msgs/msg/Twist")
     forward.linear.x = 0.5
     ros.wait_for(
         lambda: transforms[-1].transforms[0].transform.translation.x > 1.1,

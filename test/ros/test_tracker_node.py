@@ -7,12 +7,13 @@ pytest.importorskip("socialscene.msg")
 
 from rclpy.serialization import deserialize_message
 
-from socialscene_core.messages.common import header_message, seconds, set_xy
-from socialscene_core.messages.people import read_people
-from socialscene_core.recordings.bag_types import known_types
-from socialscene_core.recordings.bags import open_bag
-from socialscene_core.scene import People, Pose
-from socialscene_ros.interfaces import interface, new
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.bags.reader import open_bag
+from socialscene_core.io.bags.typestore import known_types
+from socialscene_core.io.messages.common import header_message, seconds, set_xy
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.scene import People
+from socialscene_ros.common.interfaces import interface, make_message
 from support.bags import people_entry, pose_array, tf_entry, write_bag
 from support.pipes import GroupPipe, members
 from support.ros import as_message
@@ -47,18 +48,22 @@ def test_late_publishers_of_three_types_are_fused_and_a_silent_source_is_named(r
     boxes = ros.publisher("vision_msgs/msg/Detection3DArray", "boxes")
     ros.publisher("std_msgs/msg/String", "chatter")
     ros.send_transform("odom", "laser", Pose(1.0, 0.0, math.pi / 2))
-    agent = new("people_msgs/msg/Person", name="agent", tagnames=["id", "group_id", "behavior"])
+    agent = make_message(
+        "people_msgs/msg/Person", name="agent", tagnames=["id", "group_id", "behavior"]
+    )
     agent.position.x, agent.position.z = 5.0, 2.0
-    box = new("vision_msgs/msg/Detection3D")
-    box.results = [new("vision_msgs/msg/ObjectHypothesisWithPose")]
+    box = make_message("vision_msgs/msg/Detection3D")
+    box.results = [make_message("vision_msgs/msg/ObjectHypothesisWithPose")]
     box.results[0].hypothesis.class_id, box.results[0].hypothesis.score = "person", 0.9
     set_xy(box.bbox.center.position, (-4, 0))
 
     def send():
-        header = header_message(new, ros.now(), "odom")
-        poses.publish(pose_array(ros.now(), "/laser", [(2, 0, 0)], new))
-        hunav.publish(new("people_msgs/msg/People", header=header, people=[agent]))
-        boxes.publish(new("vision_msgs/msg/Detection3DArray", header=header, detections=[box]))
+        header = header_message(make_message, ros.now(), "odom")
+        poses.publish(pose_array(ros.now(), "/laser", [(2, 0, 0)], make_message))
+        hunav.publish(make_message("people_msgs/msg/People", header=header, people=[agent]))
+        boxes.publish(
+            make_message("vision_msgs/msg/Detection3DArray", header=header, detections=[box])
+        )
 
     ros.wait_for(lambda: places(heard) == {(1, 2), (5, 0), (-4, 0)}, send)
     people = read_people(heard[-1])

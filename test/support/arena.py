@@ -6,15 +6,15 @@ import numpy as np
 from rclpy.action import ActionClient
 
 from socialscene.action import JoinGroup
-from socialscene_core.approach.verdicts import Truth, judge
+from socialscene_core.common.geometry import Pose
+from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.messages.common import header_message, set_seconds
-from socialscene_core.messages.groups import groups_message
-from socialscene_core.messages.sensors import scan_message
-from socialscene_core.scene import Pose
-from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.io.messages.common import header_message, set_seconds
+from socialscene_core.io.messages.groups import groups_message
+from socialscene_core.io.messages.sensors import scan_message
 from socialscene_core.simulation.robot import SimulatedRobot
-from socialscene_ros.interfaces import interface, new
+from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
+from socialscene_ros.common.interfaces import interface, make_message
 from support.ros import as_message
 from support.scenes import people_of
 from support.visits import HALL, TRIO
@@ -108,12 +108,14 @@ class Arena:
         self.groups = self._finder.update(people)
         stamp = {name: self.t - 5.0 * (name in self.late) for name in INPUTS}
         scan = self.alter_scan(self.laser.scan(people, self.robot.pose))
-        header = header_message(new, stamp["groups"], self.frame_id)
+        header = header_message(make_message, stamp["groups"], self.frame_id)
         messages = {
-            "clock": new("rosgraph_msgs/msg/Clock"),
+            "clock": make_message("rosgraph_msgs/msg/Clock"),
             "people": as_message(replace(people, t=stamp["people"])),
-            "groups": groups_message(new, header, self.groups),
-            "scan": scan_message(new, header_message(new, stamp["scan"], scan.frame_id), scan),
+            "groups": groups_message(make_message, header, self.groups),
+            "scan": scan_message(
+                make_message, header_message(make_message, stamp["scan"], scan.frame_id), scan
+            ),
         }
         set_seconds(messages["clock"].clock, self.t)
         for name in messages.keys() - self.silent:
@@ -123,7 +125,7 @@ class Arena:
 
 
 def has_joined(pose):
-    return judge([Truth(pose, people_of(TRIO), [])], "abc").joined
+    return evaluate_run([GroundTruth(pose, people_of(TRIO), [])], "abc").joined
 
 
 def with_ranges_ahead(value):

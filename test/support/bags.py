@@ -3,10 +3,10 @@
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from socialscene_core.messages.common import header_message, set_pose, transform_message
-from socialscene_core.messages.people import people_message
-from socialscene_core.recordings.bag_types import known_types, new
-from socialscene_core.scene import Pose
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.bags.typestore import known_types, make_message
+from socialscene_core.io.messages.common import header_message, set_pose, transform_message
+from socialscene_core.io.messages.people import people_message
 
 FORMATS = (
     *("ros1", "ros1-bz2", "ros1-lz4"),
@@ -49,17 +49,23 @@ def _ros1_types():
 
 
 def people_entry(topic, people, delay=0.0):
-    header = header_message(new, people.t, people.frame_id)
-    return topic, people.t + delay, people_message(new, header, people)
+    header = header_message(make_message, people.t, people.frame_id)
+    return topic, people.t + delay, people_message(make_message, header, people)
 
 
 def tf_entry(parent, child, pose, t, topic="/tf"):
-    return topic, t, transform_message(new, header_message(new, t, parent), child, Pose(*pose))
+    return (
+        topic,
+        t,
+        transform_message(
+            make_message, header_message(make_message, t, parent), child, Pose(*pose)
+        ),
+    )
 
 
-def pose_array(t, frame_id, poses, new=new):
-    entries = [new("geometry_msgs/msg/Pose") for _ in poses]
+def pose_array(t, frame_id, poses, make_message=make_message):
+    entries = [make_message("geometry_msgs/msg/Pose") for _ in poses]
     for entry, pose in zip(entries, poses, strict=True):
         set_pose(entry, Pose(*pose))
-    header = header_message(new, t, frame_id)
-    return new("geometry_msgs/msg/PoseArray", header=header, poses=entries)
+    header = header_message(make_message, t, frame_id)
+    return make_message("geometry_msgs/msg/PoseArray", header=header, poses=entries)

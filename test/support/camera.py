@@ -8,9 +8,9 @@ import pytest
 from matplotlib import cbook
 from PIL import Image
 
-from socialscene_core.messages.common import header_message
-from socialscene_core.perception.depth import Lens
-from socialscene_core.perception.pose_files import default_path
+from socialscene_core.io.messages.common import header_message
+from socialscene_core.perception.camera.depth import CameraIntrinsics
+from socialscene_core.perception.camera.download import default_path
 
 OPTICAL = "camera_color_optical_frame"
 WALL = 7.0
@@ -27,7 +27,7 @@ def need_pose_model():
 
 
 def lens_of(image):
-    return Lens(image.size, (600.0, 600.0), (image.width / 2, image.height / 2))
+    return CameraIntrinsics(image.size, (600.0, 600.0), (image.width / 2, image.height / 2))
 
 
 def portraits(*distances):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from socialscene_ros.interfaces import new
+from socialscene_ros.common.interfaces import make_message
 from support.camera import compressed_message, image_message, info_message, lens_of
 
 
@@ -19,12 +19,16 @@ class CameraRig:
 
     def load(self, colour, depth):
         """Make the `info`, `colour` and `depth` messages that `send` repeats."""
-        self.info = info_message(new, lens_of(colour))
+        self.info = info_message(make_message, lens_of(colour))
         if self._compressed:
-            self.colour = compressed_message(new, 0.0, colour, "rgb8; jpeg compressed bgr8")
+            self.colour = compressed_message(
+                make_message, 0.0, colour, "rgb8; jpeg compressed bgr8"
+            )
         else:
-            self.colour = image_message(new, 0.0, np.asarray(colour), "rgb8")
-        self.depth = image_message(new, 0.0, depth, "16UC1" if depth.itemsize == 2 else "32FC1")
+            self.colour = image_message(make_message, 0.0, np.asarray(colour), "rgb8")
+        self.depth = image_message(
+            make_message, 0.0, depth, "16UC1" if depth.itemsize == 2 else "32FC1"
+        )
 
     def send(self, depth_behind=0):
         now = self._ros.node.get_clock().now()

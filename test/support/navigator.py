@@ -6,8 +6,8 @@ from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 
-from socialscene_core.messages.common import read_pose
-from socialscene_core.scene import Pose
+from socialscene_core.common.geometry import Pose
+from socialscene_core.io.messages.common import read_pose
 
 _SPEED, _STEP = 0.25, 0.1
 

@@ -4,14 +4,16 @@ from pathlib import Path
 
 from ament_index_python import get_package_prefix
 
-from socialscene_core.messages.common import header_message, transform_message
-from socialscene_core.messages.people import people_message
-from socialscene_ros.interfaces import new
-from socialscene_ros.session import Session
+from socialscene_core.io.messages.common import header_message, transform_message
+from socialscene_core.io.messages.people import people_message
+from socialscene_ros.common.interfaces import make_message
+from tools.session import Session
 
 
 def as_message(people):
-    return people_message(new, header_message(new, people.t, people.frame_id), people)
+    return people_message(
+        make_message, header_message(make_message, people.t, people.frame_id), people
+    )
 
 
 class Ros(Session):
@@ -36,8 +38,8 @@ class Ros(Session):
         topic = "/tf_static" if t is None else "/tf"
         if topic not in self._tf:
             self._tf[topic] = self.publisher("tf2_msgs/msg/TFMessage", topic, latched=t is None)
-        header = header_message(new, t or 0.0, parent)
-        self._tf[topic].publish(transform_message(new, header, child, pose))
+        header = header_message(make_message, t or 0.0, parent)
+        self._tf[topic].publish(transform_message(make_message, header, child, pose))
 
     def now(self):
         return self.node.get_clock().now().nanoseconds / 1e9

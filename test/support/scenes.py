@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from socialscene_core.geometry import unit
+from socialscene_core.common.geometry import unit
 from socialscene_core.scene import People
 
 

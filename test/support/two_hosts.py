@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from socialscene.action import JoinGroup
-from socialscene_core.messages.common import seconds
+from socialscene_core.io.messages.common import seconds
 from support.ros import Ros
 
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from socialscene_core.approach.mission import Mission
-from socialscene_core.approach.plans import Request
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.situation import Situation, Sweep
-from socialscene_core.approach.verdicts import Truth, judge
-from socialscene_core.geometry import length
-from socialscene_core.scene import Groups, Level, Pose
-from socialscene_core.simulation.joining import STEP, drive
-from socialscene_core.simulation.laser import Scanner, SimulatedLaser
+from socialscene_core.approach.task import JoinTask
+from socialscene_core.approach.types import JoinRequest
+from socialscene_core.approach.world_state import PosedScan, WorldState
+from socialscene_core.common.geometry import Pose, length
+from socialscene_core.common.transforms import Transform
+from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
+from socialscene_core.scene import Groups, InvolvementLevel
+from socialscene_core.simulation.closed_loop import STEP, drive
 from socialscene_core.simulation.room import Room
-from socialscene_core.transforms import Transform
+from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
 from support.scenes import people_of, ring
 
 HALL = Room(12.0, 10.0)
@@ -27,12 +27,12 @@ def grouped(people, *labelled, associates=""):
     group_of = np.array(
         [next((g for g, ids in enumerate(labelled) if i in ids), -1) for i in people.ids], np.intp
     )
-    level = np.where(group_of < 0, Level.SINGLETON, Level.MEMBER)
+    level = np.where(group_of < 0, InvolvementLevel.SINGLETON, InvolvementLevel.MEMBER)
     centers = np.reshape(
         [people.xy[group_of == g].mean(axis=0) for g in range(len(labelled))], (-1, 2)
     )
     waiting = np.isin(people.ids, list(associates))
-    group_of[waiting], level[waiting] = 0, Level.ASSOCIATE_OUT
+    group_of[waiting], level[waiting] = 0, InvolvementLevel.ASSOCIATE_OUT
     ids, ones = tuple(range(1, len(labelled) + 1)), np.ones(len(labelled))
     return Groups(
         people, group_of, level, level / 3, ids, centers, 0.6 * ones, 0 * centers, 0.9 * ones
@@ -41,13 +41,13 @@ def grouped(people, *labelled, associates=""):
 
 def situation_of(groups, robot=START, room=HALL, scanner=None):
     scan = SimulatedLaser(room, scanner or Scanner(beams=360)).scan(groups.people, robot)
-    return Situation(groups.people.t, robot, groups, Sweep(scan, Transform.of_pose(robot)))
+    return WorldState(groups.people.t, robot, groups, PosedScan(scan, Transform.of_pose(robot)))
 
 
 def plan_for(situation, **request):
     """The last plan of a goal that only plans."""
-    mission = Mission(
-        Request(**(request or {"person_id": "a"}), plan_only=True), ApproachSettings()
+    mission = JoinTask(
+        JoinRequest(**(request or {"person_id": "a"}), plan_only=True), ApproachSettings()
     )
     mission.update(situation)
     return mission.update(replace(situation, t=situation.t + 1.0))
@@ -59,12 +59,12 @@ class Visit:
     def __init__(self, script, start=START, room=HALL, scanner=None, **request):
         self._script, self._laser = script, SimulatedLaser(room, scanner or Scanner(beams=180))
         self.run = []
-        mission = Mission(Request(**(request or {"person_id": "a"})), ApproachSettings())
+        mission = JoinTask(JoinRequest(**(request or {"person_id": "a"})), ApproachSettings())
         self.moments = list(drive(mission, start, self._world))
         self.plan, self.poses = mission.plan, np.array([moment.robot for moment in self.moments])
 
     def verdict(self, hosts):
-        return judge(self.run, hosts)
+        return evaluate_run(self.run, hosts)
 
     @property
     def speeds(self):
@@ -74,7 +74,7 @@ class Visit:
         t = STEP * len(self.run)
         rows, *labelled = self._script(t, robot)
         people = people_of(rows, t)
-        self.run.append(Truth(robot, people, labelled))
+        self.run.append(GroundTruth(robot, people, labelled))
         return grouped(people, *labelled), self._laser.scan(people, robot)
 
 

@@ -1,0 +1,1 @@
+"""What several stages share: geometry, time, filters, state for each person and model files."""

@@ -1,0 +1,1 @@
+"""Scores of groups, roles and the robot's runs against labels."""

@@ -1,0 +1,1 @@
+"""Associates: the people at the edge of a group."""

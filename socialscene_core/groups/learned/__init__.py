@@ -1,0 +1,1 @@
+"""The default group detector: small networks on pairs of people, then clustering."""

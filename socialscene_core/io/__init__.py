@@ -1,0 +1,1 @@
+"""Input and output: tables, bags and ROS messages. Nothing here imports ROS."""

@@ -1,0 +1,1 @@
+"""CSV tables of people, groups and roles, and labelled data sets."""

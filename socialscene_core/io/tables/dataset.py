@@ -1,0 +1,160 @@
+"""Data sets: a folder with a table of people and the groups that someone labelled in it."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from socialscene_core.errors import InputError
+from socialscene_core.io.tables.csv_files import CsvTable, csv_writer
+from socialscene_core.io.tables.people import (
+    COLUMNS,
+    TableSettings,
+    natural_order,
+    people_rows,
+    read_table,
+)
+from socialscene_core.scene import Frame, Groups, InvolvementLevel
+
+FrameKey = tuple[str, int]
+
+_LEVELS = {"": InvolvementLevel.MEMBER} | {level.name.lower(): level for level in InvolvementLevel}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One frame's groups, by name, and each associate's level and group. The rest are alone."""
+
+    members: dict[str, frozenset[str]] = field(default_factory=dict)
+    associates: dict[str, tuple[InvolvementLevel, str]] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> list[frozenset[str]]:
+        """The groups that count: those of two or more full members."""
+        return [ids for ids in self.members.values() if len(ids) > 1]
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[str, str, InvolvementLevel]]) -> "Labels":
+        """From (group, person, level) rows."""
+        members, associates = defaultdict(set), {}
+        for group, person, level in rows:
+            if level == InvolvementLevel.MEMBER:
+                members[group].add(person)
+            elif level != InvolvementLevel.SINGLETON:
+                associates[person] = (InvolvementLevel(level), group)
+        return cls({group: frozenset(ids) for group, ids in members.items()}, associates)
+
+    @classmethod
+    def found(cls, groups: Groups) -> "Labels":
+        """What a detector found, in the form in which it is scored."""
+        rows = zip(groups.group_of.tolist(), groups.people.ids, groups.level.tolist(), strict=True)
+        return cls.of((str(group), person, level) for group, person, level in rows)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every frame, and `labels[annotator][sequence, frame]` for the labelled ones."""
+
+    name: str
+    frames: list[Frame]
+    labels: dict[str, dict[FrameKey, Labels]]
+
+
+def read_dataset(folder: Path, settings: TableSettings | None = None) -> Dataset:
+    for name in ("people.csv", "groups.csv"):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder} is not a data set: it has no {name}")
+    frames = read_table(folder / "people.csv", settings)
+    labels = read_labels(folder / "groups.csv") or {"": {}}
+    if (listing := folder / "labelled_frames.txt").is_file():
+        listed = _read_listing(listing, {frame.sequence for frame in frames})
+        unlabelled = listed.difference(*labels.values())
+        for by_frame in labels.values():
+            by_frame.update({key: Labels() for key in sorted(unlabelled)})
+    _check_labels_fit(folder, frames, labels)
+    return Dataset(folder.resolve().name, frames, labels)
+
+
+def read_labels(path: Path) -> dict[str, dict[FrameKey, Labels]]:
+    """A `groups.csv`, or a detector's output in the same columns, by annotator and by frame."""
+    sheet = CsvTable(path, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
+    keys = zip(sheet.text("sequence"), sheet.whole_numbers("frame"), strict=True)
+    texts = [sheet.text(name) for name in ("annotator", "group", "id", "involvement")]
+    rows: dict[str, dict[FrameKey, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for row, (key, annotator, group, person, word) in enumerate(zip(keys, *texts, strict=True)):
+        level = _LEVELS.get(word.lower().replace(" ", "_").replace("-", "_"))
+        if level is None:
+            known = ", ".join(filter(None, _LEVELS))
+            raise sheet.error(row, f"involvement must be one of {known}, not '{word}'")
+        if group and not person:
+            raise sheet.error(row, "the id is empty")
+        rows[annotator][key].append((group, person, level if group else InvolvementLevel.SINGLETON))
+    return {
+        annotator: {key: Labels.of(by_frame[key]) for key in sorted(by_frame)}
+        for annotator, by_frame in sorted(rows.items())
+    }
+
+
+def write_dataset(folder: Path, dataset: Dataset) -> None:
+    """Write into `folder`, which is usually the draft of `files.whole`."""
+    folder.mkdir(exist_ok=True)
+    with csv_writer(folder / "people.csv", COLUMNS) as write:
+        write(people_rows(dataset.frames))
+    columns = ("sequence", "frame", "group", "id", "involvement", "annotator")
+    with csv_writer(folder / "groups.csv", columns) as write:
+        write(_label_rows(dataset))
+    keys = sorted(set[FrameKey]().union(*dataset.labels.values()))
+    lines = (f"{sequence},{number}\n" if sequence else f"{number}\n" for sequence, number in keys)
+    (folder / "labelled_frames.txt").write_text("".join(lines), encoding="utf-8")
+
+
+def _label_rows(dataset: Dataset) -> Iterator[tuple[Any, ...]]:
+    for annotator, by_frame in dataset.labels.items():
+        for key, labels in by_frame.items():
+            for group, ids in labels.members.items():
+                for person in sorted(ids, key=natural_order):
+                    yield (*key, group, person, "member", annotator)
+            for person, (level, group) in labels.associates.items():
+                yield (*key, group, person, level.name.lower(), annotator)
+            if not labels.members and len(dataset.labels) > 1:
+                yield (*key, "", "", "singleton", annotator)
+
+
+def _read_listing(path: Path, sequences: set[str]) -> set[FrameKey]:
+    """Lines of `frame`, which stands for that frame of every sequence, or of `sequence,frame`."""
+    listed = set()
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        sequence, _, frame = line.rpartition(",")
+        if not line or line.startswith("#") or frame.strip().lower() == "frame":
+            continue
+        if not frame.strip().removeprefix("-").isdecimal() or sequence not in {"", *sequences}:
+            raise InputError(f"{path}, line {number}: '{line}' is not a frame or sequence,frame")
+        listed |= {(name, int(frame)) for name in ([sequence] if sequence else sequences)}
+    return listed
+
+
+def _check_labels_fit(
+    folder: Path, frames: list[Frame], labels: dict[str, dict[FrameKey, Labels]]
+) -> None:
+    present = {(frame.sequence, frame.number): frame.people.ids for frame in frames}
+    groups = [
+        (key, ids)
+        for by_frame in labels.values()
+        for key, labelled in by_frame.items()
+        for ids in labelled.members.values()
+    ]
+    if not any(labels.values()):
+        raise InputError(f"{folder} has no labelled frame")
+    if 2 * sum(ids.isdisjoint(present.get(key, ())) for key, ids in groups) > len(groups):
+        raise InputError(
+            f"{folder}: most groups in groups.csv name people who are not in that frame of "
+            "people.csv: do both use the same sequences, frame numbers and ids?"
+        )
+    if strangers := {name for _, ids in groups for name in ids}.difference(*present.values()):
+        names = ", ".join(map(repr, sorted(strangers)[:5]))
+        _log.warning("%s: groups.csv names %s, who are nowhere in people.csv", folder, names)

@@ -1,0 +1,1 @@
+"""Detects people and their facing in RGB-D images."""

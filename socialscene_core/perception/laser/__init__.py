@@ -1,0 +1,1 @@
+"""Detects people by their legs in a 2D laser scan."""

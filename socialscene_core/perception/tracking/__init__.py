@@ -1,0 +1,1 @@
+"""Fuses detections from any source into tracks with lasting ids."""

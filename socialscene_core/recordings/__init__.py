@@ -1,1 +1,0 @@
-"""Tables, data sets and bags."""

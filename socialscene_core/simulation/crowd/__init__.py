@@ -1,0 +1,1 @@
+"""The parts of `mingling.Mingling`: how groups form, and where their members stand."""

@@ -1,0 +1,46 @@
+"""Groups on a canvas: o-spaces, and people shaded by their involvement."""
+
+import numpy as np
+from matplotlib.patches import Circle
+
+from socialscene_core.common.geometry import length
+from socialscene_core.scene import Groups, InvolvementLevel
+from socialscene_core.visualization.canvas import Canvas, tint
+from socialscene_core.visualization.colors import BLUE, GREY, group_colors
+
+_LOOKS = {
+    InvolvementLevel.MEMBER: ("member", 1.0),
+    InvolvementLevel.ASSOCIATE_IN: ("in-group associate", 0.4),
+    InvolvementLevel.ASSOCIATE_OUT: ("out-group associate", 0.0),
+    InvolvementLevel.SINGLETON: ("alone", 0.6),
+}
+_SMALLEST_O_SPACE = 0.15
+_WALKING_SPEED = 0.4
+
+
+def plot_groups(canvas: Canvas, groups: Groups, numbered: bool = False) -> None:
+    """With `numbered`, each o-space shows its group's id."""
+    people, axes = groups.people, canvas.axes
+    by_group = [*group_colors(groups.ids), GREY]
+    for row, color in enumerate(by_group[:-1]):
+        center, radius = groups.center[row], max(groups.radius[row], _SMALLEST_O_SPACE)
+        axes.add_patch(Circle(tuple(center), radius, fc=(*color, 0.16), ec=(*color, 0.6), zorder=2))
+        for person in np.flatnonzero(groups.group_of == row):
+            member = groups.level[person] == InvolvementLevel.MEMBER
+            style = {"ls": "-", "lw": 0.8, "alpha": 0.35} if member else {"ls": ":", "lw": 1.4}
+            axes.plot(*np.transpose([center, people.xy[person]]), color=color, zorder=2, **style)
+        if length(groups.velocity[row]) > _WALKING_SPEED:
+            axes.arrow(*center, *groups.velocity[row], color=color, width=0.03, lw=0, zorder=4)
+        if numbered:
+            canvas.label(center, f"group {groups.ids[row]}", color, size=9)
+    colors = [by_group[group] for group in groups.group_of]
+    strengths = [_LOOKS[InvolvementLevel(level)][1] for level in groups.level]
+    canvas.people(people, colors, list(map(tint, colors, strengths)))
+    _add_keys(canvas)
+
+
+def _add_keys(canvas: Canvas) -> None:
+    for level, (label, strength) in _LOOKS.items():
+        color = GREY if level == InvolvementLevel.SINGLETON else BLUE
+        canvas.key(label, marker="o", mfc=tint(color, strength), mec=color, mew=1.3)
+    canvas.key("o-space", marker="o", markersize=15, mfc=tint(BLUE, 0.16), mec=tint(BLUE, 0.6))

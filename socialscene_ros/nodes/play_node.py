@@ -1,0 +1,51 @@
+"""People in; roles and tags out."""
+
+from typing import Any
+
+from rclpy.qos import QoSProfile
+from std_srvs.srv import Trigger
+
+from socialscene_core.io.messages.people import read_people
+from socialscene_core.io.messages.roles import draw_roles, roles_message, tag_message
+from socialscene_core.play.stage import MAX_PLAYERS, PlaySettings, RoleFinder
+from socialscene_ros.common.base_node import SocialNode
+from socialscene_ros.common.interfaces import make_message
+from socialscene_ros.common.subscriptions import Input
+
+
+class PlayNode(SocialNode):
+    SETTINGS = (PlaySettings,)
+
+    def __init__(self) -> None:
+        super().__init__("play_node")
+        self._finder = RoleFinder()
+        self.configure(self.values)
+        self._roles = self.output("socialscene/msg/Roles", "socialscene/roles")
+        self._tags = self.output("socialscene/msg/Tag", "socialscene/tags")
+        self.input("socialscene/msg/People", "socialscene/people", self._on_people)
+        # A command is sent once, so unlike a stream it must be reliable.
+        naming = "std_msgs/msg/String", "socialscene/name_tagger"
+        Input(self, self.diagnostics, *naming, self._on_name, QoSProfile(depth=10))
+        self.create_service(Trigger, "socialscene/reset_game", self._on_reset)
+
+    def configure(self, values: dict[str, Any]) -> None:
+        self._finder.settings = PlaySettings.from_dict(values)
+        self.diagnostics.values["method"] = values["method"]
+
+    def _on_people(self, message: Any) -> None:
+        roles = self._finder.update(self.usable(read_people(message)))
+        self._roles.publish(roles_message(make_message, message.header, roles))
+        for tag in roles.tags:
+            self._tags.publish(tag_message(make_message, message.header.frame_id, tag))
+        self.draw(message.header, lambda markers: draw_roles(markers, roles))
+        self.diagnostics.values.update(people=len(roles.people), game_on=roles.game_on)
+        if self._finder.crowded:
+            self.diagnostics.report("crowd", f"only the {MAX_PLAYERS} fastest people are judged")
+
+    def _on_name(self, message: Any) -> None:
+        self._finder.name_taggers(name.strip() for name in message.data.split(","))
+
+    def _on_reset(self, _: Any, response: Any) -> Any:
+        self._finder.reset()
+        response.success, response.message = True, "all roles are forgotten"
+        return response

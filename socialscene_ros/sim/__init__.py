@@ -1,0 +1,1 @@
+"""Simulated people and robots, for scene_node and gazebo_node."""

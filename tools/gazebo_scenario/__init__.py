@@ -1,0 +1,1 @@
+"""The robot's scenario in Gazebo, which `./run gazebo` runs."""

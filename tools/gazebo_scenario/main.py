@@ -1,0 +1,62 @@
+"""In Gazebo, the robot finds a conversation with its laser and joins it. Exits 0 if it did."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from socialscene_core.cli.options import add_settings
+from socialscene_core.common.files import check_outputs
+from socialscene_core.evaluation.approach import SLOW_WITHIN
+from socialscene_ros.sim.gazebo.world import WorldSettings
+from tools.gazebo_scenario.joining import join
+from tools.gazebo_scenario.simulation import Simulation
+from tools.gazebo_scenario.watching import watch
+from tools.session import run_privately
+
+_EPILOG = """With --scene tag it watches a game instead, and says how often the roles were right.
+`--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
+
+
+def _join(simulation: Simulation) -> int:
+    print("The robot looks for a conversation, with only its laser and the map", flush=True)
+    attempt = join(simulation)
+    if attempt.faults:
+        print(f"After {attempt.seconds:.0f} s it had not joined: {'; '.join(attempt.faults)}")
+    else:
+        print(f"After {attempt.seconds:.0f} s it had joined guests {', '.join(attempt.hosts)}")
+    verdict = attempt.verdict
+    print("By Gazebo's own poses:")
+    print(f"  nearest person     {verdict.closest:.2f} m from its edge")
+    print(f"  nearest furniture  {attempt.to_furniture:.2f} m from its edge")
+    print(f"  top speed          {verdict.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
+    return 1 if attempt.faults else 0
+
+
+def _watch(simulation: Simulation) -> int:
+    print("The robot watches a game of tag, with only its laser and the map", flush=True)
+    print(f"The role was right in {watch(simulation).right:.1%} of the frames of players in view")
+    return 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    settings = WorldSettings.from_dict(vars(args))
+    check_outputs([args.picture], [])
+    with Simulation() as simulation:
+        simulation.begin(settings, args.window)
+        status = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
+        if args.picture:
+            simulation.save_picture(args.picture)
+    return status
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run gazebo", description=__doc__, epilog=_EPILOG)
+    parser.add_argument("--window", action="store_true", help="Show Gazebo's window")
+    parser.add_argument("--picture", type=Path, metavar="PNG", help="Save a picture at the end")
+    add_settings(parser, "the world", WorldSettings)
+    args = parser.parse_args()
+    return run_privately("gazebo", lambda: _run(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
