@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class NamedArrays:
 def concatenate(*tables: Table) -> Table:
     """The rows of several arrays, or of several `NamedArrays` of one type, one after another."""
     if not isinstance(tables[0], NamedArrays):
-        return np.concatenate(tables)
+        return cast(Table, np.concatenate(tables))
     columns = zip(*[vars(table).values() for table in tables], strict=True)
     return type(tables[0])(*[concatenate(*parts) for parts in columns])
 
