@@ -20,26 +20,37 @@ from socialscene_core.perception.laser.detector import LaserDetector
 from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.scene import People, Scan
 
-FOLLOWING = Path("following", "person_following_outdoor_1.bag"), "/scan_base2"
-MATCH, FROZEN_MATCH = 0.75, 0.5
-FROZEN_EVERY, FROZEN_REPEATS = 5, 20
-ONE_PERSON, FEWEST_POINTS = 0.55, 3
+FOLLOWING_BAG = Path("following", "person_following_outdoor_1.bag")
+FOLLOWING_TOPIC = "/scan_base2"
+MATCH_DISTANCE = 0.75  # m, from a label to the track that matches it.
+FROZEN_MATCH_DISTANCE = 0.5  # m. The same, in frozen scans.
+FROZEN_EVERY = 5  # scans
+FROZEN_REPEATS = 20
+CLUSTER_DISTANCE = 0.55  # m. Points nearer to each other belong to one person.
+MIN_POINTS = 3  # of a person.
 
 
 def track(scans: Iterable[Scan]) -> list[People]:
-    detector, tracker = LaserDetector(), Tracker()
+    detector = LaserDetector()
+    tracker = Tracker()
     return [tracker.update(detector.update(scan)) for scan in scans]
 
 
 def following(tracked: list[People], labels: Path) -> tuple[float, int, float]:
-    """The share of labels matched, the id switches and the mean error, by the CLEAR MOT rules."""
+    """The fraction of labels matched, the id switches and the mean error, as in CLEAR MOT."""
     with labels.open() as file:
         rows = list(csv.DictReader(file))
-    errors, switches, followed = [], 0, None
+    errors = []
+    switches = 0
+    followed = None
     for row in rows:
         people = tracked[int(row["scan_index"])]
-        gaps = length(people.xy - (float(row["x"]), float(row["y"])))
-        near = {name: gap for name, gap in zip(people.ids, gaps, strict=True) if gap <= MATCH}
+        distances = length(people.xy - (float(row["x"]), float(row["y"])))
+        near = {
+            name: distance
+            for name, distance in zip(people.ids, distances, strict=True)
+            if distance <= MATCH_DISTANCE
+        }
         if near and followed not in near:
             switches += followed is not None
             followed = min(near, key=near.__getitem__)
@@ -57,29 +68,30 @@ def false_people(folder: Path) -> tuple[float, float]:
         ]
         for topic in real_legs.EMPTY_ROOM_TOPICS
     ]
-    unfitted = [counts[int(real_legs.FITTED_SHARE * len(counts)) :] for counts in lasers]
-    return float(np.concatenate(unfitted).mean()), float(np.concatenate(lasers).mean())
+    held_out = [counts[int(real_legs.TRAINING_FRACTION * len(counts)) :] for counts in lasers]
+    return float(np.concatenate(held_out).mean()), float(np.concatenate(lasers).mean())
 
 
 def frozen_people(folder: Path) -> tuple[float, int]:
-    """The share of people found when a scan that was not fitted on is repeated, and their count.
+    """The fraction of people found when a scan that was not fitted on is repeated, and their count.
 
-    The people are the clusters of points that stand before the room's usual ranges.
+    The people are the clusters of points that are in front of the room's background.
     """
-    name, topic = real_legs.OPEN_FLOOR
-    scans = real_legs.read_scans(folder / name, topic)
-    on_people = real_legs.label_walkers(scans, real_legs.OPEN_FLOOR_REACH) == 0
+    recording = real_legs.OPEN_FLOOR
+    scans = real_legs.read_scans(folder / recording.file_name, recording.topic)
+    on_people = real_legs.label_walkers(scans, recording.max_range) == real_legs.PERSON
     found = []
-    for number in range(int(real_legs.FITTED_SHARE * len(scans)), len(scans), FROZEN_EVERY):
-        scan, beams = scans[number], on_people[number]
-        if beams.sum() < FEWEST_POINTS:
+    for number in range(int(real_legs.TRAINING_FRACTION * len(scans)), len(scans), FROZEN_EVERY):
+        scan = scans[number]
+        beams = on_people[number]
+        if beams.sum() < MIN_POINTS:
             continue
         people = track(replace(scan, t=n / 10) for n in range(FROZEN_REPEATS))[-1]
         points = unit(scan.angles[beams]) * scan.ranges[beams, None]
-        cluster_of = fclusterdata(points, ONE_PERSON, "distance")
-        for cluster in np.flatnonzero(np.bincount(cluster_of) >= FEWEST_POINTS):
-            gaps = length(people.xy - points[cluster_of == cluster].mean(axis=0))
-            found.append((gaps < FROZEN_MATCH).any())
+        cluster_of = fclusterdata(points, CLUSTER_DISTANCE, "distance")
+        for cluster in np.flatnonzero(np.bincount(cluster_of) >= MIN_POINTS):
+            distances = length(people.xy - points[cluster_of == cluster].mean(axis=0))
+            found.append((distances < FROZEN_MATCH_DISTANCE).any())
     return float(np.mean(found)), len(found)
 
 
@@ -94,21 +106,21 @@ def command_seconds(bag: Path, topic: str) -> float:
 def main() -> None:
     use_one_blas_thread()
     folder = data_parser(__doc__).parse_args().data / "laser"
-    bag, topic = folder / FOLLOWING[0], FOLLOWING[1]
-    scans = real_legs.read_scans(bag, topic)
+    bag = folder / FOLLOWING_BAG
+    scans = real_legs.read_scans(bag, FOLLOWING_TOPIC)
     track(scans[:10])
     started = time.process_time()
     tracked = track(scans)
     each_scan = (time.process_time() - started) / len(scans)
     matched, switches, error = following(tracked, bag.with_name("labels.csv"))
-    unfitted, whole = false_people(folder / "leg_tracker")
+    held_out, whole = false_people(folder / "leg_tracker")
     frozen, count = frozen_people(folder / "leg_tracker")
-    real_time = (scans[-1].t - scans[0].t) / command_seconds(bag, topic)
+    real_time = (scans[-1].t - scans[0].t) / command_seconds(bag, FOLLOWING_TOPIC)
     rows = [
         ["Following: labels matched", f"{matched:.1%}"],
         ["Following: id switches", switches],
         ["Following: mean error, m", error],
-        ["Empty room, the half not fitted on: false people a scan", unfitted],
+        ["Empty room, the half not fitted on: false people a scan", held_out],
         ["Empty room, all of it: false people a scan", whole],
         [f"Frozen scans, the half not fitted on: found, of {count} people", f"{frozen:.1%}"],
         ["Following: detector and tracker, ms a scan", each_scan * 1e3],

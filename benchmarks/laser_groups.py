@@ -23,35 +23,41 @@ from socialscene_core.simulation.sensors.laser import SimulatedLaser
 
 SETS = ("cocktail_party", "salsa_ps", "salsa_cpp")
 SCORED = (300.0, 1200.0)  # seconds of each set; the tracker was tuned on earlier ones
-RATE, SPEED, NEAR, SAME_PERSON = 10.0, 0.4, 5.0, 0.5
-LANE, MARGIN = 0.6, 2.0  # from the edge of the crowd to the robot's lap, and to the walls
+RATE = 10.0  # Hz, of the laser.
+SPEED = 0.4  # m/s, of the robot.
+SCORED_RANGE = 5.0  # m. Only people and groups this near to the robot are scored.
+MATCH_DISTANCE = 0.5  # m, from a true position to the track that matches it.
+PATH_MARGIN = 0.6  # m, from the edge of the crowd to the robot's path.
+WALL_MARGIN = 2.0  # m, from the edge of the crowd to the walls.
 
 
-class Moment(NamedTuple):
+class Sample(NamedTuple):
     truth: People
     pose: Pose
     scan: Scan
     labels: Labels | None
 
 
-def stage(folder: Path, span: tuple[float, float], seed: int) -> tuple[Room, list[Moment]]:
-    """A furnished room round a data set's tracks, and what a robot sees as it laps the crowd."""
+def simulate(folder: Path, span: tuple[float, float], seed: int) -> tuple[Room, list[Sample]]:
+    """A furnished room around a data set's tracks, and the scans of a robot that circles them."""
     dataset = read_dataset(folder)
     frames = [frame.people for frame in dataset.frames]
     low, high = np.percentile(np.vstack([people.xy for people in frames]), [1, 99], axis=0)
-    room = _furnished(*(high - low + 2 * MARGIN))
-    laser, labels = SimulatedLaser(room, seed=seed), next(iter(dataset.labels.values()))
+    room = _furnished(*(high - low + 2 * WALL_MARGIN))
+    laser = SimulatedLaser(room, seed=seed)
+    labels = next(iter(dataset.labels.values()))
     labelled = {
         round(frame.people.t * RATE): labels.get((frame.sequence, frame.number))
         for frame in dataset.frames
         if (frame.sequence, frame.number) in labels
     }
     ticks = np.arange(int(span[0] * RATE), int(min(span[1], frames[-1].t) * RATE))
-    moments = []
+    samples = []
     for tick, people in zip(ticks, _resampled(frames, ticks / RATE), strict=True):
-        people, pose = replace(people, xy=people.xy - low + MARGIN), _lap(room, people.t)
-        moments.append(Moment(people, pose, laser.scan(people, pose), labelled.get(tick)))
-    return room, moments
+        people = replace(people, xy=people.xy - low + WALL_MARGIN)
+        pose = _robot_pose(room, people.t)
+        samples.append(Sample(people, pose, laser.scan(people, pose), labelled.get(tick)))
+    return room, samples
 
 
 def _furnished(width: float, depth: float) -> Room:
@@ -73,8 +79,8 @@ def _furnished(width: float, depth: float) -> Room:
     return Room(width, depth, np.vstack([*seats, *tables, round_things]), np.array(boxes))
 
 
-def _lap(room: Room, t: float) -> Pose:
-    inset = MARGIN - LANE
+def _robot_pose(room: Room, t: float) -> Pose:
+    inset = WALL_MARGIN - PATH_MARGIN
     corners = (
         np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
         * (np.array([room.width, room.depth]) - 2 * inset)
@@ -101,33 +107,41 @@ def _resampled(frames: list[People], times: Floats) -> Iterator[People]:
         yield People.of(t, rows, state[:, :2], heading(state[:, 2:]), frame_id="map")
 
 
-def detections(room: Room, moments: list[Moment], with_map: bool) -> list[People]:
-    detector, found = LaserDetector(), []
+def detections(room: Room, samples: list[Sample], with_map: bool) -> list[People]:
+    detector = LaserDetector()
+    found = []
     detector.map = room.grid() if with_map else None
-    for moment in moments:
-        map_from_laser = Transform.of_pose(moment.pose)
-        found.append(map_from_laser.people(detector.update(moment.scan, map_from_laser), "map"))
+    for sample in samples:
+        map_from_laser = Transform.of_pose(sample.pose)
+        found.append(map_from_laser.people(detector.update(sample.scan, map_from_laser), "map"))
     return found
 
 
-def score(moments: list[Moment], found: list[People]) -> tuple[Score, float, float, Floats]:
-    """The groups' score, the share of people tracked, the false people in a scan, and for each
+def score(samples: list[Sample], found: list[People]) -> tuple[Score, float, float, Floats]:
+    """The groups' score, the fraction of people tracked, the false people in a scan, and for each
     facing that was given its error and its standard deviation.
     """
-    tracker, finder = Tracker(), GroupFinder()
-    rates, tracked, false, facings = [], [], [], []
-    for moment, people in zip(moments, found, strict=True):
+    tracker = Tracker()
+    finder = GroupFinder()
+    rates = []
+    tracked = []
+    false = []
+    facings = []
+    for sample, people in zip(samples, found, strict=True):
         groups = finder.update(tracker.update(people, "laser"))
-        if moment.labels is None:
+        if sample.labels is None:
             continue
-        people, truth = groups.people, moment.truth
-        gaps = np.minimum(cdist(people.xy, truth.xy), SAME_PERSON)
-        rows, columns = linear_sum_assignment(gaps)
-        rows, columns = (side[gaps[rows, columns] < SAME_PERSON] for side in (rows, columns))
-        rates.append(
-            _rates(moment, groups, {r: truth.ids[c] for r, c in zip(rows, columns, strict=True)})
+        people = groups.people
+        truth = sample.truth
+        distances = np.minimum(cdist(people.xy, truth.xy), MATCH_DISTANCE)
+        rows, columns = linear_sum_assignment(distances)
+        rows, columns = (
+            side[distances[rows, columns] < MATCH_DISTANCE] for side in (rows, columns)
         )
-        near = length(truth.xy - moment.pose[:2]) < NEAR
+        rates.append(
+            _rates(sample, groups, {r: truth.ids[c] for r, c in zip(rows, columns, strict=True)})
+        )
+        near = length(truth.xy - sample.pose[:2]) < SCORED_RANGE
         tracked += np.isin(np.flatnonzero(near), columns).tolist()
         false.append(len(people) - len(rows))
         facings += zip(
@@ -136,35 +150,35 @@ def score(moments: list[Moment], found: list[People]) -> tuple[Score, float, flo
     return Score.of(*np.mean(rates, axis=0)), np.mean(tracked), np.mean(false), np.array(facings)
 
 
-def _rates(moment: Moment, groups: Groups, true_ids: dict[int, str]) -> tuple[float, float]:
+def _rates(sample: Sample, groups: Groups, true_ids: dict[int, str]) -> tuple[float, float]:
     """Precision of the detected groups near the robot, and recall of the labelled ones near it.
 
     A labelled member counts even if the laser never saw them.
     """
-    where = dict(zip(moment.truth.ids, moment.truth.xy, strict=True))
-    labelled = moment.labels.groups
+    xy_by_id = dict(zip(sample.truth.ids, sample.truth.xy, strict=True))
+    labelled = sample.labels.groups
     members = [groups.members(group) for group in range(len(groups))]
     detected = [frozenset(true_ids.get(row, f"false {row}") for row in rows) for rows in members]
 
     def near(xy):
-        return length(np.mean(xy, axis=0) - moment.pose[:2]) < NEAR
+        return length(np.mean(xy, axis=0) - sample.pose[:2]) < SCORED_RANGE
 
-    near_labelled = [ids for ids in labelled if near([where[i] for i in ids if i in where])]
+    near_labelled = [ids for ids in labelled if near([xy_by_id[i] for i in ids if i in xy_by_id])]
     near_detected = [
         ids for ids, rows in zip(detected, members, strict=True) if near(groups.people.xy[rows])
     ]
-    return frame_rates(labelled, near_detected, 2 / 3)[0], frame_rates(
-        near_labelled, detected, 2 / 3
-    )[1]
+    precision, _ = frame_rates(labelled, near_detected, 2 / 3)
+    _, recall = frame_rates(near_labelled, detected, 2 / 3)
+    return precision, recall
 
 
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
     results = {True: [], False: []}
     for name in SETS:
-        room, moments = stage(data / "conversations" / name, SCORED, seed=101)
+        room, samples = simulate(data / "conversations" / name, SCORED, seed=101)
         for with_map, scores in results.items():
-            scores.append(score(moments, detections(room, moments, with_map)))
+            scores.append(score(samples, detections(room, samples, with_map)))
     columns = ["Set", "Precision", "Recall", "F1", "People tracked", "False people a scan"]
     for with_map, scores in results.items():
         rows = [

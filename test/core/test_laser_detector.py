@@ -4,11 +4,18 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import Pose, length, unit, wrap
+from socialscene_core.common.model_io import MODEL_DIR
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
 from socialscene_core.learning.shipped.data.buildings import Building
-from socialscene_core.learning.shipped.data.simulated_legs import add_people, drive
+from socialscene_core.learning.shipped.data.simulated_legs import add_people, simulate_drive
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
+from socialscene_core.perception.laser.leg_features import (
+    CLUSTER_FEATURES,
+    cluster_features,
+    mirrored,
+)
+from socialscene_core.perception.laser.leg_networks import LegNetworks, shipped_networks
 from socialscene_core.perception.laser.scan_matching import ScanMatcher
 from socialscene_core.perception.laser.segmentation import SegmentedScan
 from socialscene_core.perception.tracking.tracker import Tracker
@@ -17,7 +24,7 @@ from socialscene_core.simulation.room import Room, reception_hall
 from socialscene_core.simulation.sensors.laser import Legs, Scanner, SimulatedLaser
 
 ROOM = Room(14.0, 10.0)
-HERE = Pose(4.0, 5.0, 0.0)
+LASER_POSE = Pose(4.0, 5.0, 0.0)
 SCANNERS = {
     "all round": Scanner(),
     "coarse": Scanner(beams=360, noise=0.015),
@@ -31,15 +38,19 @@ def standing(xy, yaw=np.pi):
     return lambda t: People.of(t, map(str, range(len(xy))), xy, yaw)
 
 
-def watch(people_at, seconds=2.0, room=ROOM, scanner=None, pose_at=lambda t: HERE, **options):
+def track_scans(
+    people_at, seconds=2.0, room=ROOM, scanner=None, pose_at=lambda t: LASER_POSE, **options
+):
     """What is tracked in the room's frame after each scan, at 10 Hz."""
     laser = SimulatedLaser(room, scanner, options.get("seed", 0))
-    detector, tracker, tracked = LaserDetector(), Tracker(), []
+    detector = LaserDetector()
+    tracker = Tracker()
+    tracked = []
     detector.map = options.get("grid")
     for t in np.arange(0, seconds, 0.1):
-        scan = options.get("spoil", lambda scan: scan)(laser.scan(people_at(t), pose_at(t)))
+        scan = options.get("corrupt", lambda scan: scan)(laser.scan(people_at(t), pose_at(t)))
         room_from_laser = Transform.of_pose(pose_at(t))
-        found = detector.update(scan, options.get("located", room_from_laser))
+        found = detector.update(scan, options.get("map_from_laser", room_from_laser))
         tracked.append(tracker.update(room_from_laser.people(found, "room")))
     return tracked
 
@@ -51,7 +62,9 @@ def assert_at(people, xy, within=0.12):
 
 def random_scenes(count):
     rng = np.random.default_rng(77)
-    return [[s.scan for s in add_people(drive(Building(rng), rng), rng)] for _ in range(count)]
+    return [
+        [s.scan for s in add_people(simulate_drive(Building(rng), rng), rng)] for _ in range(count)
+    ]
 
 
 def detect(scans):
@@ -62,7 +75,7 @@ def detect(scans):
 @pytest.mark.parametrize("scanner", SCANNERS)
 @pytest.mark.parametrize("seed", range(3))
 def test_someone_who_stands_from_the_first_scan_is_found_by_any_scanner(scanner, seed):
-    tracked = watch(standing([[6.5, 5.4]]), 1.0, scanner=SCANNERS[scanner], seed=seed)
+    tracked = track_scans(standing([[6.5, 5.4]]), 1.0, scanner=SCANNERS[scanner], seed=seed)
     assert_at(tracked[-1], [[6.5, 5.4]])
 
 
@@ -72,29 +85,29 @@ def test_someone_7_m_away_with_both_legs_in_view_is_found():
     apart = [seed for seed, (a, b) in builds.items() if length(a - b) - a[2] - b[2] > 0.07]
     assert len(apart) >= 8
     for seed in apart:
-        assert_at(watch(person, seed=seed)[-1], [[11.0, 5.2]])
+        assert_at(track_scans(person, seed=seed)[-1], [[11.0, 5.2]])
 
 
 @pytest.mark.parametrize("aside", [-0.12, -0.05, 0.0, 0.08, 0.15])
 def test_someone_on_the_seam_of_a_full_scan_is_one_person(aside):
-    assert_at(watch(standing([[2.0, 5.0 + aside]]), 1.0)[-1], [[2.0, 5.0 + aside]])
+    assert_at(track_scans(standing([[2.0, 5.0 + aside]]), 1.0)[-1], [[2.0, 5.0 + aside]])
 
 
 @pytest.mark.parametrize("bad", [np.inf, -np.inf, np.nan, 0.0, 0.01, -1.0])
 def test_ranges_that_measure_nothing_leave_one_person(bad):
     rng = np.random.default_rng(0)
 
-    def spoil(scan):
+    def corrupt(scan):
         lost = (rng.random(len(scan.ranges)) < 0.1) | (np.abs(scan.angles - 2.0) < 0.5)
         return replace(scan, ranges=np.where(lost, bad, scan.ranges))
 
-    assert_at(watch(standing([[6.0, 5.0]]), spoil=spoil)[-1], [[6.0, 5.0]])
+    assert_at(track_scans(standing([[6.0, 5.0]]), corrupt=corrupt)[-1], [[6.0, 5.0]])
 
 
 @pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 def test_someone_who_walks_along_a_wall_is_one_track(mapped, seed):
-    tracked = watch(
+    tracked = track_scans(
         lambda t: People.of(t, ["a"], [1.0 + t, 0.3], 0.0),
         6.0,
         pose_at=lambda t: Pose(4.0, 2.0, 0.0),
@@ -116,8 +129,8 @@ def test_a_reversed_scan_and_a_laser_upside_down_give_the_same_people():
             replace(s, angle_min=s.angles[-1], angle_increment=-s.angle_increment) for s in flipped
         ]
         upside_down = [replace(s, angle_min=-s.angles[-1]) for s in flipped]
-        righted = Transform(rotation=(1.0, 0.0, 0.0, 0.0)).people(detect(upside_down), "laser")
-        for same in (detect(backwards), righted):
+        upright = Transform(rotation=(1.0, 0.0, 0.0, 0.0)).people(detect(upside_down), "laser")
+        for same in (detect(backwards), upright):
             np.testing.assert_allclose(same.xy, found.xy, atol=1e-6)
             np.testing.assert_allclose(same.confidence, found.confidence, atol=0.01)
             np.testing.assert_allclose(unit(same.yaw), unit(found.yaw), atol=1e-6)
@@ -125,7 +138,7 @@ def test_a_reversed_scan_and_a_laser_upside_down_give_the_same_people():
 
 
 def test_a_scan_that_starts_at_zero_gives_the_same_people():
-    scan = SimulatedLaser(ROOM).scan(standing([[6.0, 5.1], [3.0, 3.0]])(0.0), HERE)
+    scan = SimulatedLaser(ROOM).scan(standing([[6.0, 5.1], [3.0, 3.0]])(0.0), LASER_POSE)
     turned = replace(scan, angle_min=0.0, ranges=np.roll(scan.ranges, 360))
     assert_at(detect([turned]), detect([scan]).xy, within=1e-6)
 
@@ -133,35 +146,36 @@ def test_a_scan_that_starts_at_zero_gives_the_same_people():
 def test_a_map_discards_posts_that_look_like_legs():
     room = replace(ROOM, tables=np.array([[6.0, 5.9, 0.06], [6.0, 6.15, 0.06]]))
     person = standing([[6.0, 4.0]])
-    assert len(watch(person, room=room)[-1]) == 2
-    assert_at(watch(person, room=room, grid=room.grid())[-1], [[6.0, 4.0]])
+    assert len(track_scans(person, room=room)[-1]) == 2
+    assert_at(track_scans(person, room=room, grid=room.grid())[-1], [[6.0, 4.0]])
 
 
 def test_a_map_that_the_scan_does_not_fit_makes_no_people_of_furniture():
     room = replace(ROOM, tables=np.array([[6.0, 6.0, 0.04], [3.0, 3.0, 0.035]]))
     lost = Transform.of_pose(Pose(4.6, 5.5, 0.2))
-    assert not watch(standing([]), room=room, grid=room.grid(), located=lost)[-1].ids
+    assert not track_scans(standing([]), room=room, grid=room.grid(), map_from_laser=lost)[-1].ids
 
 
-def test_a_map_may_be_turned_and_may_cover_only_part_of_the_room():
+def test_a_map_may_be_rotated_and_may_cover_only_part_of_the_room():
     room = replace(ROOM, tables=np.array([[6.0, 5.9, 0.06], [6.0, 6.15, 0.06]]))
     grid = room.grid()
     cells = np.rot90(grid.cells[:, :160])
-    turned = replace(grid, origin=Pose(7.8, -0.2, np.pi / 2), cells=cells)
-    assert_at(watch(standing([[9.0, 4.0]]), room=room, grid=turned)[-1], [[9.0, 4.0]])
+    rotated = replace(grid, origin=Pose(7.8, -0.2, np.pi / 2), cells=cells)
+    assert_at(track_scans(standing([[9.0, 4.0]]), room=room, grid=rotated)[-1], [[9.0, 4.0]])
 
 
 def test_a_robot_that_drives_through_an_empty_hall_sees_nobody():
     def pose_at(t):
         return Pose(2.0 + 0.8 * t, 4.0, 0.6 * t)
 
-    assert not any(p.ids for p in watch(standing([]), 8.0, reception_hall(), pose_at=pose_at))
+    assert not any(p.ids for p in track_scans(standing([]), 8.0, reception_hall(), pose_at=pose_at))
 
 
-def test_a_stance_gives_an_axis_and_admits_that_the_front_is_unknown():
-    errors, stddevs = [], []
+def test_a_stance_gives_an_axis_with_an_unknown_front():
+    errors = []
+    stddevs = []
     for seed, yaw in enumerate(np.linspace(-np.pi, np.pi, 60)):
-        scan = SimulatedLaser(ROOM, seed=seed).scan(standing([[6.0, 5.0]], yaw)(0.0), HERE)
+        scan = SimulatedLaser(ROOM, seed=seed).scan(standing([[6.0, 5.0]], yaw)(0.0), LASER_POSE)
         found = detect([scan])
         errors += wrap(found.yaw - yaw)[found.facing_known].tolist()
         stddevs += found.yaw_stddev[found.facing_known].tolist()
@@ -173,7 +187,7 @@ def test_a_stance_gives_an_axis_and_admits_that_the_front_is_unknown():
 def test_people_who_stand_in_a_ring_are_taken_to_face_it():
     around = np.array([0.3, 2.3, 4.2])
     xy = (7.0, 5.0) + 0.75 * unit(around)
-    people = watch(standing(xy, around + np.pi))[-1]
+    people = track_scans(standing(xy, around + np.pi))[-1]
     assert_at(people, xy)
     inwards = (unit(people.yaw) * ((7.0, 5.0) - people.xy)).sum(axis=1)[people.facing_known]
     assert len(inwards) >= 2
@@ -181,29 +195,64 @@ def test_people_who_stand_in_a_ring_are_taken_to_face_it():
 
 
 def test_the_lasers_own_motion_is_recovered_from_the_walls():
-    laser, hindsight = SimulatedLaser(reception_hall()), ScanMatcher()
+    laser = SimulatedLaser(reception_hall())
+    matcher = ScanMatcher()
     for t in np.arange(0, 0.55, 0.1):
         scan = laser.scan(standing([[5.0, 3.0]])(t), Pose(4.0 + t, 4.0, 0.8 * t))
-        earlier = hindsight.update(SegmentedScan(scan, 10.0), "laser")
-    assert earlier.placement.turn == pytest.approx(0.4, abs=0.005)
-    assert earlier.placement.shift == pytest.approx(0.5, abs=0.02)
-    assert earlier.fit > 0.8
+        match = matcher.update(SegmentedScan(scan, 10.0), "laser")
+    assert match.pose.yaw == pytest.approx(0.4, abs=0.005)
+    assert length(np.subtract(match.pose[:2], (0.5, 0.0))) <= 0.02
+    assert match.fitness > 0.8
 
 
-def test_nobody_is_looked_for_beyond_the_detection_range():
-    scan = SimulatedLaser(ROOM).scan(standing([[6.0, 5.0], [4.0, 9.0]])(0.0), HERE)
+def named_features(scan):
+    """The features of a scan's only cluster, as an array and by name."""
+    segmented = SegmentedScan(scan, 10.0)
+    features = cluster_features(segmented, ScanMatcher().update(segmented, "laser"))
+    return features, dict(zip(CLUSTER_FEATURES, features[0], strict=True))
+
+
+def test_cluster_features_are_in_the_columns_of_their_names():
+    # Five beams hit a leg at 1.5 m. A wall is 0.2 m behind it on the left, and 3 m on the right.
+    ranges = np.concatenate([np.full(100, 4.5), np.full(5, 1.5), np.full(100, 1.7)])
+    scan = Scan(0.0, "laser", -1.02, 0.01, 0.0, 10.0, ranges)
+    features, named = named_features(scan)
+    assert named["depth_left_beyond_22cm"] == pytest.approx(0.2 / 0.4, abs=0.01)
+    assert named["depth_right_beyond_22cm"] == pytest.approx(1.5 / 1.7)
+    assert named["depth_left_center"] == pytest.approx(0, abs=0.01)
+    assert named["earlier_depth_left_25cm"] == pytest.approx(0.2 / 0.4, abs=0.01)
+    assert named["earlier_depth_right_25cm"] == pytest.approx(1.5 / 1.7)
+    assert named["chord_length"] == pytest.approx(0.06, abs=0.001)
+    assert named["point_count"] == 5
+    mirror_image, _ = named_features(replace(scan, ranges=ranges[::-1]))
+    np.testing.assert_allclose(mirrored(features), mirror_image, atol=1e-6)
+
+
+def test_a_model_file_of_format_1_gives_the_same_networks(tmp_path):
+    with np.load(MODEL_DIR / "legs.npz") as shipped:
+        arrays = {name: shipped[name] for name in shipped if not name.endswith("_features")}
+    np.savez(tmp_path / "legs.npz", **arrays | {"format_version": 1})
+    for loaded, expected in zip(
+        LegNetworks.load(tmp_path / "legs.npz"), shipped_networks(), strict=True
+    ):
+        np.testing.assert_equal(loaded.layers, expected.layers)
+
+
+def test_nobody_is_detected_beyond_the_detection_range():
+    scan = SimulatedLaser(ROOM).scan(standing([[6.0, 5.0], [4.0, 9.0]])(0.0), LASER_POSE)
     assert_at(LaserDetector(LaserSettings(detection_range=3.0)).update(scan), [[2.0, 0.0]])
 
 
 @pytest.mark.parametrize("beams", [0, 1, 2, 7, 720, MAX_BEAMS])
 def test_any_ranges_give_finite_detections(beams):
-    rng, detector = np.random.default_rng(beams), LaserDetector()
+    rng = np.random.default_rng(beams)
+    detector = LaserDetector()
     detector.map = ROOM.grid()
     for t, ranges in enumerate(
         [rng.uniform(0, 9, beams), *(np.full(beams, same) for same in (0.25, 3.0, 1e30, np.nan))]
     ):
         scan = Scan(t / 10, "/laser", -np.pi, 2 * np.pi / max(beams, 4), 0.0, np.inf, ranges)
-        found = detector.update(scan, Transform.of_pose(HERE))
+        found = detector.update(scan, Transform.of_pose(LASER_POSE))
         assert found.frame_id == "laser"
         assert np.isfinite(found.xy).all()
         assert ((found.confidence > 0) & (found.confidence <= 1)).all()
@@ -218,15 +267,15 @@ def test_any_ranges_give_finite_detections(beams):
         ("range_max", 0),
     ],
 )
-def test_a_scan_that_cannot_be_is_refused_by_name(field, value):
-    scan = SimulatedLaser(ROOM).scan(standing([])(0.0), HERE)
+def test_an_invalid_scan_is_refused_with_the_name_of_the_field(field, value):
+    scan = SimulatedLaser(ROOM).scan(standing([])(0.0), LASER_POSE)
     with pytest.raises(InputError, match=field):
         LaserDetector().update(replace(scan, **{field: value}))
 
 
 def test_the_simulated_laser_measures_walls_and_what_hides_them():
     room = replace(ROOM, tables=np.array([[7.0, 5.0, 0.5]]), boxes=np.array([[3.0, 7.0, 5.0, 8.0]]))
-    scan = SimulatedLaser(room, Scanner(beams=4, noise=0.0)).scan(standing([])(0.0), HERE)
+    scan = SimulatedLaser(room, Scanner(beams=4, noise=0.0)).scan(standing([])(0.0), LASER_POSE)
     np.testing.assert_allclose(scan.ranges, [4.0, 5.0, 2.5, 2.0])
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import length, wrap
-from socialscene_core.perception.tracking.orientation_filter import EITHER_WAY_STDDEV
+from socialscene_core.perception.tracking.orientation_filter import AXIS_ONLY_STDDEV
 from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import MAX_PEOPLE, People
 
 
-def seen(t, xy, ids=None, **about):
-    return People.of(t, ids, xy, frame_id="odom", **about)
+def detected(t, xy, ids=None, **fields):
+    return People.of(t, ids, xy, frame_id="odom", **fields)
 
 
 def track(detections_at, seconds, rate=10, tracker=None):
@@ -25,7 +25,7 @@ def id_at(people, xy):
 @pytest.mark.parametrize("rate", [2, 10, 30])
 @pytest.mark.parametrize("origin", [(0.0, 0.0), (500_000.0, 5_700_000.0)])
 def test_a_walker_gets_one_id_a_velocity_and_a_facing_at_any_rate(rate, origin):
-    tracked = track(lambda t: seen(t, np.add(origin, (0, 1.2 * t))), 3, rate)
+    tracked = track(lambda t: detected(t, np.add(origin, (0, 1.2 * t))), 3, rate)
     assert len({people.ids for people in tracked[rate // 2 :]}) == 1
     last = tracked[-1]
     np.testing.assert_allclose(last.xy - origin, [[0, 3.6]], atol=0.02)
@@ -36,28 +36,28 @@ def test_a_walker_gets_one_id_a_velocity_and_a_facing_at_any_rate(rate, origin):
 
 @pytest.mark.parametrize("rate", [5, 10, 30])
 @pytest.mark.parametrize("speed", [0.35, 1.4, 3.0])
-def test_someone_who_stood_for_long_keeps_their_id_as_they_set_off(rate, speed):
-    tracked = track(lambda t: seen(t, [speed * max(t - 5, 0), 0]), 8, rate)
+def test_someone_who_stood_for_long_keeps_their_id_as_they_start_walking(rate, speed):
+    tracked = track(lambda t: detected(t, [speed * max(t - 5, 0), 0]), 8, rate)
     assert len({people.ids for people in tracked[rate:]}) == 1
     assert tracked[-1].velocity[0, 0] == pytest.approx(speed, rel=0.1)
 
 
-def test_unstated_confidence_is_confirmed_at_the_second_sighting_and_a_blip_never():
-    assert [len(people) for people in track(lambda t: seen(t, [1, 1]), 0.2)] == [0, 1, 1]
-    assert not any(people.ids for people in track(lambda t: seen(t, [1, 1] * (t == 0.5)), 2))
+def test_unstated_confidence_is_confirmed_at_the_second_detection_and_a_single_one_never():
+    assert [len(people) for people in track(lambda t: detected(t, [1, 1]), 0.2)] == [0, 1, 1]
+    assert not any(people.ids for people in track(lambda t: detected(t, [1, 1] * (t == 0.5)), 2))
 
 
-def test_faint_detections_keep_a_person_but_make_none():
-    assert not track(lambda t: seen(t, [1, 1], confidence=0.2), 10)[-1].ids
-    assert track(lambda t: seen(t, [1, 1], confidence=0.5), 1)[-1].ids
-    assert track(lambda t: seen(t, [1, 1], confidence=0.99 if t < 1 else 0.2), 10)[-1].ids
+def test_weak_detections_keep_a_track_but_confirm_none():
+    assert not track(lambda t: detected(t, [1, 1], confidence=0.2), 10)[-1].ids
+    assert track(lambda t: detected(t, [1, 1], confidence=0.5), 1)[-1].ids
+    assert track(lambda t: detected(t, [1, 1], confidence=0.99 if t < 1 else 0.2), 10)[-1].ids
 
 
 def test_people_who_cross_keep_their_ids_in_any_order():
     rng = np.random.default_rng(0)
 
     def crossing(t):
-        return seen(
+        return detected(
             t, rng.permutation([[t - 2, 0.15], [2 - t, -0.15]]) + rng.normal(0, 0.03, (2, 2))
         )
 
@@ -68,28 +68,28 @@ def test_people_who_cross_keep_their_ids_in_any_order():
 
 @pytest.mark.parametrize("hidden", [1.0, 2.5])
 def test_a_walker_keeps_their_id_through_occlusion(hidden):
-    tracked = track(lambda t: seen(t, [] if 2 < t < 2 + hidden else [t, 0]), 6)
+    tracked = track(lambda t: detected(t, [] if 2 < t < 2 + hidden else [t, 0]), 6)
     assert tracked[28].unseen_for == pytest.approx([0.8])
     np.testing.assert_allclose(tracked[28].xy, [[2.8, 0]], atol=0.05)
     assert tracked[-1].ids == tracked[10].ids
     assert tracked[-1].unseen_for == [0]
 
 
-def test_someone_who_stood_is_waited_for_longer_than_a_walker_but_not_for_ever():
-    tracked = track(lambda t: seen(t, [[t, 0], [0, 5]] if t <= 20 else []), 31)
+def test_someone_who_stood_is_kept_longer_than_a_walker_but_not_for_ever():
+    tracked = track(lambda t: detected(t, [[t, 0], [0, 5]] if t <= 20 else []), 31)
     assert [len(tracked[n]) for n in (210, 220, 290, 310)] == [2, 1, 1, 0]
     np.testing.assert_allclose(tracked[290].xy, [[0, 5]], atol=0.01)
 
 
 def test_settings_change_while_it_runs():
     tracker = Tracker()
-    track(lambda t: seen(t, [t, 0]), 2, tracker=tracker)
+    track(lambda t: detected(t, [t, 0]), 2, tracker=tracker)
     tracker.settings = TrackerSettings(max_unseen=0.0)
-    assert not tracker.update(seen(2.1, [])).ids
+    assert not tracker.update(detected(2.1, [])).ids
 
 
 def test_a_facing_is_remembered_after_a_stop_and_grows_uncertain():
-    tracked = track(lambda t: seen(t, [0, -min(t, 3)]), 150)
+    tracked = track(lambda t: detected(t, [0, -min(t, 3)]), 150)
     stddevs = [tracked[n].yaw_stddev[0] for n in (30, 60, 130, 330, 1500)]
     assert stddevs == sorted(set(stddevs))
     assert stddevs[-1] == np.inf
@@ -99,14 +99,14 @@ def test_a_facing_is_remembered_after_a_stop_and_grows_uncertain():
 def test_a_stance_follows_a_turn_and_keeps_the_front_that_walking_showed():
     def walk_then_turn(t):
         axis = wrap(2 * np.interp(t, [5, 9], [0, 2.5])) / 2
-        return seen(t, [min(t, 3), 0], yaw=axis, yaw_stddev=EITHER_WAY_STDDEV)
+        return detected(t, [min(t, 3), 0], yaw=axis, yaw_stddev=AXIS_ONLY_STDDEV)
 
     assert track(walk_then_turn, 10)[-1].yaw[0] == pytest.approx(2.5, abs=0.1)
 
 
-def test_a_stance_alone_gives_no_facing_until_there_is_company():
+def test_a_stance_alone_gives_no_facing_until_there_is_a_neighbor():
     def stances(xy):
-        return track(lambda t: seen(t, xy, yaw=0.0, yaw_stddev=EITHER_WAY_STDDEV), 1)[-1]
+        return track(lambda t: detected(t, xy, yaw=0.0, yaw_stddev=AXIS_ONLY_STDDEV), 1)[-1]
 
     assert not stances([[0, 0], [5, 0]]).facing_known.any()
     pair = stances([[0, 0], [1.3, 0]])
@@ -114,17 +114,20 @@ def test_a_stance_alone_gives_no_facing_until_there_is_company():
     assert (pair.yaw_stddev > 0.5).all()
 
 
-def test_a_stated_facing_outranks_walking_and_company():
-    backwards = track(lambda t: seen(t, [[t, 0], [t + 1.3, 0]], yaw=[np.pi, 0], yaw_stddev=0.2), 3)
+def test_a_measured_yaw_overrides_course_and_neighbors():
+    backwards = track(
+        lambda t: detected(t, [[t, 0], [t + 1.3, 0]], yaw=[np.pi, 0], yaw_stddev=0.2), 3
+    )
     np.testing.assert_allclose(np.cos(backwards[-1].yaw), [-1, 1], atol=0.01)
 
 
 def test_a_late_narrow_camera_adds_its_facing_to_the_lasers_tracks():
-    tracker, tracked = Tracker(), []
+    tracker = Tracker()
+    tracked = []
     for t in np.arange(1, 6, 0.1):
-        tracked.append(tracker.update(seen(t, [[2, 0], [-3, 1], [1.5 * t, 4]]), "laser"))
+        tracked.append(tracker.update(detected(t, [[2, 0], [-3, 1], [1.5 * t, 4]]), "laser"))
         view = [[2.2, 0.1], [1.5 * (t - 0.13), 4]] if t < 4 else []
-        tracked.append(tracker.update(seen(t - 0.13, view, yaw=2.0, yaw_stddev=0.3), "camera"))
+        tracked.append(tracker.update(detected(t - 0.13, view, yaw=2.0, yaw_stddev=0.3), "camera"))
     assert {people.ids for people in tracked[3:]} == {tracked[-1].ids}
     assert len(tracked[-1]) == 3
     assert (np.diff([people.t for people in tracked]) >= 0).all()
@@ -135,30 +138,30 @@ def test_a_late_narrow_camera_adds_its_facing_to_the_lasers_tracks():
 
 def test_the_people_of_one_source_with_ids_come_and_go_as_it_says():
     tracker = Tracker()
-    first = tracker.update(seen(0, [[0, 0], [0, 0]], ["ann", "7"], yaw=[1, np.nan]))
+    first = tracker.update(detected(0, [[0, 0], [0, 0]], ["ann", "7"], yaw=[1, np.nan]))
     assert first.ids == ("ann", "7")
     np.testing.assert_array_equal(first.yaw, [1, np.nan])
-    jumped = tracker.update(seen(0.1, [[9, 9]], ["7"]))
+    jumped = tracker.update(detected(0.1, [[9, 9]], ["7"]))
     assert (jumped.ids, jumped.xy.tolist()) == (("7",), [[9, 9]])
-    assert not tracker.update(seen(0.2, [])).ids
+    assert not tracker.update(detected(0.2, [])).ids
 
 
 def test_two_sources_with_the_same_ids_for_different_people_do_not_mix():
     tracker = Tracker()
     for t in np.arange(0, 1, 0.1):
-        tracker.update(seen(t, [[0, 0], [3, 0]], ["1", "2"]), "front")
-        people = tracker.update(seen(t, [[3.1, 0], [6, 0]], ["1", "2"]), "rear")
+        tracker.update(detected(t, [[0, 0], [3, 0]], ["1", "2"]), "front")
+        people = tracker.update(detected(t, [[3.1, 0], [6, 0]], ["1", "2"]), "rear")
     assert len(set(people.ids)) == len(people) == 3
 
 
 @pytest.mark.parametrize("restart", [{"t": -5.0}, {"t": 500.0}, {"frame_id": "map"}, None])
-def test_a_fresh_start_forgets_everyone_and_reuses_no_id(restart):
+def test_a_restart_deletes_all_tracks_and_reuses_no_id(restart):
     tracker = Tracker()
-    before = track(lambda t: seen(t, [[0, 0], [3, 0]]), 1, tracker=tracker)[-1]
+    before = track(lambda t: detected(t, [[0, 0], [3, 0]]), 1, tracker=tracker)[-1]
     if restart is None:
         tracker.reset()
-    about = {"t": 1.1, "frame_id": "odom"} | (restart or {})
-    again = People.of(ids=None, xy=[0, 0], confidence=1.0, **about)
+    fields = {"t": 1.1, "frame_id": "odom"} | (restart or {})
+    again = People.of(ids=None, xy=[0, 0], confidence=1.0, **fields)
     after = tracker.update(again)
     assert (after.t, after.frame_id, after.ids) == (again.t, again.frame_id, ())
     (name,) = tracker.update(replace(again, t=again.t + 0.1)).ids
@@ -167,7 +170,7 @@ def test_a_fresh_start_forgets_everyone_and_reuses_no_id(restart):
 
 def test_a_packed_room_and_someone_far_away():
     xy = np.vstack([np.mgrid[0:50, 0:40].reshape(2, -1).T * 0.5, [1e6, 0]])
-    tracked = track(lambda t: seen(t, xy + 0.3 * t, yaw=0.0, yaw_stddev=EITHER_WAY_STDDEV), 0.3)
+    tracked = track(lambda t: detected(t, xy + 0.3 * t, yaw=0.0, yaw_stddev=AXIS_ONLY_STDDEV), 0.3)
     assert tracked[-1].ids == tracked[1].ids
     np.testing.assert_allclose(tracked[-1].xy, xy + 0.09, atol=0.05)
 
@@ -176,19 +179,20 @@ def test_it_never_reports_more_than_the_limit_on_people():
     tracker = Tracker()
     for n in range(6):
         xy = np.column_stack([np.arange(2000) * 3.0, np.full(2000, 50.0 * (n // 2))])
-        people = tracker.update(seen(0.05 * n, xy, confidence=1.0))
+        people = tracker.update(detected(0.05 * n, xy, confidence=1.0))
     assert len(people) == MAX_PEOPLE
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_any_detections_give_sound_people(seed):
-    rng, tracker, t, newest = np.random.default_rng(seed), Tracker(), 0.0, -np.inf
+def test_any_detections_give_valid_people(seed):
+    rng = np.random.default_rng(seed)
+    tracker = Tracker()
+    t = 0.0
+    newest = -np.inf
     for _ in range(300):
-        t, n = (
-            t + rng.choice([0, 0.03, 0.1, 0.5, 20], p=[0.2, 0.3, 0.44, 0.05, 0.01]),
-            rng.integers(8),
-        )
-        detections = seen(
+        t += rng.choice([0, 0.03, 0.1, 0.5, 20], p=[0.2, 0.3, 0.44, 0.05, 0.01])
+        n = rng.integers(8)
+        detections = detected(
             t - rng.choice([0, 0.13]),
             rng.choice([0, 0.3, 1, 2, np.nan, 1e300], (n, 2), p=[0.3, 0.2, 0.2, 0.2, 0.05, 0.05]),
             rng.choice(["", "1", "2", "a"], n).tolist(),

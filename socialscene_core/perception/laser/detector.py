@@ -1,33 +1,58 @@
-"""People in the scans of a 2D laser at the height of their legs."""
+"""Detects people in the scans of a 2D laser at the height of their legs."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, Ints, as_xy, direction
+from socialscene_core.common.geometry import EPSILON, Floats, as_xy, direction
 from socialscene_core.common.transforms import Transform
 from socialscene_core.perception.laser import leg_features
+from socialscene_core.perception.laser.leg_networks import (
+    PairClass,
+    classify_clusters,
+    shipped_networks,
+)
 from socialscene_core.perception.laser.map_filter import map_odds
 from socialscene_core.perception.laser.scan_matching import ScanMatcher
 from socialscene_core.perception.laser.segmentation import SegmentedScan, bearings
-from socialscene_core.perception.tracking.orientation_filter import EITHER_WAY_STDDEV
+from socialscene_core.perception.tracking.orientation_filter import AXIS_ONLY_STDDEV
 from socialscene_core.scene import OccupancyGrid, People, Scan
 from socialscene_core.settings import Settings, setting
 
-_PRIOR = 0.18  # multiplies all odds: buildings hold fewer people than the training scenes do
-_FAINTEST = 0.04  # the least odds that are reported; such a detection only keeps a track alive
-_PAIRED = 0.2  # the least share of a leg's probability that its pairing must have
-_OWN_SPACE = 0.3  # m round a person's leg in which another lone blob is theirs too
-_LEG_DEPTH = 0.035  # m from the side of a leg that the laser sees to its middle
-_PAIR_STDDEV, _LEG_STDDEV = 0.05, 0.15
-_WIDEST_STANCE = 0.5
+
+@dataclass(frozen=True)
+class _Parameters:
+    prior_odds: float = 0.18  # Multiplies all odds. Real rooms have fewer people than in training.
+    max_logit: float = 30.0  # Keeps the odds finite.
+    min_odds: float = 0.04  # The weakest detection that is reported. It only keeps a track alive.
+    min_pair_ratio: float = 0.2  # A pair's probability, over the better leg's odds capped at 1.
+    person_radius: float = 0.3  # m. A single cluster this near to a person's leg is part of them.
+    leg_radius: float = 0.035  # m, from the surface that the laser sees to the center of a leg.
+    pair_stddev: float = 0.05  # m, of a position from two clusters.
+    single_stddev: float = 0.15  # m, of a position from one cluster.
+    max_stance_width: float = 0.5  # m. Legs further apart do not show the body's axis.
+
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class LaserSettings(Settings):
     detection_range: float = setting(
-        15.0, "How far from the laser people are looked for", unit="m", bounds=(0.5, 50)
+        15.0,
+        "The greatest distance from the laser at which people are detected",
+        unit="m",
+        bounds=(0.5, 50),
     )
+
+
+class _Candidate(NamedTuple):
+    """A possible person: the rows of two clusters, or the row of a single cluster twice."""
+
+    first: int
+    second: int
+    odds: float
 
 
 class LaserDetector:
@@ -36,88 +61,115 @@ class LaserDetector:
     def __init__(self, settings: LaserSettings | None = None) -> None:
         self.settings = settings or LaserSettings()
         self.map: OccupancyGrid | None = None
-        self._blob_network, self._pair_network = leg_features.shipped_networks()
-        self._hindsight = ScanMatcher()
+        self._networks = shipped_networks()
+        self._scan_matcher = ScanMatcher()
 
     def reset(self) -> None:
-        self._hindsight.reset()
+        self._scan_matcher.reset()
 
     def update(self, scan: Scan, map_from_laser: Transform | None = None) -> People:
-        """Detections, without ids, in the scan's frame. The map counts only with the transform.
+        """Detections, without ids, in the scan's frame. `map` is used only with `map_from_laser`.
 
-        Faint detections are included, for the tracker to weigh by their `confidence`.
+        Weak detections are included, since the tracker weights each by its `confidence`.
         """
-        outline = SegmentedScan(scan, self.settings.detection_range)
-        earlier = self._hindsight.update(outline, scan.frame_id.lstrip("/"))
-        if not len(outline.centres):
+        segmented = SegmentedScan(scan, self.settings.detection_range)
+        match = self._scan_matcher.update(segmented, scan.frame_id.lstrip("/"))
+        if not len(segmented.clusters):
             return People.of(scan.t, None, [], frame_id=scan.frame_id)
-        features = leg_features.blob_features(outline, earlier)
-        logits = leg_features.leg_logits(self._blob_network, features)
-        prior = np.full(len(logits), _PRIOR)
+
+        features = leg_features.cluster_features(segmented, match)
+        leg_logits = classify_clusters(self._networks.cluster, features)
+        prior_odds = np.full(len(leg_logits), _PARAMS.prior_odds)
         if self.map is not None and map_from_laser is not None:
-            prior *= map_odds(self.map, map_from_laser, outline)
-        leg_odds = np.exp(np.minimum(logits, 30.0)) * prior
-        pairs = self._pairs(outline, features, logits, prior)
-        first, second, odds = _chosen(pairs, leg_odds, outline.apart)
-        return _detections(scan, outline, features, first, second, odds)
+            prior_odds *= map_odds(self.map, map_from_laser, segmented)
+        leg_odds = np.exp(np.minimum(leg_logits, _PARAMS.max_logit)) * prior_odds
 
-    def _pairs(
-        self, outline: SegmentedScan, features: Floats, logits: Floats, prior: Floats
-    ) -> list[tuple[int, int, float]]:
-        """Two blobs that may be one person, and the odds that they are legs; likeliest first."""
-        i, j = leg_features.nearby_pairs(outline, logits)
-        if not len(i):
+        pairs = self._classify_pairs(segmented, features, leg_logits, prior_odds)
+        people = _select_people(pairs, leg_odds, segmented.cluster_distances)
+        return _to_detections(people, scan, segmented, features)
+
+    def _classify_pairs(
+        self, scan: SegmentedScan, features: Floats, leg_logits: Floats, prior_odds: Floats
+    ) -> list[_Candidate]:
+        """The pairs of clusters that may be one person, the most probable first.
+
+        A pair's odds are those that both clusters are legs, times the geometric mean of their
+        prior odds.
+        """
+        near, far = leg_features.candidate_pairs(scan, leg_logits)
+        if not len(near):
             return []
-        scores = self._pair_network(leg_features.pair_features(outline, features, logits, i, j))
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=float) + 1e-9
-        total, clutter = chances.sum(axis=1), chances[:, leg_features.PairClass.CLUTTER]
-        together = chances[:, leg_features.PairClass.PERSON] / total
-        odds = (total / clutter - 1) * np.sqrt(prior[i] * prior[j])
-        surer_leg = np.exp(np.minimum(np.maximum(logits[i], logits[j]), 0.0))
-        order = (-together).argsort()
-        order = order[((together > _PAIRED * surer_leg) & (odds > _FAINTEST))[order]]
-        return list(zip(i[order].tolist(), j[order].tolist(), odds[order].tolist(), strict=True))
+        inputs = leg_features.pair_features(scan, features, leg_logits, near, far)
+        logits = self._networks.pair(inputs)
+
+        # The terms of a softmax. Each has a floor, so that the odds stay finite.
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float) + EPSILON
+        total = weights.sum(axis=1)
+        probability = weights[:, PairClass.ONE_PERSON] / total
+        odds = total / weights[:, PairClass.CLUTTER] - 1
+        odds *= np.sqrt(prior_odds[near] * prior_odds[far])
+
+        better_leg_odds = np.exp(np.minimum(np.maximum(leg_logits[near], leg_logits[far]), 0.0))
+        valid = (probability > _PARAMS.min_pair_ratio * better_leg_odds) & (odds > _PARAMS.min_odds)
+        order = (-probability).argsort()
+        rows = order[valid[order]]
+        return list(map(_Candidate, near[rows].tolist(), far[rows].tolist(), odds[rows].tolist()))
 
 
-def _chosen(
-    pairs: list[tuple[int, int, float]], leg_odds: Floats, apart: Floats
-) -> tuple[Ints, Ints, Floats]:
-    """Each person's two blobs, and the odds that they are a person.
+def _select_people(
+    pairs: list[_Candidate], leg_odds: Floats, cluster_distances: Floats
+) -> list[_Candidate]:
+    """Greedily choose people who share no cluster: first the pairs, then single clusters.
 
-    A blob that is left over is someone with one leg in view, or both together: it is given twice.
+    A single cluster is someone with one leg in view, or with both legs together.
     """
-    people: list[tuple[int, int, float]] = []
-    taken: list[int] = []
-    for a, b, odds in pairs:
-        if a not in taken and b not in taken:
-            people.append((a, b, max(odds, min(leg_odds[a], leg_odds[b]))))
-            taken += (a, b)
-    for a in (-leg_odds).argsort()[: np.count_nonzero(leg_odds > _FAINTEST)].tolist():
-        if a not in taken and apart[a, taken].min(initial=np.inf) > _OWN_SPACE:
-            people.append((a, a, leg_odds[a]))
-            taken.append(a)
-    first, second, all_odds = np.array(people).reshape(-1, 3).T
-    return first.astype(np.intp), second.astype(np.intp), all_odds
+    people: list[_Candidate] = []
+    used: set[int] = set()
+    odds = leg_odds.tolist()
+    for first, second, pair_odds in pairs:
+        if first not in used and second not in used:
+            weaker_leg_odds = min(odds[first], odds[second])
+            people.append(_Candidate(first, second, max(pair_odds, weaker_leg_odds)))
+            used.update((first, second))
+
+    leg_count = np.count_nonzero(leg_odds > _PARAMS.min_odds)
+    for row in (-leg_odds).argsort()[:leg_count].tolist():
+        if row in used:
+            continue
+        neighbors = (cluster_distances[row] <= _PARAMS.person_radius).nonzero()[0]
+        if used.isdisjoint(neighbors.tolist()):
+            people.append(_Candidate(row, row, odds[row]))
+            used.add(row)
+    return people
 
 
-def _detections(
-    scan: Scan, outline: SegmentedScan, features: Floats, first: Ints, second: Ints, odds: Floats
+def _to_detections(
+    people: list[_Candidate], scan: Scan, segmented: SegmentedScan, features: Floats
 ) -> People:
-    """Two legs that stand still give the body's axis, but not which end of it is the front.
+    """The position, yaw and confidence of each person.
 
-    The yaw is the end that is more towards the laser, and `yaw_stddev` admits the other.
+    Two legs that stand still give the body's axis, but not which end of it is the front. The yaw
+    is the end that points more towards the laser, and `yaw_stddev` says that it may be the other.
     """
-    one, other = outline.centres[first], outline.centres[second]
-    stance, middle = other - one, (one + other) / 2
-    paired, still = first != second, leg_features.unmoved(features)
-    standing = paired & still[first] & still[second] & (np.abs(stance) < _WIDEST_STANCE)
+    first = np.array([person.first for person in people], np.intp)
+    second = np.array([person.second for person in people], np.intp)
+    odds = np.array([person.odds for person in people])
+    first_leg = segmented.clusters.center[first]
+    second_leg = segmented.clusters.center[second]
+    midpoint = (first_leg + second_leg) / 2
+
+    stance = second_leg - first_leg
+    towards_laser = np.copysign(1.0, (stance * midpoint.conj()).imag)
+    paired = first != second
+    static = leg_features.is_static(features)
+    standing = paired & static[first] & static[second] & (np.abs(stance) < _PARAMS.max_stance_width)
     return People.of(
         scan.t,
-        None,
-        as_xy(middle + _LEG_DEPTH * direction(middle)),
-        bearings(1j * stance * np.copysign(1.0, (stance * middle.conj()).imag)),
+        ids=None,
+        xy=as_xy(midpoint + _PARAMS.leg_radius * direction(midpoint)),
+        yaw=bearings(1j * stance * towards_laser),
         frame_id=scan.frame_id,
-        yaw_stddev=np.where(standing, EITHER_WAY_STDDEV, np.inf),
-        position_stddev=np.where(paired, _PAIR_STDDEV, _LEG_STDDEV),
+        yaw_stddev=np.where(standing, AXIS_ONLY_STDDEV, np.inf),
+        position_stddev=np.where(paired, _PARAMS.pair_stddev, _PARAMS.single_stddev),
         confidence=odds / (1 + odds),
     )

@@ -1,43 +1,56 @@
-"""What a map of the empty building says about the blobs in a scan."""
+"""Uses a map of the empty building to tell legs from walls and furniture."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, Ints, as_xy, rotate, unit
+from socialscene_core.common.geometry import Floats, Points, as_points, as_xy
 from socialscene_core.common.transforms import Transform
 from socialscene_core.perception.laser.segmentation import SegmentedScan
 from socialscene_core.scene import OccupancyGrid
 
-_OCCUPIED = 50
-_OPEN_FLOOR_ODDS = 12.0
-_WALL_SAMPLES, _LEAST_AGREEMENT = 24, 0.7
 
-_RING = unit(np.arange(12) * np.pi / 6)
-# Points round a blob, 5 cm apart, at which the map must be clear; then those for open floor.
-_TOUCHING = np.vstack([[0.0, 0.0], 0.05 * _RING[::2], 0.1 * _RING])
-_AROUND = np.vstack([_TOUCHING, 0.17 * _RING, 0.24 * _RING])
+@dataclass(frozen=True)
+class _Parameters:
+    occupied_threshold: int = 50  # percent. A cell with a higher value is occupied.
+    open_floor_odds: float = 12.0  # Multiplies the odds of a cluster with nothing mapped near it.
+    max_wall_samples: int = 24  # Wall points of the scan that are checked against the map.
+    min_wall_agreement: float = 0.7  # The robot is localized if this fraction of them is mapped.
+    # The map is sampled on rings around each point, given as (radius in m, number of samples).
+    contact_rings: tuple[tuple[float, int], ...] = ((0.0, 1), (0.05, 6), (0.1, 12))
+    clearance_rings: tuple[tuple[float, int], ...] = ((0.17, 12), (0.24, 12))
 
 
-def map_odds(grid: OccupancyGrid, map_from_laser: Transform, outline: SegmentedScan) -> Floats:
-    """The factor on the odds that each blob is a leg: 0 on anything mapped, more on open floor.
+def _ring_offsets(rings: tuple[tuple[float, int], ...]) -> Points:
+    """The sample points of all the rings, around the origin."""
+    return np.concatenate([radius * np.exp(2j * np.pi * np.arange(n) / n) for radius, n in rings])
 
-    Open floor counts only while the scan's walls lie on the map's. A robot that is lost would
-    otherwise take all its furniture for people.
+
+_PARAMS = _Parameters()
+_UNKNOWN_CELL = -1
+_CONTACT_SAMPLES = len(_ring_offsets(_PARAMS.contact_rings))
+_OFFSETS = _ring_offsets(_PARAMS.contact_rings + _PARAMS.clearance_rings)
+
+
+def map_odds(grid: OccupancyGrid, map_from_laser: Transform, scan: SegmentedScan) -> Floats:
+    """The factor on the odds that each cluster is a leg.
+
+    It is 0 if the cluster touches anything mapped, `open_floor_odds` if it is on known floor with
+    clearance, and otherwise 1. Open floor counts only while the scan's walls lie on the map's.
+    A robot that is badly localized would otherwise take all furniture for people.
     """
-    blobs, walls = outline.centres, outline.walls[:: len(outline.walls) // _WALL_SAMPLES + 1]
-    values = _values_around(grid, map_from_laser.points(as_xy(np.append(blobs, walls))))
-    occupied = values > _OCCUPIED
-    touching = occupied[:, : len(_TOUCHING)].sum(axis=1) > 0
-    located = touching[len(blobs) :].sum() >= _LEAST_AGREEMENT * len(walls)
-    open_floor = located & ~occupied.any(axis=1) & (values[:, 0] >= 0)
-    return np.where(open_floor, _OPEN_FLOOR_ODDS, ~touching)[: len(blobs)]
+    cluster_count = len(scan.clusters)
+    stride = len(scan.walls.points) // _PARAMS.max_wall_samples + 1
+    wall_points = scan.walls.points[::stride]
+    xy = map_from_laser.points(as_xy(np.concatenate([scan.clusters.center, wall_points])))
+    samples = as_points(xy)[:, None] + _OFFSETS * np.exp(1j * grid.origin.yaw)
+    cells = grid.geometry.values_at(grid.cells, as_xy(samples.ravel()), outside=_UNKNOWN_CELL)
+    cells = cells.reshape(samples.shape)  # (points, offsets)
 
-
-def _values_around(grid: OccupancyGrid, xy: Floats) -> Ints:
-    """The map's cells round each point, read in place, since a map may be huge. Unknown is -1."""
-    on_grid = rotate(xy - grid.origin[:2], -grid.origin.yaw)[:, None] + _AROUND
-    column, row = np.floor(on_grid / grid.resolution).transpose(2, 0, 1)
-    height, width = grid.cells.shape
-    inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
-    values = np.full(inside.shape, -1)
-    values[inside] = grid.cells[row[inside].astype(np.intp), column[inside].astype(np.intp)]
-    return values
+    occupied = cells > _PARAMS.occupied_threshold
+    in_contact = occupied[:, :_CONTACT_SAMPLES].sum(axis=1) > 0
+    mapped_walls = np.count_nonzero(in_contact[cluster_count:])
+    localized = mapped_walls >= _PARAMS.min_wall_agreement * len(wall_points)
+    center_known = cells[:, 0] >= 0
+    open_floor = localized & center_known & ~occupied.any(axis=1)
+    return np.where(open_floor, _PARAMS.open_floor_odds, ~in_contact)[:cluster_count]

@@ -1,116 +1,170 @@
-"""A scan cut into runs of neighbouring points: short ones may be legs, long ones are walls.
+"""Splits a scan into segments of neighboring points: narrow clusters, which may be legs, and walls.
 
-Points are in the laser's frame. Nothing here depends on the direction of the sweep, so a mirrored
-scan gives mirrored results.
+Points are complex numbers x + iy in the laser's frame. Nothing here depends on the direction of
+the sweep, so a mirrored scan gives mirrored results.
 """
 
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from socialscene_core.common.geometry import Floats, Ints, Points
+from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.errors import InputError
 from socialscene_core.scene import Scan
 
-NO_RETURN = 1e3  # the depth of a beam that came back with nothing
+NO_RETURN = 1e3  # m. The range that stands for a beam which measured nothing.
 
-_JUMP, _JUMP_PER_SPACING = 0.08, 1.2  # a run ends at a gap of this many metres plus beam spacings
-_WIDEST_PERSON = 0.6
-_NEAREST_PERSON = 0.2  # anything nearer is part of the robot
-_LONE_POINT_SPACING = 0.03  # where beams are closer together, one point is too thin for a leg
-_MOST_BLOBS = 400
-_MOST_ANGLE, _FINEST_STEP = 4 * np.pi, 1e-7
-_WALL_SPAN = 0.025  # rad on each side of a point, over which a wall's direction is taken
-_WALL_BEND = 0.08  # m; where a wall bends more within that span, it has no direction
+
+@dataclass(frozen=True)
+class _Parameters:
+    jump_distance: float = 0.08  # m. A segment ends at a gap of this plus `jump_spacings`.
+    jump_spacings: float = 1.2  # times the distance between neighboring beams at that range.
+    max_cluster_width: float = 0.6  # m. A wider segment is a wall.
+    min_cluster_range: float = 0.2  # m. Anything nearer is part of the robot.
+    min_single_point_spacing: float = 0.03  # m. With denser beams, one point is too thin for a leg.
+    max_clusters: int = 400  # Only the nearest are kept, to bound the time for a scan.
+    normal_half_angle: float = 0.025  # rad on each side of a wall point, to measure its normal.
+    max_wall_bend: float = 0.08  # m, as a second difference. A point at a corner has no normal.
+    max_missing_beams: float = 1.5  # A scan that lacks fewer than these covers the full circle.
+    max_start_angle: float = 4 * np.pi  # rad. A scan with a larger |angle_min| is refused.
+    min_angle_step: float = 1e-7  # rad. A scan with a smaller |angle_increment| is refused.
+
+
+_PARAMS = _Parameters()
+
+
+@dataclass
+class Clusters(NamedArrays):
+    """A row for each segment that is narrow enough for a person, the nearest to the laser first."""
+
+    center: Points  # The mean of its points.
+    first_point: Points
+    last_point: Points
+    point_count: Ints
+
+
+class Walls(NamedTuple):
+    """The points on straight parts of wide segments, in order of bearing."""
+
+    points: Points  # (n,)
+    normals: Points  # (n,), of length 1.
+    boundaries: Floats  # (n - 1,), rad. The bearing that separates each point from the next.
 
 
 def bearings(points: Points) -> Floats:
+    """The directions of points from the laser, in radians."""
     return np.arctan2(points.imag, points.real)
 
 
 class SegmentedScan:
-    """What one scan shows.
+    """One scan as its `clusters` within `max_range` metres, and its `walls`.
 
-    For each blob (a run that is narrow enough for a person, within `reach`): its `centres`, its
-    `first` and `last` points, its `sizes` in points, and how far `apart` it is from the others.
-    The nearest blob comes first. For each point on a wall, in order of bearing: `walls` and the
-    unit `normals`; `between_walls` are the bearings that part each from the next.
+    `cluster_distances` is the (n, n) matrix of metres between the clusters' centers, and
+    `angle_step` is the positive angle between beams.
     """
 
-    def __init__(self, scan: Scan, reach: float) -> None:
-        _check(scan)
-        self.t, self.step = scan.t, abs(scan.angle_increment)
-        self._angle_min, self._increment = scan.angle_min, scan.angle_increment
-        self._closed = (len(scan.ranges) + 1.5) * self.step > 2 * np.pi
+    def __init__(self, scan: Scan, max_range: float) -> None:
+        _check_scan(scan)
+        self.t = scan.t
+        self.angle_step = abs(scan.angle_increment)
+        self._angle_min = scan.angle_min
+        self._angle_increment = scan.angle_increment
+        covered_angle = (len(scan.ranges) + _PARAMS.max_missing_beams) * self.angle_step
+        self._full_circle = covered_angle > 2 * np.pi
+
+        # One more range at the end serves all bearings beyond the last beam.
         hits = scan.hits & (scan.ranges < NO_RETURN)
-        self._depths = np.zeros(len(hits) + 1)
-        self._depths[:-1] = np.where(hits, scan.ranges, NO_RETURN)
-        self._depths[-1] = self._depths[0] * self._closed
-        self._sort(*self._runs(hits.nonzero()[0]), reach)
+        self._ranges = np.zeros(len(hits) + 1)
+        self._ranges[:-1] = np.where(hits, scan.ranges, NO_RETURN)
+        self._ranges[-1] = self._ranges[0] if self._full_circle else 0.0
 
-    def depths(self, angles: Floats) -> Floats:
-        """The range measured along each of `angles`; 0 outside the field of view."""
-        turns = (angles - (self._angle_min - self._increment / 2)) * (
-            math.copysign(0.5, self._increment) / np.pi
-        )
-        beams = (turns - np.floor(turns)) * (2 * np.pi / self.step)
-        return self._depths.take(beams.astype(np.intp), mode="clip")
+        points, edges = self._segment(hits.nonzero()[0])
+        self.clusters, wall_points = _classify_segments(points, edges, self.angle_step, max_range)
+        self.cluster_distances = np.abs(self.clusters.center[:, None] - self.clusters.center)
+        self.walls = _find_walls(wall_points, self.angle_step)
 
-    def _runs(self, beams: Ints) -> tuple[Points, Ints]:
-        """The points of `beams`, and where each run starts among them, with their count last."""
-        ranges = self._depths[beams]
-        angles = self._angle_min + self._increment * beams
+    def ranges_at(self, angles: Floats) -> Floats:
+        """The range of the beam nearest to each of `angles`, or 0 outside the field of view."""
+        start_angle = self._angle_min - self._angle_increment / 2
+        turns = (angles - start_angle) * (math.copysign(0.5, self._angle_increment) / np.pi)
+        beams = (turns - np.floor(turns)) * (2 * np.pi / self.angle_step)
+        return self._ranges.take(beams.astype(np.intp), mode="clip")
+
+    def _segment(self, beams: Ints) -> tuple[Points, Ints]:
+        """The points of `beams`, and `edges`: segment k is `points[edges[k] : edges[k + 1]]`."""
+        ranges = self._ranges[beams]
+        angles = self._angle_min + self._angle_increment * beams
         points: Points = np.multiply(ranges, np.exp(1j * angles))
-        # breaks[i] tells whether a run ends before point i; the two ends are the scan's seam.
-        breaks = np.ones(len(beams) + 1, bool)
-        slack = _JUMP_PER_SPACING * self.step
-        nearer = np.minimum(ranges[1:], ranges[:-1])
-        breaks[1:-1] = np.abs(points[1:] - points[:-1]) > _JUMP + slack * nearer
-        edges = breaks.nonzero()[0]
-        joined = len(edges) > 2 and abs(points[0] - points[-1]) <= _JUMP + slack * ranges[0]
-        if self._closed and joined:
-            points = np.concatenate([points[edges[1] :], points[: edges[1]]])
-            edges = np.append(edges[1:-1] - edges[1], len(points))
+
+        jump_per_meter = _PARAMS.jump_spacings * self.angle_step
+        max_gaps = _PARAMS.jump_distance + jump_per_meter * np.minimum(ranges[1:], ranges[:-1])
+        is_edge = np.ones(len(beams) + 1, bool)
+        is_edge[1:-1] = np.abs(points[1:] - points[:-1]) > max_gaps
+        edges = is_edge.nonzero()[0]
+
+        # In a full circle, the first segment may continue the last. It then moves to the end.
+        if self._full_circle and len(edges) > 2:
+            max_gap = _PARAMS.jump_distance + jump_per_meter * ranges[0]
+            if abs(points[0] - points[-1]) <= max_gap:
+                points = np.concatenate([points[edges[1] :], points[: edges[1]]])
+                edges = np.append(edges[1:-1] - edges[1], len(points))
         return points, edges
 
-    def _sort(self, points: Points, edges: Ints, reach: float) -> None:
-        """Tell the blobs from the walls."""
-        starts, sizes = edges[:-1], edges[1:] - edges[:-1]
-        first, last = points[starts], points[edges[1:] - 1]
-        centres = np.add.reduceat(points, starts) / sizes
-        extent = np.maximum(np.abs(last - first), 2 * np.abs(centres - (first + last) / 2))
-        narrow, distances = extent < _WIDEST_PERSON, np.abs(centres)
-        nearest = _NEAREST_PERSON + (sizes == 1) * (_LONE_POINT_SPACING / self.step)
-        blobs = (narrow & (distances > nearest) & (distances < reach)).nonzero()[0]
-        blobs = blobs[distances[blobs].argsort()[:_MOST_BLOBS]]
-        self.centres: Points = centres[blobs]
-        self.first: Points = first[blobs]
-        self.last: Points = last[blobs]
-        self.sizes = sizes[blobs]
-        self.apart: Floats = np.abs(self.centres[:, None] - self.centres)
-        self._find_walls(points[(~narrow).repeat(sizes)])
 
-    def _find_walls(self, points: Points) -> None:
-        span = math.ceil(_WALL_SPAN / self.step)
-        ring = np.concatenate([points[-span:], points, points[:span]])
-        before, middle, after = ring[: -2 * span], ring[span:-span], ring[2 * span :]
-        along = after - before
-        straight = (np.abs(after + before - 2 * middle) < _WALL_BEND) & (along != 0)
-        middle, along = middle[straight], along[straight]
-        angles = bearings(middle)
-        order = angles.argsort()
-        angles = angles[order]
-        self.walls: Points = middle[order]
-        self.normals: Points = (1j * along / np.abs(along))[order]
-        # Weighted by range, since a bearing exactly half-way would fall either way by rounding.
-        weights = np.abs(self.walls)
-        angles *= weights
-        self.between_walls: Floats = (angles[1:] + angles[:-1]) / (weights[1:] + weights[:-1])
+def _classify_segments(
+    points: Points, edges: Ints, angle_step: float, max_range: float
+) -> tuple[Clusters, Points]:
+    """The narrow segments that may be legs, and all points of the wide segments."""
+    starts = edges[:-1]
+    counts = edges[1:] - starts
+    first = points[starts]
+    last = points[edges[1:] - 1]
+    centers = np.add.reduceat(points, starts) / counts
+
+    # The second term measures a curved segment whose two ends are close together.
+    width = np.maximum(np.abs(last - first), 2 * np.abs(centers - (first + last) / 2))
+    narrow = width < _PARAMS.max_cluster_width
+    ranges = np.abs(centers)
+    single_point_range = _PARAMS.min_single_point_spacing / angle_step
+    min_range = _PARAMS.min_cluster_range + (counts == 1) * single_point_range
+    rows = (narrow & (ranges > min_range) & (ranges < max_range)).nonzero()[0]
+    rows = rows[ranges[rows].argsort()[: _PARAMS.max_clusters]]
+    clusters = Clusters(centers[rows], first[rows], last[rows], counts[rows])
+    return clusters, points[(~narrow).repeat(counts)]
 
 
-def _check(scan: Scan) -> None:
-    step = abs(scan.angle_increment)
-    if not (abs(scan.angle_min) < _MOST_ANGLE and _FINEST_STEP < step < np.pi):
+def _find_walls(points: Points, angle_step: float) -> Walls:
+    """Those of the points that lie on a straight line with their neighbors, with its normals."""
+    span = math.ceil(_PARAMS.normal_half_angle / angle_step)
+    padded = np.concatenate([points[-span:], points, points[:span]])
+    before = padded[: -2 * span]
+    middle = padded[span:-span]
+    after = padded[2 * span :]
+    tangents = after - before
+    straight = (np.abs(after + before - 2 * middle) < _PARAMS.max_wall_bend) & (tangents != 0)
+    points = middle[straight]
+    tangents = tangents[straight]
+
+    angles = bearings(points)
+    order = angles.argsort()
+    points = points[order]
+    normals = (1j * tangents / np.abs(tangents))[order]
+
+    # Means weighted by range. A plain mean can equal a beam's bearing, and rounding would then
+    # decide on which side that beam falls.
+    weights = np.abs(points)
+    weighted_angles = angles[order] * weights
+    boundaries = (weighted_angles[1:] + weighted_angles[:-1]) / (weights[1:] + weights[:-1])
+    return Walls(points, normals, boundaries)
+
+
+def _check_scan(scan: Scan) -> None:
+    valid_start = abs(scan.angle_min) < _PARAMS.max_start_angle
+    valid_step = _PARAMS.min_angle_step < abs(scan.angle_increment) < np.pi
+    if not (valid_start and valid_step):
         raise InputError(
             f"a scan cannot have angle_min {scan.angle_min:g} "
             f"and angle_increment {scan.angle_increment:g}"

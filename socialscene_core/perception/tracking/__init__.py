@@ -1,1 +1,1 @@
-"""Fuses detections from any source into tracks with lasting ids."""
+"""Fuses detections from any source into tracks with persistent ids."""

@@ -1,124 +1,226 @@
-"""What is known of each track, and how time and a sighting change it.
+"""The state of each track, and how time and a detection change it.
 
-A track is a row: a Kalman state, a belief about facing, an anchor that trails the position, and
-then single numbers. Three are clocks: the seconds since the track was seen, since a source stated
-its facing, and since it last moved. Then come the metres that it has walked since it stood.
-Evidence is the log-odds that it is a person. A confirmed track is reported. A proven one has been
-a person beyond doubt, and is given up slowly.
+A track has three filters: a Kalman filter for its motion, an orientation filter for its yaw, and a
+binary Bayes filter for its existence, which is whether it is a person at all.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core import kalman
-from socialscene_core.common.geometry import Floats, heading, length
-from socialscene_core.kalman import POSITION, VELOCITY, VV
+from socialscene_core.common import kalman
+from socialscene_core.common.geometry import Bools, Floats, heading, length
+from socialscene_core.common.kalman import KalmanState
+from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.perception.tracking import orientation_filter
-
-_MOTION = slice(0, kalman.STATE_SIZE)
-FACING = slice(_MOTION.stop, _MOTION.stop + len(orientation_filter.UNKNOWN))
-_ANCHOR = slice(FACING.stop, FACING.stop + 2)
-UNSEEN, _UNTOLD, _STOOD, _WALKED, EVIDENCE, CONFIRMED, _PROVEN, _COLUMNS = range(
-    _ANCHOR.stop, _ANCHOR.stop + 8
-)
-_CLOCKS = slice(UNSEEN, _STOOD + 1)
-
-_AGILITY_AT_REST, _AGILITY, _AGILITY_BY_SPEED = 0.02, 1.0, 0.5  # m²/s³; the last at 1 m/s
-_SPEED_VARIANCE = 2.0  # of someone seen once
-_BRAKING = 2.0  # 1/s, at which the velocity of someone at rest dies away
-_BRAKED = np.array([0, 0, 1, 1, 0, 1, 2])  # the power of velocity in each part of a Kalman state
-_SWAY, _BOLTING = 0.06, 20.0  # m; and the squared jump, in variances, that shows a sudden start
-_SETTLING = 1.0  # s of standing after which someone is at rest
-_ANCHOR_LAG = 0.6  # s
-_MOVING, _WALKING, _SPRINTING = 0.25, 0.3, 4.0  # m/s
-# People shuffle in any direction, so a course shows their facing better as the metres add up.
-_WALKS, _COURSE_STDDEVS = (0.3, 1.2), (1.3, 0.25)
-_TOLD_FOR = 1.0  # s for which a stated facing outranks the direction of walking
-_TOLD_LATELY = 30.0  # s for which it also outranks the chance of an unseen about-turn
-
-_SIGHTING = 0.1  # s: sightings closer together than this share one sighting's evidence
-_LEAST_EVIDENCE, _DOUBTED, _CONFIRMING, _MOST_EVIDENCE = -10.0, 1.0, 4.0, 15.0
-_MOST_GAINED = 3.8  # from one sighting, which is thus never enough
-_FADING = 0.5  # 1/s, at which the evidence of a track that is not proven fades
-_PROOF = 0.97  # the confidence that proves a track whose evidence is full
-_LOYALTY = 0.15  # the weight of evidence against a proven track
+from socialscene_core.perception.tracking.orientation_filter import MAX_YAW_STDDEV, OrientationState
 
 
-def start(xy: Floats) -> Floats:
-    """New tracks, which know next to nothing until they are observed."""
-    tracks = np.zeros((len(xy), _COLUMNS))
-    tracks[:, _MOTION] = kalman.start(xy, 1.0, _SPEED_VARIANCE)
-    tracks[:, FACING], tracks[:, _ANCHOR] = orientation_filter.UNKNOWN, xy
-    tracks[:, UNSEEN], tracks[:, _UNTOLD] = _SIGHTING, np.inf
-    return tracks
+@dataclass(frozen=True)
+class _MotionParameters:
+    initial_position_variance: float = 1.0  # m², before the first detection is applied.
+    initial_velocity_variance: float = 2.0  # m²/s², also after a sudden start.
+    rest_noise: float = 0.02  # m²/s³. The process noise of someone at rest.
+    moving_noise: float = 1.0  # m²/s³. Added for someone who is not at rest.
+    speed_noise: float = 0.5  # 1/s. Times speed², also added for someone who is not at rest.
+    max_speed: float = 4.0  # m/s. A higher speed adds no more process noise.
+    settling_time: float = 1.0  # s. Someone who has stood for this long is fully at rest.
+    damping_rate: float = 2.0  # 1/s. The velocity of someone at rest decays at this rate.
+    sway_stddev: float = 0.06  # m. How much the position of someone who stands varies.
+    maneuver_gate: float = 20.0  # variances. A larger squared innovation is a sudden start.
+    smoothing_time: float = 0.6  # s. The time constant of `smoothed_position`.
+    min_moving_speed: float = 0.25  # m/s, of `smoothed_position`. Anyone slower is standing.
 
 
-def age(tracks: Floats, elapsed: float) -> None:
-    """Move tracks on in time, in place. Someone at rest stays put, also while hidden."""
-    rest = np.clip((tracks[:, _STOOD] - tracks[:, UNSEEN]) / _SETTLING, 0.0, 1.0)
-    motion = tracks[:, _MOTION] * np.exp(rest[:, None] * (-elapsed * _BRAKING * _BRAKED))
-    speed = np.minimum(length(tracks[:, VELOCITY]), _SPRINTING)
-    on_the_move = _AGILITY + _AGILITY_BY_SPEED * speed**2
-    agility = _AGILITY_AT_REST + (1 - rest) * on_the_move
-    tracks[:, _MOTION] = kalman.predict(motion, elapsed, agility)
-    tracks[:, _CLOCKS] += elapsed
-    orientation_filter.age(tracks[:, FACING], elapsed)
+@dataclass(frozen=True)
+class _YawParameters:
+    min_course_speed: float = 0.3  # m/s. The course of someone slower is not used as their yaw.
+    # People take a short step in any direction, but walk forwards over longer distances. So the
+    # error of the course, as a measurement of yaw, is interpolated between these two distances.
+    course_distances: tuple[float, float] = (0.3, 1.2)  # m walked
+    course_stddevs: tuple[float, float] = (1.3, 0.25)  # rad
+    measured_yaw_timeout: float = 1.0  # s. After a measured yaw, course and stance are ignored.
+    measured_front_timeout: float = 30.0  # s. After a measured yaw, a stop keeps the front certain.
 
 
-def weigh(tracks: Floats, confidence: Floats, neutral: float) -> None:
-    """Add the evidence of one detection each, in place. Call this before `place`."""
-    since, proven = tracks[:, UNSEEN], tracks[:, _PROVEN] > 0
-    kept = tracks[:, EVIDENCE] * np.exp(-_FADING * since * ~proven)
-    gained = np.log(confidence / (1 - confidence) * ((1 - neutral) / neutral))
-    gained = np.minimum(gained, _MOST_GAINED) * np.minimum(since / _SIGHTING, 1.0)
-    gained[(gained < 0) & proven] *= _LOYALTY
-    evidence = np.maximum(np.minimum(kept + gained, _MOST_EVIDENCE), _LEAST_EVIDENCE)
-    tracks[:, EVIDENCE] = evidence
-    tracks[evidence >= _CONFIRMING, CONFIRMED] = True
-    tracks[(evidence == _MOST_EVIDENCE) & (confidence > _PROOF), _PROVEN] = True
-    tracks[evidence < _DOUBTED, CONFIRMED:] = False
+@dataclass(frozen=True)
+class _ExistenceParameters:
+    detection_period: float = 0.1  # s. Detections closer in time share the weight of one.
+    max_increment: float = 3.8  # log-odds, of one detection. One alone never confirms a track.
+    min_log_odds: float = -10.0
+    unconfirm_log_odds: float = 1.0  # Below this, a track is neither confirmed nor established.
+    confirm_log_odds: float = 4.0  # From this, a track is confirmed.
+    max_log_odds: float = 15.0
+    decay_rate: float = 0.5  # 1/s, of the log-odds of a track that is not established.
+    establish_confidence: float = 0.97  # A detection above this establishes a track at the maximum.
+    established_weight: float = 0.15  # The weight of evidence against an established track.
 
 
-def vouch_for(tracks: Floats) -> None:
-    """Take tracks to be people, in place, on the word of another tracker."""
-    tracks[:, EVIDENCE], tracks[:, CONFIRMED:] = _MOST_EVIDENCE, True
+_MOTION = _MotionParameters()
+_YAW = _YawParameters()
+_EXISTENCE = _ExistenceParameters()
 
 
-def place(tracks: Floats, xy: Floats, variance: Floats) -> None:
-    """Correct tracks, in place, by one measured position each."""
-    bolted = length(xy - tracks[:, POSITION]) ** 2 > _BOLTING * (variance + _SWAY**2)
-    tracks[bolted, VV] = np.maximum(tracks[bolted, VV], _SPEED_VARIANCE)
-    tracks[:, _MOTION] = kalman.correct(tracks[:, _MOTION], xy, variance)
-    since = tracks[:, UNSEEN]
-    pull = (tracks[:, POSITION] - tracks[:, _ANCHOR]) / (since + _ANCHOR_LAG)[:, None]
-    tracks[:, _ANCHOR] += pull * since[:, None]
-    speed = length(pull)
-    moving = speed > _MOVING
-    tracks[:, _WALKED] = moving * (tracks[:, _WALKED] + speed * since)
-    tracks[moving | bolted, _STOOD], tracks[:, UNSEEN] = 0.0, 0.0
+@dataclass
+class Tracks(NamedArrays):
+    """A row for each track."""
+
+    motion: KalmanState
+    orientation: OrientationState
+    smoothed_position: Floats  # (n, 2), m. Low-pass filtered, so that swaying is not walking.
+    distance_walked: Floats  # m, since the person last stood.
+    unseen_for: Floats  # s, since the last detection.
+    time_since_moved: Floats  # s
+    time_since_yaw: Floats  # s, since a source measured the yaw, front included.
+    log_odds: Floats  # that the track is a person.
+    confirmed: Bools  # Only confirmed tracks are reported.
+    established: Bools  # Has been a person beyond doubt, so its log-odds fall slowly.
+
+    @property
+    def standing_time(self) -> Floats:
+        """The seconds for which each person had stood, when they were last seen."""
+        return self.time_since_moved - self.unseen_for
 
 
-def turn(tracks: Floats, yaw: Floats, stddev: Floats) -> None:
-    """Update facings in place, after `place`.
+def initiate(xy: Floats) -> Tracks:
+    """New tracks at (n, 2) positions: a wide prior, to be updated with the first detection."""
+    count = len(xy)
+    return Tracks(
+        motion=kalman.initiate(
+            xy, _MOTION.initial_position_variance, _MOTION.initial_velocity_variance
+        ),
+        orientation=orientation_filter.initiate(count),
+        smoothed_position=xy.copy(),
+        distance_walked=np.zeros(count),
+        unseen_for=np.full(count, _EXISTENCE.detection_period),
+        time_since_moved=np.zeros(count),
+        time_since_yaw=np.full(count, np.inf),
+        log_odds=np.zeros(count),
+        confirmed=np.zeros(count, bool),
+        established=np.zeros(count, bool),
+    )
 
-    A stated facing comes first, then the direction of walking, then the axis of a stance.
+
+def predict(tracks: Tracks, dt: float) -> None:
+    """In place: advance by `dt` seconds. Someone at rest stays in place, also while hidden.
+
+    `rest` rises from 0 to 1 as a person stands. It damps the velocity v before the Kalman
+    prediction, and lowers the process noise q:
+
+        v = v exp(-rest damping_rate dt)
+        q = rest_noise + (1 - rest) (moving_noise + speed_noise |v|²)
     """
-    told, walked = stddev < orientation_filter.VAGUEST, tracks[:, _WALKED]
-    tracks[told, _UNTOLD] = 0.0
-    untold = tracks[:, _UNTOLD] >= _TOLD_FOR
-    walking = untold & (walked > _WALKS[0]) & (length(tracks[:, VELOCITY]) > _WALKING)
-    standing = untold & (walked == 0) & (stddev < np.inf)
-    rows = (told | walking | standing).nonzero()[0]
-    if len(rows):
-        course = tracks[:, VELOCITY] + (tracks[:, POSITION] - tracks[:, _ANCHOR]) / _ANCHOR_LAG
-        yaw = np.where(walking, heading(course), yaw)
-        stddev = np.where(walking, np.interp(walked, _WALKS, _COURSE_STDDEVS), stddev)
-        tracks[rows, FACING] = orientation_filter.observe(
-            tracks[rows, FACING], yaw[rows], stddev[rows]
-        )
-        orientation_filter.doubt(tracks[:, FACING], standing & (tracks[:, _UNTOLD] > _TOLD_LATELY))
+    motion = tracks.motion
+    rest = np.minimum(np.maximum(tracks.standing_time / _MOTION.settling_time, 0.0), 1.0)
+    speed = np.minimum(length(motion.velocity), _MOTION.max_speed)
+    moving_noise = _MOTION.moving_noise + _MOTION.speed_noise * speed**2
+    process_noise = _MOTION.rest_noise + (1 - rest) * moving_noise
+
+    log_damping = rest * (-dt * _MOTION.damping_rate)
+    damping = np.exp(log_damping)
+    motion.velocity *= damping[:, None]
+    motion.covariance *= damping
+    motion.velocity_variance *= np.exp(2 * log_damping)
+
+    tracks.motion = kalman.predict(motion, dt, process_noise)
+    orientation_filter.predict(tracks.orientation, dt)
+    tracks.unseen_for += dt
+    tracks.time_since_moved += dt
+    tracks.time_since_yaw += dt
 
 
-def patience(tracks: Floats, walking: float, standing: float) -> Floats:
-    """The seconds for which each track may go unseen: fewer, where the evidence is thin."""
-    stood = np.minimum(tracks[:, _STOOD] - tracks[:, UNSEEN], standing)
-    return np.maximum(stood, walking) * np.maximum(tracks[:, EVIDENCE] / _MOST_EVIDENCE, 0.0)
+def update_existence(tracks: Tracks, confidence: Floats, neutral_confidence: float) -> None:
+    """In place: add the evidence of one detection each. Call this before `update_position`.
+
+        log_odds = log_odds exp(-decay_rate dt) + logit(confidence) - logit(neutral_confidence)
+
+    where dt is the time since the last detection.
+    """
+    dt = tracks.unseen_for
+    prior = tracks.log_odds * np.exp(-_EXISTENCE.decay_rate * dt * ~tracks.established)
+    odds_ratio = confidence / (1 - confidence) * ((1 - neutral_confidence) / neutral_confidence)
+    increment = np.minimum(np.log(odds_ratio), _EXISTENCE.max_increment)
+    increment *= np.minimum(dt / _EXISTENCE.detection_period, 1.0)
+    increment[(increment < 0) & tracks.established] *= _EXISTENCE.established_weight
+    log_odds = np.minimum(prior + increment, _EXISTENCE.max_log_odds)
+    tracks.log_odds = np.maximum(log_odds, _EXISTENCE.min_log_odds)
+
+    certain = (log_odds == _EXISTENCE.max_log_odds) & (confidence > _EXISTENCE.establish_confidence)
+    plausible = log_odds >= _EXISTENCE.unconfirm_log_odds
+    tracks.confirmed = plausible & (tracks.confirmed | (log_odds >= _EXISTENCE.confirm_log_odds))
+    tracks.established = plausible & (tracks.established | certain)
+
+
+def confirm(tracks: Tracks) -> None:
+    """In place: accept the tracks as people, because another tracker reports them."""
+    tracks.log_odds.fill(_EXISTENCE.max_log_odds)
+    tracks.confirmed.fill(True)
+    tracks.established.fill(True)
+
+
+def update_position(tracks: Tracks, xy: Floats, variance: Floats) -> None:
+    """In place: the Kalman update with (n, 2) measured positions, and whether each person moves.
+
+    The velocity of someone at rest is almost certain, so the filter would not follow a sudden
+    start. A large innovation therefore resets the velocity's variance.
+    """
+    motion = tracks.motion
+    gate = _MOTION.maneuver_gate * (variance + _MOTION.sway_stddev**2)
+    sudden_start = length(xy - motion.position) ** 2 > gate
+    reset_variance = _MOTION.initial_velocity_variance * sudden_start
+    motion.velocity_variance = np.maximum(motion.velocity_variance, reset_variance)
+    tracks.motion = kalman.update(motion, xy, variance)
+
+    # A backward Euler step of d(smoothed_position)/dt = lag / smoothing_time.
+    dt = tracks.unseen_for
+    lag = tracks.motion.position - tracks.smoothed_position
+    smoothed_velocity = lag / (dt + _MOTION.smoothing_time)[:, None]
+    tracks.smoothed_position += smoothed_velocity * dt[:, None]
+
+    speed = length(smoothed_velocity)
+    moving = speed > _MOTION.min_moving_speed
+    tracks.distance_walked = moving * (tracks.distance_walked + speed * dt)
+    tracks.time_since_moved[moving | sudden_start] = 0.0
+    tracks.unseen_for.fill(0.0)
+
+
+def update_yaw(tracks: Tracks, yaw: Floats, yaw_stddev: Floats) -> None:
+    """In place: update the orientation filter. Call this after `update_position`.
+
+    Each track uses the first of these that it has: a measured yaw, the course (the direction of
+    walking), or the axis of a stance, which is a `yaw` whose front is unknown.
+    """
+    measured = yaw_stddev < MAX_YAW_STDDEV
+    tracks.time_since_yaw[measured] = 0.0
+    unmeasured = tracks.time_since_yaw >= _YAW.measured_yaw_timeout
+    walked_far = tracks.distance_walked > _YAW.course_distances[0]
+    walking = unmeasured & walked_far & (length(tracks.motion.velocity) > _YAW.min_course_speed)
+    standing = unmeasured & (tracks.distance_walked == 0) & (yaw_stddev < np.inf)
+    rows = (measured | walking | standing).nonzero()[0]
+    if not len(rows):
+        return
+    if walking.any():
+        course, course_stddev = _course(tracks)
+        yaw = np.where(walking, course, yaw)
+        yaw_stddev = np.where(walking, course_stddev, yaw_stddev)
+    orientation = tracks.orientation
+    orientation[rows] = orientation_filter.update(orientation[rows], yaw[rows], yaw_stddev[rows])
+    front_is_old = tracks.time_since_yaw > _YAW.measured_front_timeout
+    orientation_filter.limit_front_confidence(orientation, standing & front_is_old)
+
+
+def report_timeout(tracks: Tracks, walking_timeout: float, standing_timeout: float) -> Floats:
+    """The seconds for which each track is reported after its last detection.
+
+    It is the time that the person had stood, up to `standing_timeout` and at least
+    `walking_timeout`. It shrinks in proportion where the log-odds are below their maximum.
+    """
+    timeout = np.maximum(np.minimum(tracks.standing_time, standing_timeout), walking_timeout)
+    return timeout * np.maximum(tracks.log_odds / _EXISTENCE.max_log_odds, 0.0)
+
+
+def _course(tracks: Tracks) -> tuple[Floats, Floats]:
+    """The direction of walking, and its standard deviation as a measurement of yaw."""
+    lag = tracks.motion.position - tracks.smoothed_position
+    course = heading(tracks.motion.velocity + lag / _MOTION.smoothing_time)
+    return course, np.interp(tracks.distance_walked, _YAW.course_distances, _YAW.course_stddevs)

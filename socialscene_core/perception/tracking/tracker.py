@@ -1,199 +1,238 @@
-"""Detections from any number of sources to people with lasting ids, velocities and facings."""
+"""Turns detections from any number of sources into people with ids, velocities and yaws."""
 
 from dataclasses import dataclass, replace
 from itertools import compress, count, islice
 
 import numpy as np
+from scipy.special import expit
 
 from socialscene_core.common.geometry import Bools, Floats, Ints
+from socialscene_core.common.named_arrays import concatenate, rows_of
 from socialscene_core.common.timeline import Timeline
-from socialscene_core.kalman import POSITION, PP, VELOCITY
 from socialscene_core.perception.tracking import orientation_filter, track_state
-from socialscene_core.perception.tracking.track_state import CONFIRMED, EVIDENCE, FACING, UNSEEN
+from socialscene_core.perception.tracking.association import (
+    Association,
+    associate_by_id,
+    associate_by_position,
+)
+from socialscene_core.perception.tracking.track_state import Tracks
 from socialscene_core.scene import MAX_PEOPLE, People
 from socialscene_core.settings import Settings, setting
 
-_UNSTATED_STDDEV, _LEAST_STDDEV = 0.07, 0.01
-_UNSTATED_CONFIDENCE, _MOST_CONFIDENCE = 0.98, 0.999
 
-_SLIP = 0.15  # m by which detections of one person differ, as from one leg to the other
-_WIDEST_SPREAD = 0.25  # m², however long someone was hidden
-_SETTING_OFF = 1.5  # m/s, by which anyone may have surprised us since the last frame
-_GATE, _SENIORITY = 2.0, 2.0  # the cost that a match may have, and more for a confirmed track
+@dataclass(frozen=True)
+class _Parameters:
+    default_position_stddev: float = 0.07  # m, for a detection that states none.
+    min_position_stddev: float = 0.01  # m. Added in quadrature to that of every detection.
+    velocity_stddev: float = 1.0  # m/s. Its effect during the latency is added too.
+    default_confidence: float = 0.98  # For a detection that states none.
+    max_confidence: float = 0.999  # Keeps the log-odds finite.
+    tentative_max_age: float = 0.6  # s unseen, after which a track that is not confirmed ends.
+    duplicate_max_age: float = 0.3  # s unseen, after which a duplicate of another track ends.
+    recovery_time: float = 1.5  # s. A track that is no longer reported keeps its id this long.
 
-_SAME_SPOT, _DOUBLE_LASTS = 0.18, 0.3  # a track this near to another's detection ends this soon
-_UNCONFIRMED_LASTS = 0.6  # s unseen
-_MEMORY = 1.5  # s for which someone who is no longer reported can still get their id back
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class TrackerSettings(Settings):
     min_confidence: float = setting(
         0.3,
-        "Detections that stay above this confidence become a person. Lower finds more people who "
-        "stand still, and more furniture",
+        "Detections whose confidence stays above this become a person. A lower value finds more "
+        "people who stand still, and mistakes more furniture for people",
         bounds=(0.05, 0.85),
     )
     max_unseen: float = setting(
-        1.2, "How long a walker whom no sensor sees is still reported", unit="s", bounds=(0, 60)
+        1.2,
+        "How long a walking person is reported after the last detection",
+        unit="s",
+        bounds=(0, 60),
     )
     max_unseen_standing: float = setting(
         10.0,
-        "How long someone who stood still is, though never for longer than they had stood",
+        "How long a standing person is reported after the last detection, at most. It is also "
+        "limited to the time for which they had stood",
         unit="s",
         bounds=(0, 600),
     )
 
 
 class Tracker:
-    """Kalman tracks with gated assignment.
+    """A multi-target tracker: Kalman filters with gated global nearest neighbor association.
 
-    A track is never marked down for being missed, only aged, so a source with a narrow view
-    takes nothing from the others. While there is one source and it has ids, its people are
-    reported as it gives them, with velocities and missing facings added.
+    A missed detection is no evidence against a track, which only gets older. So a source with a
+    narrow field of view does not harm the tracks of other sources. While there is only one source
+    and it has ids, its people are reported as it gives them, with velocities and missing yaws
+    added.
     """
 
     def __init__(self, settings: TrackerSettings | None = None) -> None:
-        # SciPy's solver takes a while to load: not on import, and not at the first frame either.
-        from scipy.optimize import linear_sum_assignment
-        from scipy.spatial.distance import cdist
-
-        self._assign, self._distances = linear_sum_assignment, cdist
         self.settings = settings or TrackerSettings()
-        self._timeline, self._numbers = Timeline(), count(1)
-        self._named: bool
-        self.reset()
+        self._timeline = Timeline()
+        self._id_counter = count(1)
+        self._clear()
 
     def reset(self) -> None:
-        """Forget everyone. The ids that were given out are not used again."""
+        """Delete all tracks. Their ids are not used again."""
         self._timeline.reset()
-        self._forget()
+        self._clear()
 
     def update(self, detections: People, source: str = "") -> People:
-        """Everyone, at the newest stamp so far. `detections` are in the fixed frame."""
-        elapsed = self._timeline.advance(detections.t, detections.frame_id)
-        if elapsed is None:
-            self._forget()
-        elif elapsed:
-            track_state.age(self._tracks, elapsed)
-        self._sources.add(source)
-        has_ids = any(detections.ids) if len(detections) else self._named
-        self._named = has_ids and len(self._sources) == 1
-        found = detections.usable()[0]
-        return self._follow(found) if self._named else self._fuse(found, elapsed or 0.0)
+        """All tracked people, at the newest stamp so far. `detections` are in the fixed frame."""
+        dt = self._advance_time(detections)
+        self._register_source(source, detections)
+        detections, _ = detections.usable()
+
+        # Predict: x = F x and P = F P Fᵀ + Q.
+        if dt:
+            track_state.predict(self._tracks, dt)
+        # Associate: minimize the sum of d² / (2 S) + log S over the pairs within the gate.
+        association = self._associate(detections, dt)
+        # Update: x = x + K (z - H x) and P = (I - K H) P. Yaw and existence are updated too.
+        self._update_matched(detections, association)
+        # Initiate: an unmatched detection starts a track, which is not yet confirmed.
+        self._initiate(detections, association.new_detections)
+        # Delete: a track ends when it has been unseen for longer than its maximum age.
+        timeout = self._report_timeout()
+        alive = self._alive(timeout, association)
+        people = self._report(detections, alive & (self._tracks.unseen_for <= timeout))
+        self._delete(alive)
+        return people
 
     @property
     def _now(self) -> float:
+        """The newest stamp so far, which is the time of the tracks."""
         return self._timeline.t or 0.0
 
-    def _forget(self) -> None:
-        self._tracks = track_state.start(np.zeros((0, 2)))
+    def _clear(self) -> None:
+        self._tracks = track_state.initiate(np.zeros((0, 2)))
         self._ids: list[str] = []
         self._sources: set[str] = set()
-        self._named = False
+        self._use_source_ids = False
 
-    def _follow(self, found: People) -> People:
-        """Take the word of the one source for who is who, and where."""
-        row_of = {name: row for row, name in enumerate(self._ids)}
-        rows = np.array([row_of.get(name, -1) for name in found.ids], np.intp)
-        new = rows < 0
-        rows[new] = self._start(found.xy[new], list(compress(found.ids, new)))
-        seen = self._tracks[rows]
-        track_state.vouch_for(seen)
-        self._observe(seen, found, np.arange(len(found)))
-        self._tracks[rows] = seen
-        self._keep(self._tracks[:, UNSEEN] <= self._patience() + _MEMORY)
-        yaw, stddev = orientation_filter.reported(seen[:, FACING], found.xy)
-        told = found.yaw_stddev < orientation_filter.VAGUEST
-        return replace(
-            found,
-            t=self._now,
-            yaw=np.where(told, found.yaw, yaw),
-            yaw_stddev=np.where(told, found.yaw_stddev, stddev),
-            velocity=seen[:, VELOCITY],
+    def _advance_time(self, detections: People) -> float:
+        """The seconds since the newest stamp. A stream that has restarted loses all its tracks."""
+        dt = self._timeline.advance(detections.t, detections.frame_id)
+        if dt is None:
+            self._clear()
+        return dt or 0.0
+
+    def _register_source(self, source: str, detections: People) -> None:
+        """Decide whether to use the source's ids. An empty frame does not show if it has any."""
+        self._sources.add(source)
+        has_ids = any(detections.ids) if len(detections) else self._use_source_ids
+        self._use_source_ids = has_ids and len(self._sources) == 1
+
+    def _associate(self, detections: People, dt: float) -> Association:
+        if self._use_source_ids:
+            return associate_by_id(self._ids, detections)
+        confidence = _bounded_confidence(detections.confidence)
+        latency = self._now - detections.t
+        return associate_by_position(self._tracks, detections, confidence, dt, latency)
+
+    def _update_matched(self, detections: People, association: Association) -> None:
+        if len(association.matched_tracks):
+            tracks = self._tracks[association.matched_tracks]
+            self._apply_detections(tracks, detections, association.matched_detections)
+            self._tracks[association.matched_tracks] = tracks
+
+    def _initiate(self, detections: People, rows: Ints) -> None:
+        """Start a track from each of these rows of the detections."""
+        if not len(rows):
+            return
+        tracks = track_state.initiate(detections.xy[rows])
+        self._apply_detections(tracks, detections, rows)
+        self._tracks = concatenate(self._tracks, tracks)
+        if self._use_source_ids:
+            self._ids += [detections.ids[row] for row in rows]
+        else:
+            self._ids += self._new_ids(len(rows))
+
+    def _apply_detections(self, tracks: Tracks, detections: People, rows: Ints) -> None:
+        """In place: update `tracks` with one of these rows of the detections each."""
+        if self._use_source_ids:
+            track_state.confirm(tracks)
+        else:
+            confidence = _bounded_confidence(detections.confidence[rows])
+            track_state.update_existence(tracks, confidence, self.settings.min_confidence)
+
+        # A late detection is moved forward to the tracks' time, which makes it less certain.
+        latency = self._now - detections.t
+        xy = detections.xy[rows] + latency * tracks.motion.velocity
+        stddev = detections.position_stddev[rows]
+        stddev[stddev <= 0] = _PARAMS.default_position_stddev
+        latency_variance = (latency * _PARAMS.velocity_stddev) ** 2
+        variance = stddev**2 + latency_variance + _PARAMS.min_position_stddev**2
+        track_state.update_position(tracks, xy, variance)
+        track_state.update_yaw(tracks, detections.yaw[rows], detections.yaw_stddev[rows])
+
+    def _new_ids(self, number: int) -> list[str]:
+        """Ids from the counter, skipping any that a source has given to a track."""
+        used = set(self._ids)
+        unused = (name for name in map(str, self._id_counter) if name not in used)
+        return list(islice(unused, number))
+
+    def _report_timeout(self) -> Floats:
+        return track_state.report_timeout(
+            self._tracks, self.settings.max_unseen, self.settings.max_unseen_standing
         )
 
-    def _fuse(self, found: People, elapsed: float) -> People:
-        """Match detections to tracks by position, and start and end tracks."""
-        confidence = np.minimum(found.confidence, _MOST_CONFIDENCE)
-        confidence[confidence == 0] = _UNSTATED_CONFIDENCE
-        then = self._tracks[:, POSITION] - (self._now - found.t) * self._tracks[:, VELOCITY]
-        squared = self._distances(then, found.xy, "sqeuclidean")
-        rows, columns = self._match(squared, confidence, elapsed)
-        if len(columns) < len(found):
-            # A vague detection beside someone who was just seen is more of that same person.
-            new = squared[rows].min(axis=0, initial=np.inf) >= (3 * found.position_stddev) ** 2
-            new[columns] = False
-            born = self._start(found.xy[new], self._new_ids(int(new.sum())))
-            rows, columns = np.append(rows, born), np.append(columns, new.nonzero())
-        if len(rows):
-            seen = self._tracks[rows]
-            track_state.weigh(seen, confidence[columns], self.settings.min_confidence)
-            self._observe(seen, found, columns)
-            self._tracks[rows] = seen
+    def _alive(self, report_timeout: Floats, association: Association) -> Bools:
+        """Which tracks continue. Above the limit on people, only the most recently seen do."""
+        tracks = self._tracks
+        max_age = report_timeout + _PARAMS.recovery_time
+        if not self._use_source_ids:
+            max_age[~tracks.confirmed] = _PARAMS.tentative_max_age
+            max_age[association.tracks_at_detections] = _PARAMS.duplicate_max_age
+        alive = tracks.unseen_for <= max_age
+        if len(alive) > MAX_PEOPLE:
+            alive[tracks.unseen_for.argsort()[MAX_PEOPLE:]] = False
+        return alive
 
-        patience, unseen = self._patience(), self._tracks[:, UNSEEN]
-        confirmed = self._tracks[:, CONFIRMED] > 0
-        lasts = np.where(confirmed, patience + _MEMORY, _UNCONFIRMED_LASTS)
-        lasts[(squared.min(axis=1, initial=np.inf) < _SAME_SPOT**2).nonzero()] = _DOUBLE_LASTS
-        shown = confirmed & (unseen <= patience)
-        everyone, ids = self._tracks, self._ids
-        shown &= self._keep(unseen <= lasts)
-        return _people(self._now, found.frame_id, list(compress(ids, shown)), everyone[shown])
+    def _delete(self, alive: Bools) -> None:
+        """Delete the tracks that are not `alive`."""
+        if not alive.all():
+            self._tracks = self._tracks[alive.nonzero()[0]]
+            self._ids = list(compress(self._ids, alive))
 
-    def _match(self, squared: Floats, confidence: Floats, elapsed: float) -> tuple[Ints, Ints]:
-        """The likeliest pairs of a track and a detection, from their squared distances."""
-        spread = np.minimum(self._tracks[:, PP, None] + _SLIP**2, _WIDEST_SPREAD)
-        spread += (_SETTING_OFF * min(elapsed, 1.0)) ** 2
-        cost = squared / (2 * spread)
-        cost += np.log(spread) - _GATE - _SENIORITY * self._tracks[:, CONFIRMED, None]
-        cost -= np.log(confidence)
-        rows, columns = self._assign(np.minimum(cost, 0.0, out=cost))
-        within_gate = cost[rows, columns] < 0
-        return rows[within_gate], columns[within_gate]
+    def _report(self, detections: People, recent: Bools) -> People:
+        """The confirmed tracks among the `recent` ones, or else the people of the only source."""
+        if self._use_source_ids:
+            return self._complete_detections(detections)
+        tracks = self._tracks
+        rows = (recent & tracks.confirmed).nonzero()[0]
+        xy = tracks.motion.position[rows]
+        yaw, yaw_stddev = orientation_filter.estimate(tracks.orientation[rows], xy)
+        return People(
+            t=self._now,
+            frame_id=detections.frame_id,
+            ids=tuple([self._ids[row] for row in rows.tolist()]),
+            xy=xy,
+            yaw=yaw,
+            yaw_stddev=yaw_stddev,
+            velocity=tracks.motion.velocity[rows],
+            position_stddev=np.sqrt(tracks.motion.position_variance[rows]),
+            confidence=expit(tracks.log_odds[rows]),
+            unseen_for=tracks.unseen_for[rows],
+        )
 
-    def _observe(self, seen: Floats, found: People, columns: Ints) -> None:
-        """Update the tracks `seen`, in place, by the detections in `columns`, which may be late."""
-        late, stddev = self._now - found.t, found.position_stddev[columns]
-        variance = np.where(stddev > 0, stddev, _UNSTATED_STDDEV) ** 2 + late**2 + _LEAST_STDDEV**2
-        track_state.place(seen, found.xy[columns] + late * seen[:, VELOCITY], variance)
-        track_state.turn(seen, found.yaw[columns], found.yaw_stddev[columns])
-
-    def _new_ids(self, wanted: int) -> list[str]:
-        used = set(self._ids)
-        return list(islice((name for name in map(str, self._numbers) if name not in used), wanted))
-
-    def _start(self, xy: Floats, ids: list[str]) -> Ints:
-        """The rows of new tracks."""
-        if ids:
-            self._tracks = np.concatenate([self._tracks, track_state.start(xy)])
-            self._ids += ids
-        return np.arange(len(self._ids) - len(ids), len(self._ids))
-
-    def _patience(self) -> Floats:
-        settings = self.settings
-        return track_state.patience(self._tracks, settings.max_unseen, settings.max_unseen_standing)
-
-    def _keep(self, wanted: Bools) -> Bools:
-        """The tracks that stay: the `wanted`, but over the limit only the most recently seen."""
-        if len(wanted) > MAX_PEOPLE:
-            wanted[self._tracks[:, UNSEEN].argsort()[MAX_PEOPLE:]] = False
-        if not wanted.all():
-            self._tracks, self._ids = self._tracks[wanted], list(compress(self._ids, wanted))
-        return wanted
+    def _complete_detections(self, detections: People) -> People:
+        """The source's own people, with their tracks' velocities, and yaws where it has none."""
+        rows = rows_of(detections.ids, self._ids)
+        yaw, yaw_stddev = orientation_filter.estimate(self._tracks.orientation[rows], detections.xy)
+        measured = detections.yaw_stddev < orientation_filter.MAX_YAW_STDDEV
+        return replace(
+            detections,
+            t=self._now,
+            yaw=np.where(measured, detections.yaw, yaw),
+            yaw_stddev=np.where(measured, detections.yaw_stddev, yaw_stddev),
+            velocity=self._tracks.motion.velocity[rows],
+        )
 
 
-def _people(t: float, frame_id: str, ids: list[str], shown: Floats) -> People:
-    yaw, yaw_stddev = orientation_filter.reported(shown[:, FACING], shown[:, POSITION])
-    return People(
-        t,
-        frame_id,
-        tuple(ids),
-        shown[:, POSITION],
-        yaw,
-        yaw_stddev,
-        velocity=shown[:, VELOCITY],
-        position_stddev=np.sqrt(shown[:, PP]),
-        confidence=1 / (1 + np.exp(-shown[:, EVIDENCE])),
-        unseen_for=shown[:, UNSEEN],
-    )
+def _bounded_confidence(confidence: Floats) -> Floats:
+    """Confidences strictly between 0 and 1. A 0 means that the source states none."""
+    bounded = np.minimum(confidence, _PARAMS.max_confidence)
+    bounded[bounded == 0] = _PARAMS.default_confidence
+    return bounded

@@ -1,0 +1,94 @@
+"""Data association: which detection belongs to which track."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from socialscene_core.common.geometry import Floats, Ints
+from socialscene_core.common.named_arrays import rows_of
+from socialscene_core.perception.tracking.track_state import Tracks
+from socialscene_core.scene import People
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    detection_stddev: float = 0.15  # m, between detections of one person, as from leg to leg.
+    max_variance: float = 0.25  # m². Limits the gate, however long someone was hidden.
+    max_speed_jump: float = 1.5  # m/s. Anyone's velocity may have changed by this in one frame.
+    max_dt: float = 1.0  # s. A longer time between frames does not widen the gate further.
+    gate: float = 2.0  # The highest negative log-likelihood of a match.
+    confirmed_bonus: float = 2.0  # Added to the gate of a confirmed track, which also favors it.
+    min_new_track_distance: float = 3.0  # standard deviations of a detection, from matched tracks.
+    duplicate_distance: float = 0.18  # m. A track this near to another's detection is a duplicate.
+
+
+_PARAMS = _Parameters()
+_NO_ROWS = np.zeros(0, np.intp)
+
+
+class Association(NamedTuple):
+    """Rows of the tracks and of the detections. The first two arrays are the matched pairs."""
+
+    matched_tracks: Ints
+    matched_detections: Ints
+    new_detections: Ints  # Each starts a track.
+    tracks_at_detections: Ints  # Any of these that is not matched duplicates another track.
+
+
+def associate_by_id(track_ids: Sequence[str], detections: People) -> Association:
+    """For detections from another tracker, whose ids are trusted."""
+    track_rows = rows_of(detections.ids, track_ids)
+    known = track_rows >= 0
+    return Association(track_rows[known], known.nonzero()[0], (~known).nonzero()[0], _NO_ROWS)
+
+
+def associate_by_position(
+    tracks: Tracks, detections: People, confidence: Floats, dt: float, latency: float
+) -> Association:
+    """Global nearest neighbor association.
+
+    `dt` is the time since the last frame. The detections are `latency` seconds older than the
+    tracks, so they are compared with where the tracks were at that time.
+    """
+    track_xy = tracks.motion.position - latency * tracks.motion.velocity
+    squared_distances = cdist(track_xy, detections.xy, "sqeuclidean")
+    track_rows, detection_rows = _assign(tracks, squared_distances, confidence, dt)
+
+    new_detections = _NO_ROWS
+    if len(detection_rows) < len(detections):
+        # An imprecise detection beside a matched track is another part of the same person.
+        to_matched_track = squared_distances[track_rows].min(axis=0, initial=np.inf)
+        min_distance = _PARAMS.min_new_track_distance * detections.position_stddev
+        is_new = to_matched_track >= min_distance**2
+        is_new[detection_rows] = False
+        new_detections = is_new.nonzero()[0]
+
+    to_detection = squared_distances.min(axis=1, initial=np.inf)
+    at_detection = to_detection < _PARAMS.duplicate_distance**2
+    return Association(track_rows, detection_rows, new_detections, at_detection.nonzero()[0])
+
+
+def _assign(
+    tracks: Tracks, squared_distances: Floats, confidence: Floats, dt: float
+) -> tuple[Ints, Ints]:
+    """The rows of the tracks and of the detections that match, at the lowest total cost.
+
+    For a distance d and an innovation variance S, the cost is the negative log-likelihood of a 2D
+    Gaussian, less the gate. Only a pair with a negative cost can match:
+
+        cost = d² / (2 S) + log S - log confidence - gate
+    """
+    variance = tracks.motion.position_variance + _PARAMS.detection_stddev**2
+    variance = np.minimum(variance, _PARAMS.max_variance)
+    variance += (_PARAMS.max_speed_jump * min(dt, _PARAMS.max_dt)) ** 2
+    track_cost = np.log(variance) - _PARAMS.gate - _PARAMS.confirmed_bonus * tracks.confirmed
+    cost = squared_distances / (2 * variance[:, None])
+    cost += track_cost[:, None]
+    cost -= np.log(confidence)
+    track_rows, detection_rows = linear_sum_assignment(np.minimum(cost, 0.0, out=cost))
+    within_gate = cost[track_rows, detection_rows] < 0
+    return track_rows[within_gate], detection_rows[within_gate]
