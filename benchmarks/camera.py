@@ -25,86 +25,95 @@ from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.room import reception_hall
 from socialscene_core.simulation.sensors.laser import SimulatedLaser
 from support import clip
-from support.camera import lens_of
+from support.camera import intrinsics_of
 from support.camera_rig import CameraRig
 from support.simulated_camera import Camera, SimulatedCamera, skeletons_of
 from tools.session import Session, keep_to_this_machine
 
 SEED = 8000  # Nothing was tuned on this or on those after it.
-SAME_PERSON = 0.5  # metres
+MATCH_DISTANCE = 0.5  # metres
 AWAY = np.cos(np.radians(45))
 SENSORS = {"Laser": ["laser"], "Camera": ["camera"], "Both": ["laser", "camera"]}
 
 
-def look(detector: CameraDetector, t: float, colour, depth) -> CameraDetections:
-    return detector.update(RGBDFrame(t, colour, DepthImage(depth), lens_of(colour)))
+def detect(detector: CameraDetector, t: float, color, depth) -> CameraDetections:
+    return detector.update(RGBDFrame(t, color, DepthImage(depth), intrinsics_of(color)))
 
 
 def clip_figures(data: Path) -> None:
     rows = []
     for name, every, follow in (("As a stream", 1, True), ("Every fifth frame, alone", 5, False)):
-        detector, found, away, extra, false, spent = CameraDetector(), [], [], 0, [], []
+        detector = CameraDetector()
+        found = []
+        away = []
+        extra = 0
+        false = []
+        cpu_times = []
         for number, frame in enumerate(clip.frames(data)):
             if number % every:
                 continue
             if not follow:
                 detector.reset()
-            wall, started = np.full(frame.size[::-1], clip.DISTANCE), time.process_time()
-            bodies = look(detector, number / clip.RATE, frame, wall).bodies
+            wall = np.full(frame.size[::-1], clip.DISTANCE)
+            started = time.process_time()
+            bodies = detect(detector, number / clip.RATE, frame, wall).bodies
             if clip.within(number, clip.AT_TABLE):
-                spent.append(time.process_time() - started)
-                there = clip.at_table(bodies.position, lens_of(frame))
+                cpu_times.append(time.process_time() - started)
+                there = clip.at_table(bodies.position, intrinsics_of(frame))
                 found.append(there.any())
                 away += list(bodies.front[there, 2][:1] > AWAY)
                 extra += len(there) - there.any()
             elif clip.within(number, clip.EMPTY):
                 false.append(len(bodies.position) > 0)
-        counts = (share(found), share(away), extra, share(false))
-        rows.append((name, *counts, f"{np.mean(spent) * 1e3:.0f}"))
+        counts = (format_fraction(found), format_fraction(away), extra, format_fraction(false))
+        rows.append((name, *counts, f"{np.mean(cpu_times) * 1e3:.0f}"))
     columns = ("Found", "Back to the camera", "Extra people", "Empty frames with someone", "CPU ms")
     print_table("The person at the table", ("Frames", *columns), rows)
 
 
-def share(flags: list) -> str:
+def format_fraction(flags: list) -> str:
     return f"{sum(flags)} of {len(flags)} ({np.mean(flags):.1%})"
 
 
 def matched(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows of the (n, 2) and (m, 2) positions that are the same people."""
-    gaps = np.minimum(length(first[:, None] - second), SAME_PERSON)
-    rows, columns = linear_sum_assignment(gaps)
-    same = gaps[rows, columns] < SAME_PERSON
+    distances = np.minimum(length(first[:, None] - second), MATCH_DISTANCE)
+    rows, columns = linear_sum_assignment(distances)
+    same = distances[rows, columns] < MATCH_DISTANCE
     return rows[same], columns[same]
 
 
-def crowd_figures(crowds: clip.Crowds) -> None:
-    detector, rng, rows = CameraDetector(), np.random.default_rng(SEED), []
+def crowd_figures(crowds: clip.CrowdScenes) -> None:
+    detector = CameraDetector()
+    rng = np.random.default_rng(SEED)
+    rows = []
     for count in (2, 3, 4, 5):
-        found, extra = [], 0
+        found = []
+        extra = 0
         for _ in range(25):
-            places = crowds.random_places(count, rng)
+            placements = crowds.random_placements(count, rng)
             detector.reset()
-            position = look(detector, 0.0, *crowds.scene(places)).bodies.position
-            hits = len(matched(position[:, [0, 2]], np.array(places)[:, 1:])[0])
+            position = detect(detector, 0.0, *crowds.scene(placements)).bodies.position
+            hits = len(matched(position[:, [0, 2]], np.array(placements)[:, 1:])[0])
             found += [k < hits for k in range(count)]
             extra += len(position) - hits
-        rows.append((count, share(found), extra))
+        rows.append((count, format_fraction(found), extra))
     print_table("Several people in a single image", ("People", "Found", "Extra people"), rows)
 
 
-def node_figures(crowds: clip.Crowds, duration: float = 10.0) -> None:
-    places = [(visitor, -1.6 + 0.8 * visitor, 3.2 + visitor % 2 / 2) for visitor in range(5)]
+def node_figures(crowds: clip.CrowdScenes, duration: float = 10.0) -> None:
+    placements = [(visitor, -1.6 + 0.8 * visitor, 3.2 + visitor % 2 / 2) for visitor in range(5)]
     rows = []
     keep_to_this_machine()
     with Session() as session:
         rig = CameraRig(session)
         for count in (0, 1, 3, 5):
-            colour, depth = crowds.scene(places[:count])
-            rig.load(colour, (depth * 1000).astype(np.uint16))
-            rig.sees(count)
-            rig.heard.clear()
+            color, depth = crowds.scene(placements[:count])
+            rig.load(color, (depth * 1000).astype(np.uint16))
+            rig.wait_for_people(count)
+            rig.received.clear()
             lags, cpu = stream(session, rig, duration)
-            complete = share([len(message.people) == count for message in rig.heard])
+            complete = format_fraction([len(message.people) == count for message in rig.received])
             rates = (len(lags) / duration, np.median(lags) * 1e3, cpu / len(lags) * 1e3)
             rows.append((count, complete, *(f"{figure:.0f}" for figure in rates)))
     columns = ("People", "Messages with all", "Frames a second", "Median lag, ms", "CPU ms a frame")
@@ -114,13 +123,17 @@ def node_figures(crowds: clip.Crowds, duration: float = 10.0) -> None:
 def stream(session: Session, rig: CameraRig, duration: float) -> tuple[list[float], float]:
     """The age of each answer when it came, and the node's CPU seconds."""
     lags: list[float] = []
-    due, end, cpu = time.time(), time.time() + duration, cpu_seconds(rig.process.popen.pid)
+    due = time.time()
+    end = due + duration
+    cpu = cpu_seconds(rig.process.popen.pid)
     while (now := time.time()) < end:
         if now >= due:
             rig.send()
             due += 1 / 30
         session.executor.spin_once(timeout_sec=max(due - time.time(), 0.0))
-        lags += [time.time() - seconds(message.header.stamp) for message in rig.heard[len(lags) :]]
+        lags += [
+            time.time() - seconds(message.header.stamp) for message in rig.received[len(lags) :]
+        ]
     return lags, cpu_seconds(rig.process.popen.pid) - cpu
 
 
@@ -130,9 +143,10 @@ def cpu_seconds(pid: int) -> float:
 
 
 def skeleton_figures(count: int = 5000) -> None:
-    rng, rows = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
+    rows = []
     people = People.of(0, None, rng.uniform(1, 5, (count, 2)), rng.uniform(-np.pi, np.pi, count))
-    mount = Camera(tilt=np.radians(20)).placed(Pose(0.0, 0.0, 0.0))
+    mount = Camera(tilt=np.radians(20)).optical_transform(Pose(0.0, 0.0, 0.0))
     for name, missing in (("All four", []), ("A hip missing", [2]), ("A shoulder missing", [0])):
         joints = mount.inverse().points(skeletons_of(people)) + rng.normal(0, 0.03, (count, 4, 3))
         joints[:, missing] = np.nan
@@ -146,17 +160,24 @@ def skeleton_figures(count: int = 5000) -> None:
 
 def party_rates(seed: int, turn_rate: float, duration: float = 60.0) -> Iterator[list]:
     """Each second's precision and recall, by sensors and tolerance, from the middle of a party."""
-    room, dt = reception_hall(), 0.1
+    room = reception_hall()
+    dt = 0.1
     party = Mingling(seed, room, frame_id="map")
-    laser, camera = SimulatedLaser(room, seed=seed), SimulatedCamera(seed=seed)
-    legs, start = LaserDetector(), np.random.default_rng(seed).uniform(-np.pi, np.pi)
-    legs.map = room.grid()
+    laser = SimulatedLaser(room, seed=seed)
+    camera = SimulatedCamera(seed=seed)
+    start = np.random.default_rng(seed).uniform(-np.pi, np.pi)
+    detector = LaserDetector()
+    detector.map = room.grid()
     stages = [(names, Tracker(), GroupFinder()) for names in SENSORS.values()]
     for step in range(round(duration / dt)):
         pose = Pose(room.width / 2, room.depth / 2, start + turn_rate * step * dt)
-        people, placed, rates = party.step(dt, pose), Transform.of_pose(pose), []
+        people = party.step(dt, pose)
+        map_from_laser = Transform.of_pose(pose)
+        rates = []
         sensed = {
-            "laser": placed.people(legs.update(laser.scan(people, pose), placed), "map"),
+            "laser": map_from_laser.people(
+                detector.update(laser.scan(people, pose), map_from_laser), "map"
+            ),
             "camera": camera.detections(people, pose),
         }
         for names, tracker, finder in stages:
@@ -188,8 +209,8 @@ def main() -> None:
     parser = data_parser(__doc__)
     parts = {
         "clip": clip_figures,
-        "crowds": lambda data: crowd_figures(clip.Crowds(data)),
-        "node": lambda data: node_figures(clip.Crowds(data)),
+        "crowds": lambda data: crowd_figures(clip.CrowdScenes(data)),
+        "node": lambda data: node_figures(clip.CrowdScenes(data)),
         "skeletons": lambda _: skeleton_figures(),
         "fusion": lambda _: fusion_figures(),
     }

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=f"Where to put it, if not where camera_node looks: {download.default_path()}",
+        help=f"The file to write. The default is the one that camera_node reads: "
+        f"{download.default_path()}",
     )
 
 

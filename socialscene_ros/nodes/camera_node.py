@@ -1,10 +1,10 @@
-"""Colour, depth and camera info in; people with a facing out. No image leaves this node."""
+"""Detects people and their facing in color and depth images. It publishes and saves no image."""
 
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.clock import Clock, ClockType
 
@@ -18,39 +18,48 @@ from socialscene_core.perception.camera.detector import (
     CameraDetector,
     CameraSettings,
 )
-from socialscene_core.perception.camera.image_sync import MAX_OFFSET, ApproximateTimeSync
+from socialscene_core.perception.camera.image_sync import MAX_STAMP_OFFSET, ApproximateTimeSync
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.diagnostics import ERROR
 from socialscene_ros.common.image_input import ImageInput
 from socialscene_ros.common.interfaces import make_message
 
 _SOURCE = "camera_optical"  # Tells a tracker with no TF that z is forward, and not up.
-_TICK = 0.2
-_PAIRING_PATIENCE = 1.5
+_POLL_PERIOD = 0.2  # s, between checks of the image publishers' types and QoS.
+_SYNC_TIMEOUT = 1.5  # s. If both images arrive for this long and form no pair, that is reported.
+
+
+class _Result(NamedTuple):
+    """What the worker thread returns for one pair of images."""
+
+    header: Any  # Of the color image.
+    detections: CameraDetections
+    duration: float  # s
 
 
 class CameraNode(SocialNode):
-    """The model runs on a thread of its own. All else, publishing too, is on the executor's."""
+    """The detector runs on a worker thread. All else, even publishing, runs on the executor."""
 
     SETTINGS = (CameraSettings,)
 
     def __init__(self) -> None:
         super().__init__("camera_node")
         self._detector = CameraDetector(CameraSettings.from_dict(self.values))
-        self._pairing: ApproximateTimeSync[Any] = ApproximateTimeSync(self.values["lossless"])
+        self._sync: ApproximateTimeSync[Any] = ApproximateTimeSync(self.values["lossless"])
         self._unpaired_since: float | None = None
-        self._lens: CameraIntrinsics | None = None
+        self._intrinsics: CameraIntrinsics | None = None
         self._worker = ThreadPoolExecutor(max_workers=1)
-        self._job: Future[tuple[Any, CameraDetections, float]] | None = None
-        self._job_done = self.create_guard_condition(self._advance)
-        self._people = self.output("socialscene/msg/People", "socialscene/detections/camera")
-        self.input("sensor_msgs/msg/CameraInfo", "camera_info", self._on_info)
-        self._images = [
-            self._image_input("image", self._pairing.colours),
-            self._image_input("depth", self._pairing.depths),
+        self._future: Future[_Result] | None = None
+        self._worker_done = self.create_guard_condition(self._process)
+        self._publisher = self.output("socialscene/msg/People", "socialscene/detections/camera")
+        self.input("sensor_msgs/msg/CameraInfo", "camera_info", self._on_camera_info)
+        self._image_inputs = [
+            self._subscribe_image("image", self._sync.color_queue),
+            self._subscribe_image("depth", self._sync.depth_queue),
         ]
-        self.diagnostics.watch("pairing", self._unpaired)
-        self.create_timer(_TICK, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.diagnostics.watch("pairing", self._why_unpaired)
+        steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(_POLL_PERIOD, self._poll_publishers, clock=steady_clock)
 
     def configure(self, values: dict[str, Any]) -> None:
         self._detector.settings = CameraSettings.from_dict(values)
@@ -58,72 +67,95 @@ class CameraNode(SocialNode):
     def close(self) -> None:
         self._worker.shutdown()
 
-    def _image_input(self, topic: str, waiting: deque[tuple[float, Any]]) -> ImageInput:
-        def take(message: Any) -> None:
-            waiting.append((seconds(message.header.stamp), message))
-            self._advance()
+    def _subscribe_image(self, topic: str, queue: deque[tuple[float, Any]]) -> ImageInput:
+        def on_image(message: Any) -> None:
+            queue.append((seconds(message.header.stamp), message))
+            self._process()
 
-        return ImageInput(self, topic, take)
+        return ImageInput(self, topic, on_image)
 
-    def _look(self) -> None:
-        for images in self._images:
-            images.look()
+    def _poll_publishers(self) -> None:
+        for image_input in self._image_inputs:
+            image_input.look()
 
-    def _on_info(self, message: Any) -> None:
-        self._lens = None  # If this one is refused, the last must not stand in for it.
-        self._lens = read_intrinsics(message)
-        self._advance()
+    def _on_camera_info(self, message: Any) -> None:
+        self._intrinsics = None  # If this message is refused, the previous one must not be used.
+        self._intrinsics = read_intrinsics(message)
+        self._process()
 
-    def _advance(self) -> None:
-        """Publish what the model has found, and give it the next images if it is free."""
-        if self._job and (self._job.done() or self.values["lossless"]):
-            job, self._job = self._job, None
+    def _process(self) -> None:
+        """Publish the worker's result, and give it the next pair of images if it is idle.
+
+        A lossless node waits here for the result, so that it takes no more images meanwhile.
+        """
+        future = self._future
+        if future and (future.done() or self.values["lossless"]):
+            self._future = None
             try:
-                self._publish(*job.result())
+                self._publish(future.result())
             except InputError as error:
                 self.diagnostics.report("images", str(error), ERROR)
-        if self._job is None and self._lens and (pair := self._pairing.take()):
-            self._unpaired_since = None
-            self._check_alignment(*(image.header.frame_id.lstrip("/") for image in pair))
-            self._job = self._worker.submit(self._detect, *pair, self._lens)
-            self._job.add_done_callback(lambda _: self._job_done.trigger())
+        if self._future is None and self._intrinsics:
+            self._submit_next_pair(self._intrinsics)
 
-    def _check_alignment(self, colour: str, depth: str) -> None:
-        """Only a warning: two names may stand for one frame."""
-        if colour and depth and colour != depth:
-            text = f"depth is in the frame '{depth}' and colour in '{colour}': are they aligned?"
-            self.diagnostics.report("alignment", text)
+    def _submit_next_pair(self, intrinsics: CameraIntrinsics) -> None:
+        pair = self._sync.take()
+        if pair is None:
+            return
+        color, depth = pair
+        self._unpaired_since = None
+        self._check_alignment(color.header.frame_id.lstrip("/"), depth.header.frame_id.lstrip("/"))
+        self._future = self._worker.submit(self._detect, color, depth, intrinsics)
+        self._future.add_done_callback(lambda _: self._worker_done.trigger())
 
-    def _detect(
-        self, colour: Any, depth: Any, lens: CameraIntrinsics
-    ) -> tuple[Any, CameraDetections, float]:
-        started = time.monotonic()
-        sighting = self._detector.update(read_rgbd(colour, depth, lens))
-        return colour.header, sighting, time.monotonic() - started
-
-    def _publish(self, header: Any, sighting: CameraDetections, spent: float) -> None:
-        hints = {"position_stddev": sighting.position_stddev, "confidence": sighting.confidence}
-        message = bodies_message(make_message, header, sighting.bodies, _SOURCE, **hints)
-        self._people.publish(message)
-        self.draw(header, partial(draw_bodies, message=message))
-        self.diagnostics.values.update(people=len(message.people), model=f"{spent * 1e3:.0f} ms")
-        if sighting.unplaced:
+    def _check_alignment(self, color_frame: str, depth_frame: str) -> None:
+        """Different frames give only a warning, since two names may stand for the same frame."""
+        if color_frame and depth_frame and color_frame != depth_frame:
             self.diagnostics.report(
-                "depth",
-                f"{sighting.unplaced} seen but left out: their depth is all holes, or makes them "
-                "an impossible size (16UC1 is millimetres, 32FC1 metres)",
+                "alignment",
+                f"depth is in the frame '{depth_frame}' and colour in '{color_frame}': "
+                "are they aligned?",
             )
 
-    def _unpaired(self) -> str | None:
-        """Why images that keep coming make no pairs."""
-        colours, depths, now = self._pairing.colours, self._pairing.depths, time.monotonic()
-        if not (self._lens and colours and depths) or any(i.silence() for i in self._images):
+    def _detect(self, color: Any, depth: Any, intrinsics: CameraIntrinsics) -> _Result:
+        """Runs on the worker thread."""
+        start = time.monotonic()
+        detections = self._detector.update(read_rgbd(color, depth, intrinsics))
+        return _Result(color.header, detections, time.monotonic() - start)
+
+    def _publish(self, result: _Result) -> None:
+        header, detections, duration = result
+        message = bodies_message(
+            make_message,
+            header,
+            detections.bodies,
+            _SOURCE,
+            position_stddev=detections.position_stddev,
+            confidence=detections.confidence,
+        )
+        self._publisher.publish(message)
+        self.draw(header, partial(draw_bodies, message=message))
+        self.diagnostics.values.update(people=len(message.people), model=f"{duration * 1e3:.0f} ms")
+        if detections.rejected_count:
+            self.diagnostics.report(
+                "depth",
+                f"{detections.rejected_count} seen but left out: their depth is missing, or gives "
+                "them an impossible size (16UC1 is millimetres, 32FC1 metres)",
+            )
+
+    def _why_unpaired(self) -> str | None:
+        """A diagnostic if both images keep arriving but form no pair, and otherwise None."""
+        has_inputs = self._intrinsics and self._sync.color_queue and self._sync.depth_queue
+        if not has_inputs or any(image_input.silence() for image_input in self._image_inputs):
             self._unpaired_since = None
             return None
+        now = time.monotonic()
         self._unpaired_since = self._unpaired_since or now
-        if now - self._unpaired_since < _PAIRING_PATIENCE:
+        if now - self._unpaired_since < _SYNC_TIMEOUT:
             return None
-        gap = abs(colours[-1][0] - depths[-1][0])
+        color_stamp, _ = self._sync.color_queue[-1]
+        depth_stamp, _ = self._sync.depth_queue[-1]
         return (
-            f"the stamps of colour and depth are {gap:.1f} s apart, and not within {MAX_OFFSET} s"
+            f"the stamps of colour and depth are {abs(color_stamp - depth_stamp):.1f} s apart, "
+            f"and not within {MAX_STAMP_OFFSET} s"
         )

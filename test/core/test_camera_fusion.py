@@ -1,4 +1,4 @@
-"""Camera facing on laser tracks."""
+"""A camera's yaw is added to a laser's tracks."""
 
 import numpy as np
 import pytest
@@ -16,25 +16,30 @@ ROBOT = Pose(3.0, 5.0, 0.0)
 TURNED_AWAY = ROBOT._replace(yaw=np.pi)
 
 
-def watch(yaw_at, camera_pose_at, seconds, seed=0, latency=0.0):
+def track(yaw_at, camera_pose_at, seconds, seed=0, latency=0.0):
     """The tracker's people, ten times a second, of one person who stands 2 m from the robot."""
-    laser, legs, tracker = SimulatedLaser(Room(10, 10), seed=seed), LaserDetector(), Tracker()
-    camera, seen = SimulatedCamera(seed=seed), []
+    laser = SimulatedLaser(Room(10, 10), seed=seed)
+    camera = SimulatedCamera(seed=seed)
+    detector = LaserDetector()
+    tracker = Tracker()
+    tracked = []
     for t in np.arange(1, 1 + seconds, 0.1):
         now, then = (
             People.of(s, ["a"], [(5.0, 5.2)], yaw_at(s), frame_id="odom") for s in (t, t - latency)
         )
-        found = legs.update(laser.scan(now, ROBOT))
+        found = detector.update(laser.scan(now, ROBOT))
         tracker.update(Transform.of_pose(ROBOT).people(found, "odom"), "laser")
-        seen.append(tracker.update(camera.detections(then, camera_pose_at(t)), "camera"))
-    return seen
+        tracked.append(tracker.update(camera.detections(then, camera_pose_at(t)), "camera"))
+    return tracked
 
 
 @pytest.mark.parametrize("latency", [0.0, 0.3])
 @pytest.mark.parametrize(("seed", "yaw"), enumerate([0.0, 0.7, 2.5, -2.8]))
 def test_facing_attaches_to_the_laser_track_and_outlasts_the_view(seed, yaw, latency):
-    seen = watch(lambda t: yaw, lambda t: ROBOT if 3 < t < 5 else TURNED_AWAY, 24, seed, latency)
-    before, during, after = seen[15], seen[35], seen[-1]
+    tracked = track(lambda t: yaw, lambda t: ROBOT if 3 < t < 5 else TURNED_AWAY, 24, seed, latency)
+    before = tracked[15]
+    during = tracked[35]
+    after = tracked[-1]
     assert len(before) == 1
     assert before.ids == during.ids == after.ids
     assert abs(wrap(during.yaw[0] - yaw)) < 0.3
@@ -44,5 +49,5 @@ def test_facing_attaches_to_the_laser_track_and_outlasts_the_view(seed, yaw, lat
 
 
 def test_the_camera_corrects_someone_who_turned_round_unseen():
-    seen = watch(lambda t: np.pi * (t > 5), lambda t: TURNED_AWAY if 4 < t < 7 else ROBOT, 6.6)
-    assert abs(wrap(seen[-1].yaw[0] - np.pi)) < 0.3
+    tracked = track(lambda t: np.pi * (t > 5), lambda t: TURNED_AWAY if 4 < t < 7 else ROBOT, 6.6)
+    assert abs(wrap(tracked[-1].yaw[0] - np.pi)) < 0.3

@@ -1,4 +1,4 @@
-"""The real pose model."""
+"""The camera detector, with BlazePose unless a test says otherwise."""
 
 import zipfile
 
@@ -9,15 +9,16 @@ from socialscene_core.errors import InputError
 from socialscene_core.perception.camera.depth import DepthImage
 from socialscene_core.perception.camera.detector import CameraDetector, CameraSettings, RGBDFrame
 from socialscene_core.perception.camera.download import default_path
-from support.camera import lens_of, need_pose_model, portraits
+from socialscene_core.perception.camera.pose_estimator import PoseLandmarks, Region
+from support.camera import intrinsics_of, need_pose_model, portraits
 
 
 @pytest.fixture
-def look():
+def detect():
     need_pose_model()
     detector = CameraDetector()
-    return lambda t, colour, depth: detector.update(
-        RGBDFrame(t, colour, DepthImage(depth), lens_of(colour))
+    return lambda t, color, depth: detector.update(
+        RGBDFrame(t, color, DepthImage(depth), intrinsics_of(color))
     )
 
 
@@ -26,46 +27,65 @@ def clip():
     return pytest.importorskip("support.clip", reason="reading the clip needs av")
 
 
-def test_people_who_face_the_camera_come_and_go(look):
+def test_people_who_face_the_camera_come_and_go(detect):
     for step, distances in enumerate([(), (2.0,), (2.0, 1.5), (2.0, 1.5), (), (1.6, 2.0, 2.4)]):
-        bodies = look(step / 10, *portraits(*distances)).bodies
+        bodies = detect(step / 10, *portraits(*distances)).bodies
         order = bodies.position[:, 0].argsort()
         assert bodies.position[order, 2] == pytest.approx(distances, abs=0.15)
         assert (bodies.front[:, 2] < -0.8).all()
 
 
 @pytest.mark.parametrize("factor", [0.0, np.nan, 1e3, 1e-3])
-def test_nobody_is_placed_by_holes_or_by_depth_in_the_wrong_unit(look, factor):
-    colour, depth = portraits(2.0)
-    sighting = look(0.0, colour, depth * factor)
-    assert (len(sighting.confidence), sighting.unplaced) == (0, 1)
+def test_nobody_is_located_with_holes_or_with_depth_in_the_wrong_unit(detect, factor):
+    color, depth = portraits(2.0)
+    detections = detect(0.0, color, depth * factor)
+    assert (len(detections.confidence), detections.rejected_count) == (0, 1)
 
 
 def test_camera_info_of_another_size_is_refused():
     need_pose_model()
-    colour, depth = portraits()
+    color, depth = portraits()
     with pytest.raises(InputError, match="camera_info is for a size of 320x180"):
         CameraDetector().update(
-            RGBDFrame(0.0, colour, DepthImage(depth), lens_of(colour.reduce(2)))
+            RGBDFrame(0.0, color, DepthImage(depth), intrinsics_of(color.reduce(2)))
         )
 
 
-def test_each_visitor_in_the_clip_has_their_back_to_the_camera(look, clip, data):
+def test_each_visitor_in_the_clip_has_their_back_to_the_camera(detect, clip, data):
     wanted = {*clip.PORTRAITS, *(first for first, _ in clip.EMPTY)}
     for number, frame in enumerate(clip.frames(data)):
         if number in wanted:
-            bodies = look(
+            bodies = detect(
                 number / clip.RATE, frame, np.full(frame.size[::-1], clip.DISTANCE)
             ).bodies
             assert len(bodies.front) == (number in clip.PORTRAITS), number
             assert (bodies.front[:, 2] > 0.7).all(), number
 
 
-def test_visitors_who_stand_shoulder_to_shoulder_are_each_found(look, clip, data):
-    places = [(5, -1.2, 3.2), (0, -0.7, 3.8), (1, 0.0, 3.0), (4, 0.7, 3.5)]
-    position = look(0.0, *clip.Crowds(data).scene(places)).bodies.position
+def test_visitors_who_stand_shoulder_to_shoulder_are_each_found(detect, clip, data):
+    placements = [(5, -1.2, 3.2), (0, -0.7, 3.8), (1, 0.0, 3.0), (4, 0.7, 3.5)]
+    position = detect(0.0, *clip.CrowdScenes(data).scene(placements)).bodies.position
     found = position[position[:, 0].argsort()][:, [0, 2]]
-    assert found == pytest.approx(np.array(places)[:, 1:], abs=0.15)
+    assert found == pytest.approx(np.array(placements)[:, 1:], abs=0.15)
+
+
+class OnePersonEstimator:
+    """A `PoseEstimator` that always finds one person, who faces the camera from the center."""
+
+    def propose(self, image, tile):
+        return Region(np.array([[320.0, 180.0]]), np.array([[320.0, 0.0]])), np.ones(1)
+
+    def fit(self, image, region, mask_sides=False):
+        joints = np.array([(0.18, -0.5, 0), (-0.18, -0.5, 0), (0.11, 0, 0), (-0.11, 0, 0)])
+        return PoseLandmarks(region.center + 300 * joints[:, :2], joints, region, score=1.0)
+
+
+def test_another_pose_estimator_can_replace_blazepose():
+    color, depth = portraits()
+    frame = RGBDFrame(0.0, color, DepthImage(np.full_like(depth, 2.0)), intrinsics_of(color))
+    bodies = CameraDetector(pose_estimator=OnePersonEstimator()).update(frame).bodies
+    assert bodies.position == pytest.approx(np.array([[0, -0.26, 2.08]]))
+    assert bodies.front == pytest.approx(np.array([[0, 0, -1]]))
 
 
 def test_a_damaged_model_is_refused(tmp_path):

@@ -10,7 +10,7 @@ from socialscene_core.io.messages.people import read_people
 from socialscene_core.scene import People
 from socialscene_ros.common.interfaces import make_message
 from support.camera import (
-    OPTICAL,
+    OPTICAL_FRAME,
     image_message,
     need_pose_model,
     portraits,
@@ -34,41 +34,45 @@ def rig(ros):
 def send_mount(ros, child, odom_from_child):
     stamped = make_message("geometry_msgs/msg/TransformStamped", child_frame_id=child)
     stamped.header = header_message(make_message, 0.0, "odom")
-    shift, turn = stamped.transform.translation, stamped.transform.rotation
-    shift.x, shift.y, shift.z = map(float, odom_from_child.translation)
-    turn.x, turn.y, turn.z, turn.w = map(float, odom_from_child.rotation)
+    translation = stamped.transform.translation
+    rotation = stamped.transform.rotation
+    translation.x, translation.y, translation.z = map(float, odom_from_child.translation)
+    rotation.x, rotation.y, rotation.z, rotation.w = map(float, odom_from_child.rotation)
     publisher = ros.publisher("tf2_msgs/msg/TFMessage", "/tf_static", latched=True)
     publisher.publish(make_message("tf2_msgs/msg/TFMessage", transforms=[stamped]))
 
 
 def tracked(ros, send, count=2):
     """The tracker's people, from right to left."""
-    heard = ros.listen("socialscene/msg/People", "socialscene/people")
-    found = ros.wait_for(lambda: [m for m in heard if len(m.people) == count], send, every=0.2)
+    received = ros.listen("socialscene/msg/People", "socialscene/people")
+    found = ros.wait_for(lambda: [m for m in received if len(m.people) == count], send, every=0.2)
     people = read_people(found[0])
     return people.take(people.xy[:, 1].argsort())
 
 
-def test_each_of_three_people_is_found_in_compressed_colour_and_millimetres_with_holes(ros):
+def test_each_of_three_people_is_found_in_compressed_color_and_millimetres_with_holes(ros):
     need_pose_model()
-    rig, (colour, depth) = CameraRig(ros, compressed=True), portraits(1.5, 2.0, 1.8)
+    rig = CameraRig(ros, compressed=True)
+    color, depth = portraits(1.5, 2.0, 1.8)
     holes = np.random.default_rng(0).random(depth.shape) < 0.4
-    rig.load(colour, np.where(holes, 0, depth * 1000).astype(np.uint16))
+    rig.load(color, np.where(holes, 0, depth * 1000).astype(np.uint16))
     markers = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
 
-    message = rig.sees(3)
+    message = rig.wait_for_people(3)
 
-    assert message.header.frame_id == OPTICAL
-    places = sorted((person.pose.position for person in message.people), key=lambda p: p.x)
-    assert [place.z for place in places] == pytest.approx([1.5, 2.0, 1.8], abs=0.15)
-    assert [place.x / place.z for place in places] == pytest.approx([-0.53, 0, 0.53], abs=0.06)
+    assert message.header.frame_id == OPTICAL_FRAME
+    positions = sorted((person.pose.position for person in message.people), key=lambda p: p.x)
+    assert [position.z for position in positions] == pytest.approx([1.5, 2.0, 1.8], abs=0.15)
+    assert [position.x / position.z for position in positions] == pytest.approx(
+        [-0.53, 0, 0.53], abs=0.06
+    )
     ros.wait_for(lambda: any(len(drawn.markers) == 3 for drawn in markers), rig.send, every=0.2)
     published = ros.node.get_publisher_names_and_types_by_node("camera_node", "/")
     assert not [topic for topic, types in published if "Image" in types[0]]
 
 
 def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
-    colour, depth = portraits(1.5, 2.0)
+    color, depth = portraits(1.5, 2.0)
     faults = [
         (
             "info",
@@ -80,7 +84,7 @@ def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
             image_message(make_message, 0.0, depth[::2, ::2], "32FC1"),
             ["size", "320x180", "640x360"],
         ),
-        ("colour", image_message(make_message, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),
+        ("color", image_message(make_message, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),
         ("depth", image_message(make_message, 0.0, depth, "32SC1"), ["depth encoding", "32SC1"]),
         (
             "depth",
@@ -94,56 +98,56 @@ def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
         ),
     ]
     for part, message, words in faults:
-        rig.load(colour, depth)
+        rig.load(color, depth)
         setattr(rig, part, message)
         ros.wait_for_diagnostic(*words, meanwhile=rig.send)
-    rig.load(colour, depth)
-    ros.wait_for_diagnostic("stamps", "5.0 s apart", meanwhile=lambda: rig.send(depth_behind=5))
-    assert rig.sees(2)
+    rig.load(color, depth)
+    ros.wait_for_diagnostic("stamps", "5.0 s apart", meanwhile=lambda: rig.send(depth_delay=5))
+    assert rig.wait_for_people(2)
 
 
 def test_a_burst_of_frames_is_skipped_to_the_newest(ros, rig):
-    rig.sees(2)
-    rig.heard.clear()
+    rig.wait_for_people(2)
+    rig.received.clear()
     for _ in range(100):
         rig.send()
     burst_ended = ros.now()
     ros.wait_for(
-        lambda: any(seconds(message.header.stamp) > burst_ended for message in rig.heard),
+        lambda: any(seconds(message.header.stamp) > burst_ended for message in rig.received),
         rig.send,
         every=0.5,
     )
-    stamps = [seconds(message.header.stamp) for message in rig.heard]
+    stamps = [seconds(message.header.stamp) for message in rig.received]
     assert stamps == sorted(set(stamps))
     assert len(stamps) < 80
 
 
-def test_best_effort_publishers_are_heard(ros):
+def test_best_effort_publishers_are_received(ros):
     need_pose_model()
     rig = CameraRig(ros, reliable=False)
-    colour, depth = portraits(2.5)
-    rig.load(colour.reduce(2), depth[::2, ::2])
-    assert rig.sees(1)
+    color, depth = portraits(2.5)
+    rig.load(color.reduce(2), depth[::2, ::2])
+    assert rig.wait_for_people(1)
 
 
 def test_a_lossless_node_answers_every_frame(ros):
     need_pose_model()
     rig = CameraRig(ros, lossless=True)
     rig.load(*portraits(1.5))
-    rig.sees(1)
+    rig.wait_for_people(1)
     sent = set()
     for _ in range(12):
         rig.send()
-        sent.add(seconds(rig.colour.header.stamp))
-    assert ros.wait_for(lambda: sent <= {seconds(message.header.stamp) for message in rig.heard})
+        sent.add(seconds(rig.color.header.stamp))
+    assert ros.wait_for(lambda: sent <= {seconds(message.header.stamp) for message in rig.received})
 
 
 def test_a_tilted_camera_comes_out_right_in_odom(ros, rig):
-    mount = Camera(height=1.6, tilt=0.4).placed(Pose(1.0, 2.0, 0.5))
-    send_mount(ros, OPTICAL, mount)
+    mount = Camera(height=1.6, tilt=0.4).optical_transform(Pose(1.0, 2.0, 0.5))
+    send_mount(ros, OPTICAL_FRAME, mount)
     ros.start("tracker_node", fixed_frame="odom")
     people = tracked(ros, rig.send)
-    seen = [person.pose.position for person in rig.sees(2).people]
+    seen = [person.pose.position for person in rig.wait_for_people(2).people]
     expected = mount.points(np.array([(p.x, p.y, p.z) for p in seen]))
     assert people.xy == pytest.approx(expected[expected[:, 1].argsort(), :2], abs=0.1)
     assert np.abs(wrap(people.yaw - 0.5 - np.pi)).max() < 0.6
@@ -152,7 +156,7 @@ def test_a_tilted_camera_comes_out_right_in_odom(ros, rig):
 def test_with_no_tf_the_camera_is_taken_to_be_level_and_the_tracker_says_so(ros, rig):
     ros.start("tracker_node")
     people = tracked(ros, rig.send)
-    assert people.frame_id == OPTICAL + "_level"
+    assert people.frame_id == OPTICAL_FRAME + "_level"
     assert people.xy == pytest.approx(np.array([(2.05, -0.55), (1.55, 0.42)]), abs=0.15)
     assert np.abs(wrap(people.yaw - np.pi)).max() < 0.6
     ros.wait_for_diagnostic("camera to be level", meanwhile=rig.send)
@@ -170,7 +174,9 @@ def test_a_missing_model_is_refused_with_the_way_to_get_it(ros, tmp_path):
     [("yolo_msgs/msg/DetectionArray", yolo_message), ("zed_msgs/msg/ObjectsStamped", zed_message)],
 )
 def test_the_tracker_takes_skeletons_from_a_tilted_frame(ros, typename, build):
-    mount = Transform.of_pose(Pose(0.5, 0.0, 0.2)) @ Camera(tilt=0.3).placed(Pose(0.0, 0.0, 0.0))
+    mount = Transform.of_pose(Pose(0.5, 0.0, 0.2)) @ Camera(tilt=0.3).optical_transform(
+        Pose(0.0, 0.0, 0.0)
+    )
     send_mount(ros, "head", mount)
     skeletons = mount.inverse().points(skeletons_of(PAIR))
     publisher = ros.publisher(typename, "skeletons")

@@ -1,6 +1,6 @@
 """The public clip of people at a table: its labels, and RGB-D scenes that are made from it.
 
-The labels are model-labelled, from contact sheets: every second frame round each arrival and
+The labels are model-labelled, from contact sheets: every second frame around each arrival and
 departure, every tenth elsewhere. The clip has neither depth nor calibration, so both are made up.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from support.camera import WALL, lens_of
+from support.camera import WALL_DEPTH, intrinsics_of
 
 RATE = 10.0
 # First and last frames: someone stands at the table with their back to the camera; nobody is seen.
@@ -37,39 +37,47 @@ def within(number: int, ranges: Sequence[tuple[int, int]]) -> bool:
     return any(first <= number <= last for first, last in ranges)
 
 
-def at_table(position, lens):
+def at_table(position, intrinsics):
     """Which of the (n, 3) positions, in the optical frame, are seen at the table."""
-    column = position[:, 0] / position[:, 2] * lens.focal[0] + lens.centre[0]
+    column = (
+        position[:, 0] / position[:, 2] * intrinsics.focal_length[0] + intrinsics.principal_point[0]
+    )
     return (_TABLE_COLUMNS[0] < column) & (column < _TABLE_COLUMNS[1])
 
 
-class Crowds:
-    """Cuts the visitors out of the clip, and stands several of them in its empty room."""
+class CrowdScenes:
+    """Cuts the visitors out of the clip, and puts several of them in its empty room."""
 
     def __init__(self, data: Path) -> None:
         self.room, *portraits = (f for n, f in enumerate(frames(data)) if n in (0, *PORTRAITS))
         self._visitors = [self._cut_out(portrait) for portrait in portraits]
 
-    def random_places(self, count, rng):
+    def random_placements(self, count, rng):
         """Rows for `scene`: 2.5 to 5.5 m away, at closest shoulder to shoulder in the image."""
         while True:
-            distance, slope = rng.uniform(2.5, 5.5, count), np.sort(rng.uniform(-0.54, 0.54, count))
+            distance = rng.uniform(2.5, 5.5, count)
+            slope = np.sort(rng.uniform(-0.54, 0.54, count))
             if (np.diff(slope) * np.minimum(distance[1:], distance[:-1]) > 0.45).all():
                 visitors = rng.permutation(len(self._visitors))[:count]
                 return list(zip(visitors, slope * distance, distance, strict=True))
 
-    def scene(self, places: Sequence[tuple[int, float, float]]) -> tuple[Image.Image, np.ndarray]:
-        """Colour, and depth in metres, for rows of visitor, metres to the right, and distance."""
-        colour, depth = self.room.copy(), Image.new("F", self.room.size, WALL)
-        for visitor, right, distance in sorted(places, key=lambda place: -place[2]):
+    def scene(
+        self, placements: Sequence[tuple[int, float, float]]
+    ) -> tuple[Image.Image, np.ndarray]:
+        """Color, and depth in metres, for rows of visitor, metres to the right, and distance."""
+        color = self.room.copy()
+        depth = Image.new("F", self.room.size, WALL_DEPTH)
+        for visitor, right, distance in sorted(placements, key=lambda placement: -placement[2]):
             scale = DISTANCE / distance
             cut = self._visitors[visitor]
             cut = cut.resize((round(cut.width * scale), round(cut.height * scale)))
-            left = (colour.width - cut.width) / 2 + lens_of(colour).focal[0] * right / distance
+            left = (color.width - cut.width) / 2 + intrinsics_of(color).focal_length[
+                0
+            ] * right / distance
             corner = (round(left), round(_HORIZON * (1 - scale)))
-            colour.paste(cut, corner, cut)
+            color.paste(cut, corner, cut)
             depth.paste(distance, corner, cut.getchannel("A").point(lambda a: 255 * (a > 127)))
-        return colour, np.asarray(depth)
+        return color, np.asarray(depth)
 
     def _cut_out(self, portrait: Image.Image) -> Image.Image:
         change = np.abs(np.asarray(portrait, dtype=int) - np.asarray(self.room)).max(axis=2)

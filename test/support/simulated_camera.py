@@ -7,11 +7,11 @@ import numpy as np
 from socialscene_core.common.geometry import Bools, Floats, Pose, heading, length, unit
 from socialscene_core.common.transforms import Transform
 from socialscene_core.io.sources.fixed_frame import LEVEL_FROM_OPTICAL
-from socialscene_core.perception.skeletons import JOINT_STDDEV, UP, WIDTHS, locate_bodies
+from socialscene_core.perception.skeletons import JOINT_STDDEV, PAIR_WIDTHS, UP, locate_bodies
 from socialscene_core.scene import People
 
 _HEIGHTS = np.array([1.4, 1.4, 0.9, 0.9])
-_LEFTWARD = np.repeat(WIDTHS, 2) * (0.5, -0.5, 0.5, -0.5)
+_LEFTWARD = np.repeat(PAIR_WIDTHS, 2) * (0.5, -0.5, 0.5, -0.5)
 _BODY_RADIUS = 0.2
 
 
@@ -25,10 +25,10 @@ class Camera:
     tilt: float = 0.0
     noise: float = JOINT_STDDEV
 
-    def placed(self, pose: Pose) -> Transform:
+    def optical_transform(self, pose: Pose) -> Transform:
         """From the optical frame of this camera on a robot at `pose`, to that pose's frame."""
-        nod = (0.0, float(np.sin(self.tilt / 2)), 0.0, float(np.cos(self.tilt / 2)))
-        mount = Transform((0.0, 0.0, self.height), nod)
+        pitch = (0.0, float(np.sin(self.tilt / 2)), 0.0, float(np.cos(self.tilt / 2)))
+        mount = Transform((0.0, 0.0, self.height), pitch)
         return Transform.of_pose(pose) @ mount @ LEVEL_FROM_OPTICAL
 
 
@@ -40,25 +40,26 @@ def skeletons_of(people: People) -> Floats:
 
 class SimulatedCamera:
     def __init__(self, camera: Camera | None = None, seed: int = 0) -> None:
-        self.camera, self._rng = camera or Camera(), np.random.default_rng(seed)
+        self.camera = camera or Camera()
+        self._rng = np.random.default_rng(seed)
 
     def skeletons(self, people: People, pose: Pose) -> Floats:
         """(m, 4, 3) noisy joints in the optical frame, of those of whom two or more are seen.
 
         A joint that is out of view, or behind someone else, is NaN.
         """
-        true = skeletons_of(people)
-        joints = self.camera.placed(pose).inverse().points(true)
-        across = np.abs(np.arctan2(joints[..., :2], joints[..., 2:]))
-        seen = (2 * across < self.camera.field_of_view).all(axis=2)
+        true_joints = skeletons_of(people)
+        joints = self.camera.optical_transform(pose).inverse().points(true_joints)
+        angles = np.abs(np.arctan2(joints[..., :2], joints[..., 2:]))
+        seen = (2 * angles < self.camera.field_of_view).all(axis=2)
         seen &= joints[..., 2] < self.camera.range_max
-        seen &= ~_hidden(true[..., :2] - pose[:2], people.xy - pose[:2])
+        seen &= ~_hidden(true_joints[..., :2] - pose[:2], people.xy - pose[:2])
         joints += self._rng.normal(0.0, self.camera.noise, joints.shape)
         return np.where(seen[..., None], joints, np.nan)[seen.sum(axis=1) >= 2]
 
     def detections(self, people: People, pose: Pose) -> People:
         """What a tracker reads from those skeletons, in the people's frame."""
-        joints = self.camera.placed(pose).points(self.skeletons(people, pose))
+        joints = self.camera.optical_transform(pose).points(self.skeletons(people, pose))
         return locate_bodies(joints, UP).people(people.t, people.frame_id, None)
 
 

@@ -1,10 +1,11 @@
-"""The skeletons of yolo_ros and of the ZED wrapper in, and bodies with 3D poses out."""
+"""Reads the skeletons of yolo_ros and of the ZED wrapper, and writes bodies with 3D poses."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 from socialscene_core.common.geometry import Floats
 from socialscene_core.common.transforms import Transform
@@ -16,97 +17,112 @@ from socialscene_core.perception.skeletons import UP, Bodies, locate_bodies
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
 from socialscene_core.visualization.colors import BLUE
 
-_YOLO_JOINTS = (6, 7, 12, 13)  # COCO's keypoints, which yolo_ros counts from 1
-_ZED_JOINTS = {0: (5, 2, 11, 8), 1: (5, 12, 18, 22), 2: (12, 13, 18, 19)}  # BODY_18, _34 and _38
-_ZED_SEARCHING, _ZED_TERMINATE = 2, 3
-_MISSING = (np.nan, np.nan, np.nan)
+# Keypoint numbers of the left shoulder, right shoulder, left hip and right hip.
+_YOLO_JOINTS = (6, 7, 12, 13)  # COCO's keypoints, which yolo_ros counts from 1.
+_ZED_JOINTS_BY_FORMAT = {
+    0: (5, 2, 11, 8),  # BODY_18
+    1: (5, 12, 18, 22),  # BODY_34
+    2: (12, 13, 18, 19),  # BODY_38
+}
+# Values of a ZED object's `tracking_state`, in which the camera does not see it.
+_ZED_SEARCHING = 2
+_ZED_TERMINATE = 3
+
+_MISSING_JOINT = (np.nan, np.nan, np.nan)
+_ARROW_LENGTH = 0.5  # m
 
 
 def yolo_frame(message: Any) -> str:
     """The frame of a DetectionArray's 3D points, which its header does not name; "" for none."""
-    frames = (one.bbox3d.frame_id or one.keypoints3d.frame_id for one in message.detections)
+    frames = (item.bbox3d.frame_id or item.keypoints3d.frame_id for item in message.detections)
     return next(filter(None, frames), "")
 
 
 def read_yolo(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
     """The people in a `yolo_msgs/DetectionArray`, moved by `transform` from `yolo_frame`."""
-    found = [one for one in message.detections if one.class_name.lower() == "person"]
-    check_limit(len(found), MAX_PEOPLE, "people in a frame")
-    if found and not yolo_frame(message):
+    people = [item for item in message.detections if item.class_name.lower() == "person"]
+    check_limit(len(people), MAX_PEOPLE, "people in a frame")
+    if people and not yolo_frame(message):
         raise InputError("the detections are in 2D: use yolo_ros's detections_3d (use_3d:=True)")
-    joints = []
-    for one in found:
-        points = {keypoint.id: keypoint.point for keypoint in one.keypoints3d.data}
-        joints.append([_xyz(points[i]) if i in points else _MISSING for i in _YOLO_JOINTS])
-    bodies = _bodies(joints, [_xyz(one.bbox3d.center.position) for one in found], transform)
-    return bodies.people(
+    joints = [_yolo_joints(person) for person in people]
+    centers = [_xyz(person.bbox3d.center.position) for person in people]
+    return _locate(joints, centers, transform).people(
         seconds(message.header.stamp),
         frame_id or yolo_frame(message) or message.header.frame_id,
-        [one.id for one in found],
-        confidence=[one.score for one in found],
+        [person.id for person in people],
+        confidence=[person.score for person in people],
     )
 
 
 def read_zed(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
     """The people in a `zed_msgs/ObjectsStamped`, from body tracking or from object detection."""
-    found = [
-        one
-        for one in message.objects
-        if (one.skeleton_available or one.label.lower() == "person")
-        and one.tracking_state not in (_ZED_SEARCHING, _ZED_TERMINATE)
+    people = [
+        item
+        for item in message.objects
+        if (item.skeleton_available or item.label.lower() == "person")
+        and item.tracking_state not in (_ZED_SEARCHING, _ZED_TERMINATE)
     ]
-    check_limit(len(found), MAX_PEOPLE, "people in a frame")
-    bodies = _bodies([_zed_joints(one) for one in found], [o.position for o in found], transform)
-    return bodies.people(
+    check_limit(len(people), MAX_PEOPLE, "people in a frame")
+    joints = [_zed_joints(person) for person in people]
+    centers = [person.position for person in people]
+    return _locate(joints, centers, transform).people(
         seconds(message.header.stamp),
         frame_id or message.header.frame_id,
-        [str(one.label_id) if one.tracking_available else "" for one in found],
-        confidence=[one.confidence / 100 for one in found],
+        [str(person.label_id) if person.tracking_available else "" for person in people],
+        confidence=[person.confidence / 100 for person in people],  # The ZED gives percent.
     )
 
 
 def bodies_message(
-    new: MessageFactory, header: Any, bodies: Bodies, source: str, **hints: ArrayLike
+    make_message: MessageFactory, header: Any, bodies: Bodies, source: str, **hints: ArrayLike
 ) -> Any:
-    """A People message whose poses hold in 3D (x to the front, z up the spine) in any frame."""
-    from scipy.spatial.transform import Rotation
+    """A People message with full 3D poses, in any frame: x is to the front, and z up the spine.
 
-    message = people_message(new, header, bodies.people(0.0, "", None, **hints), source)
+    `hints` are further keyword arguments of `People.of`, such as `confidence`.
+    """
+    message = people_message(make_message, header, bodies.people(0.0, "", None, **hints), source)
     for person, position, front, up, _ in zip(message.people, *bodies, strict=True):
         person.pose.position.z = float(position[2])
         if np.isfinite(front).all():
-            axes = np.column_stack([front, np.cross(up, front), up])
-            turn = person.pose.orientation
-            turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(axes).as_quat().tolist()
+            rotation = Rotation.from_matrix(np.column_stack([front, np.cross(up, front), up]))
+            quaternion = person.pose.orientation
+            quaternion.x, quaternion.y, quaternion.z, quaternion.w = rotation.as_quat().tolist()
     return message
 
 
 def draw_bodies(markers: Markers, message: Any) -> None:
-    """An arrow for each facing in a `bodies_message`."""
+    """An arrow for each known facing in a `bodies_message`."""
     for person in message.people:
         if np.isfinite(person.yaw_stddev):
-            markers.pose(person.pose, 0.5, BLUE)
+            markers.pose(person.pose, _ARROW_LENGTH, BLUE)
 
 
-def _zed_joints(body: Any) -> Sequence[Any]:
-    if not body.skeleton_available:
-        return [_MISSING] * 4
-    if body.body_format not in _ZED_JOINTS:
-        raise InputError(f"the ZED body_format {body.body_format} is not BODY_18, _34 or _38")
-    return [body.skeleton_3d.keypoints[i].kp for i in _ZED_JOINTS[body.body_format]]
+def _yolo_joints(person: Any) -> Sequence[Any]:
+    points = {keypoint.id: keypoint.point for keypoint in person.keypoints3d.data}
+    return [_xyz(points[i]) if i in points else _MISSING_JOINT for i in _YOLO_JOINTS]
+
+
+def _zed_joints(person: Any) -> Sequence[Any]:
+    if not person.skeleton_available:
+        return [_MISSING_JOINT] * 4
+    if person.body_format not in _ZED_JOINTS_BY_FORMAT:
+        raise InputError(f"the ZED body_format {person.body_format} is not BODY_18, _34 or _38")
+    return [person.skeleton_3d.keypoints[i].kp for i in _ZED_JOINTS_BY_FORMAT[person.body_format]]
 
 
 def _xyz(point: Any) -> tuple[float, float, float]:
     return point.x, point.y, point.z
 
 
-def _bodies(joints: ArrayLike, centres: ArrayLike, transform: Transform | None) -> Bodies:
-    moved = _points(joints, transform).reshape(-1, 4, 3)
-    return locate_bodies(moved, UP, _points(centres, transform))
+def _locate(joints: ArrayLike, centers: ArrayLike, transform: Transform | None) -> Bodies:
+    """Bodies from a message's joints and centers. After `transform`, z must point up."""
+    skeletons = _transformed_points(joints, transform).reshape(-1, 4, 3)
+    return locate_bodies(skeletons, UP, _transformed_points(centers, transform))
 
 
-def _points(values: ArrayLike, transform: Transform | None) -> Floats:
-    """(n, 3) points. One that was left at zero is missing, and is not at the camera."""
+def _transformed_points(values: ArrayLike, transform: Transform | None) -> Floats:
+    """(n, 3) points. A point that the publisher left at (0, 0, 0) is missing, and becomes NaN."""
     points = np.array(values, dtype=float).reshape(-1, 3)
-    points[~(points.any(axis=1) & np.isfinite(points).all(axis=1))] = np.nan
+    valid = points.any(axis=1) & np.isfinite(points).all(axis=1)
+    points[~valid] = np.nan
     return points if transform is None else transform.points(points)

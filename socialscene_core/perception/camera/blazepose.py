@@ -1,18 +1,19 @@
-"""Google's two BlazePose networks on LiteRT: one proposes people, the other fits one of them.
+"""Google's BlazePose as a `PoseEstimator`, on LiteRT.
 
-A region is (2, 2) pixels: the middle of the hips, and a point straight above the head on the
-circle that holds the whole body. Pixel centres are at whole numbers, as in `CameraInfo`.
+It has two networks. The detector proposes regions, and the landmark network fits one person.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from socialscene_core.common.geometry import Floats, length
+from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
 from socialscene_core.perception.camera.download import read_networks
+from socialscene_core.perception.camera.pose_estimator import PoseLandmarks, Region, Tile
 
 try:
     from ai_edge_litert.interpreter import Interpreter
@@ -22,114 +23,134 @@ except ImportError as error:
         f'the camera extra is missing ({error}): run `pip install ".[camera]"` in the checkout'
     ) from error
 
-_DETECTOR_SIDE, _LANDMARK_SIDE = 224, 256
-_ANCHORS_BY_STRIDE = {8: 2, 16: 2, 32: 6}  # in each cell of the detector's three grids
-_LANDMARKS = 39
-_TORSO, _NEXT_REGION = [11, 12, 23, 24], [33, 34]
-# Feet and table legs pass for people who are small in the view, so those need better odds.
-_SMALL, _LEAST_LOGIT_IF_SMALL = 0.35, 0.85
-_MARGIN = 1.25  # round a region, as in the landmark network's training
 
-_BLINKER = _LANDMARK_SIDE // 3  # leaves about 0.4 m on each side of the spine
+@dataclass(frozen=True)
+class _DetectorLayout:
+    """Fixed by Google's network."""
 
-
-class PoseLandmarks(NamedTuple):
-    """Someone in an image: their shoulders and hips, in the order of `skeletons`.
-
-    `pixels` is (4, 2). `shape` is (4, 3): the network's guess at the joints in metres, about the
-    hips, with z along the line of sight. Joints outside the image are guesses too.
-    """
-
-    pixels: Floats
-    shape: Floats
-    region: Floats
-    score: float
-
-    @property
-    def radius(self) -> float:
-        return float(radius(self.region))
+    input_side: int = 224  # pixels
+    grids: tuple[tuple[int, int], ...] = ((8, 2), (16, 2), (32, 6))  # (stride, anchors in a cell)
+    points: int = 6  # (x, y) pairs that it gives for each anchor.
+    center_point: int = 2  # Which of them is the region's center.
+    top_point: int = 3
 
 
-def radius(regions: Floats) -> Floats:
-    """Of (..., 2, 2) regions, in pixels. On an adult it spans about a metre."""
-    return length(regions[..., 1, :] - regions[..., 0, :])
+@dataclass(frozen=True)
+class _LandmarkLayout:
+    """Fixed by Google's network."""
+
+    input_side: int = 256  # pixels
+    margin: float = 1.25  # The input's side, in diameters of the region, as in its training.
+    points: int = 39
+    image_values: int = 5  # For each point: x, y, z, visibility and presence.
+    torso_points: tuple[int, ...] = (11, 12, 23, 24)  # In the order of `perception.skeletons`.
+    center_point: int = 33  # The center of the region for the next image.
+    top_point: int = 34
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    small_radius: float = 0.35  # of the tile's side. A region with a lower radius is small.
+    min_small_logit: float = 0.85  # Others need 0, but feet and table legs resemble small people.
+    mask_width: int = 85  # input pixels on each side. About 0.4 m stay, on each side of the spine.
+
+
+_DETECTOR = _DetectorLayout()
+_LANDMARKS = _LandmarkLayout()
+_PARAMS = _Parameters()
 
 
 class BlazePose:
+    """`path` is a file that `download.read_networks` accepts."""
+
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._anchors = _anchors()
         detector, landmarks = read_networks(path)
+        detector_outputs = [len(self._anchors) * _DETECTOR.points * 2, len(self._anchors)]
+        landmark_outputs = [_LANDMARKS.points * _LANDMARKS.image_values, 1, _LANDMARKS.points * 3]
         try:
-            self._detector = _Network(detector, threads, [len(self._anchors) * n for n in (12, 1)])
-            self._landmarks = _Network(landmarks, threads, [_LANDMARKS * 5, 1, _LANDMARKS * 3])
+            self._detector = _Network(detector, threads, detector_outputs)
+            self._landmarks = _Network(landmarks, threads, landmark_outputs)
         except (ValueError, RuntimeError, KeyError) as error:
             raise InputError(f"the networks in {path} are damaged or are not BlazePose") from error
 
-    def propose(self, image: Image.Image, centre: Floats, side: float) -> tuple[Floats, Floats]:
-        """(n, 2, 2) regions in a square of the image, many for each person, and their logits."""
-        view = _View(centre, np.eye(2) * side, _DETECTOR_SIDE)
-        boxes, logits = self._detector.run(view.cut(image) * (2 / 255) - 1)
-        regions = boxes.reshape(-1, 6, 2)[:, 2:4] + self._anchors[:, None]
-        small = radius(regions) < _SMALL * _DETECTOR_SIDE
-        likely = logits > np.where(small, _LEAST_LOGIT_IF_SMALL, 0.0)
-        return view.pixels(regions[likely]), logits[likely]
+    def propose(self, image: Image.Image, tile: Tile) -> tuple[Region, Floats]:
+        """The regions in a tile, many for each person, and their logits."""
+        crop = _Crop(tile.center, np.eye(2) * tile.side, _DETECTOR.input_side)
+        offsets, logits = self._detector.run(crop.extract(image) * (2 / 255) - 1)
+        offsets = offsets.reshape(-1, _DETECTOR.points, 2)
+        regions = Region(
+            center=offsets[:, _DETECTOR.center_point] + self._anchors,
+            top=offsets[:, _DETECTOR.top_point] + self._anchors,
+        )
+        small = regions.radius < _PARAMS.small_radius * _DETECTOR.input_side
+        likely = logits > np.where(small, _PARAMS.min_small_logit, 0.0)
+        regions = regions[likely]
+        return Region(crop.to_image(regions.center), crop.to_image(regions.top)), logits[likely]
 
-    def fit(self, image: Image.Image, region: Floats, blinkered: bool = False) -> PoseLandmarks:
-        """The figure in a region. Its score says whether anyone is there.
+    def fit(self, image: Image.Image, region: Region, mask_sides: bool = False) -> PoseLandmarks:
+        """The person in a region. Without `mask_sides`, it may fit a more prominent neighbor."""
+        # The crop is rotated so that the person is upright in it.
+        down_x, down_y = region.center - region.top
+        axes = np.array([[down_y, -down_x], [down_x, down_y]])
+        crop = _Crop(region.center, 2 * _LANDMARKS.margin * axes, _LANDMARKS.input_side)
+        inputs = crop.extract(image) * (1 / 255)
+        if mask_sides:
+            inputs[:, : _PARAMS.mask_width] = 0.0
+            inputs[:, -_PARAMS.mask_width :] = 0.0
 
-        The network is drawn to whoever is most striking. `blinkered` hides those at the sides.
-        """
-        x, y = region[0] - region[1]
-        axes = np.array([[y, -x], [x, y]])
-        view = _View(region[0], 2 * _MARGIN * axes, _LANDMARK_SIDE)
-        square = view.cut(image) * (1 / 255)
-        if blinkered:
-            square[:, :_BLINKER] = square[:, -_BLINKER:] = 0.0
-        landmarks, score, metres = self._landmarks.run(square)
-        pixels = view.pixels(landmarks.reshape(_LANDMARKS, -1)[:, :2])
-        shape = metres.reshape(_LANDMARKS, 3)[_TORSO].astype(float)
-        shape[:, :2] = shape[:, :2] @ axes / radius(region)
-        return PoseLandmarks(pixels[_TORSO], shape, pixels[_NEXT_REGION], float(score[0]))
+        image_points, score, metric_points = self._landmarks.run(inputs)
+        pixels = crop.to_image(image_points.reshape(_LANDMARKS.points, -1)[:, :2])
+        torso = list(_LANDMARKS.torso_points)
+        joints = metric_points.reshape(_LANDMARKS.points, 3)[torso].astype(float)
+        joints[:, :2] = joints[:, :2] @ axes / region.radius  # Undo the crop's rotation.
+        next_region = Region(pixels[_LANDMARKS.center_point], pixels[_LANDMARKS.top_point])
+        return PoseLandmarks(pixels[torso], joints, next_region, float(score[0]))
 
 
-class _View(NamedTuple):
-    """A square of an image as a network sees it. The rows of `axes` are its top and left edges."""
+class _Crop(NamedTuple):
+    """A square of an image, possibly rotated, that is resampled as a network's input."""
 
-    centre: Floats
-    axes: Floats
-    side: int
+    center: Floats  # (2,), image pixels
+    edges: Floats  # (2, 2), image pixels. The vectors along its top edge and its left edge.
+    side: int  # input pixels
 
-    def pixels(self, points: Floats) -> Floats:
-        return self.centre + (points / self.side - 0.5) @ self.axes
+    def to_image(self, points: Floats) -> Floats:
+        """(..., 2) input pixels as image pixels."""
+        return self.center + (points / self.side - 0.5) @ self.edges
 
-    def cut(self, image: Image.Image) -> NDArray[np.float32]:
-        corner = self.pixels(np.zeros(2)) + 0.5  # Pillow has pixel centres at halves.
-        matrix = np.column_stack([self.axes.T / self.side, corner]).ravel().tolist()
+    def extract(self, image: Image.Image) -> NDArray[np.float32]:
+        """The (side, side, 3) colors, from 0 to 255."""
+        corner = self.to_image(np.zeros(2)) + 0.5  # Pillow has pixel centers at halves.
+        matrix = np.column_stack([self.edges.T / self.side, corner]).ravel().tolist()
         size = (self.side, self.side)
         square = image.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
         return np.asarray(square, dtype=np.float32)
 
 
 class _Network:
-    """Outputs are picked by their sizes, since their order differs between Google's files."""
+    """A LiteRT model. Outputs are found by their sizes, as their order differs between files."""
 
     def __init__(self, content: bytes, threads: int, output_sizes: list[int]) -> None:
         self._interpreter = Interpreter(model_content=content, num_threads=threads)
         self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
-        outputs = {o["shape"].prod(): o["index"] for o in self._interpreter.get_output_details()}
-        self._outputs = [outputs[size] for size in output_sizes]
+        outputs = self._interpreter.get_output_details()
+        index_by_size = {output["shape"].prod(): output["index"] for output in outputs}
+        self._outputs = [index_by_size[size] for size in output_sizes]
 
-    def run(self, square: NDArray[Any]) -> list[NDArray[Any]]:
-        self._interpreter.set_tensor(self._input, square[None])
+    def run(self, inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """The flattened outputs for one image, in the order of `output_sizes`."""
+        self._interpreter.set_tensor(self._input, inputs[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
 
 
 def _anchors() -> Floats:
-    """The (2254, 2) points from which the detector's outputs are offsets."""
+    """The (2254, 2) input pixels from which the detector's outputs are offsets."""
     grids = []
-    for stride, count in _ANCHORS_BY_STRIDE.items():
-        steps = np.arange(stride / 2, _DETECTOR_SIDE, stride)
-        grids.append(np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2).repeat(count, axis=0))
+    for stride, count in _DETECTOR.grids:
+        steps = np.arange(stride / 2, _DETECTOR.input_side, stride)
+        cell_centers = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)
+        grids.append(cell_centers.repeat(count, axis=0))
     return np.vstack(grids)

@@ -1,4 +1,4 @@
-"""Lifts a figure's shoulders and hips into 3D with a depth image that is aligned to the colour."""
+"""Back-projects shoulders and hips into 3D, with a depth image that is aligned to the color."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,98 +9,135 @@ from numpy.typing import NDArray
 from socialscene_core.common.geometry import Floats, length
 from socialscene_core.perception.skeletons import JOINT_STDDEV, LEFT, RIGHT
 
-_FLESH = 0.08  # from the skin that the camera sees to the joint behind it
-_BODY_DEPTH = 0.35  # a reading further than this from the torso's is of something else
-_PATCH = np.dstack(np.meshgrid(*[np.linspace(-0.03, 0.03, 5)] * 2)).reshape(-1, 2)  # metres
-_LEAST_READINGS = 3
-_DEPTH_NOISE = 0.005  # metres at 1 m, growing with the square of the range, as stereo's does
-_GUESS_STDDEV = 0.08  # of a joint whose depth is the pose model's guess
-# Between these cosines of a body's turn from the line of sight, the chest hides the far joints.
-_SIDE_ON = (0.45, 0.7)
-_UNDISTORT_STEPS = 8
 
-# Where the torso is read, as weights of its corners. Tables and arms hide the part near the hips.
-_TORSO = np.array(
+@dataclass(frozen=True)
+class _Parameters:
+    surface_to_joint: float = 0.08  # m, from the surface that the camera sees to the joint.
+    max_depth_difference: float = 0.35  # m. A sample further from the torso's is of something else.
+    patch_half_width: float = 0.03  # m, of the square that is sampled around a joint.
+    patch_samples: int = 5  # along each side of that square.
+    torso_samples: int = 9  # along each side of the sampled part of the torso.
+    torso_rows: tuple[float, float] = (0.0, 0.7)  # from shoulders to hips, which tables may hide.
+    torso_columns: tuple[float, float] = (0.1, 0.9)  # from left to right.
+    min_samples: int = 3  # With fewer valid samples, a depth is unknown.
+    depth_noise: float = 0.005  # 1/m. Times the range squared, the stddev of stereo depth.
+    model_stddev: float = 0.08  # m, of a joint whose depth is the pose model's estimate.
+    # Cosines of the body's rotation from the line of sight. The chest hides the far joints below
+    # the first, and they are fully visible above the second.
+    occlusion_cosines: tuple[float, float] = (0.45, 0.7)
+    min_shoulder_width: float = 1e-6  # m. Prevents a division by zero.
+    undistort_iterations: int = 8
+
+
+_PARAMS = _Parameters()
+
+_PATCH_STEPS = np.linspace(
+    -_PARAMS.patch_half_width, _PARAMS.patch_half_width, _PARAMS.patch_samples
+)
+_PATCH_OFFSETS = np.dstack(np.meshgrid(_PATCH_STEPS, _PATCH_STEPS)).reshape(-1, 2)  # m
+
+# The sample points on the torso, as bilinear weights of the four joints.
+_TORSO_WEIGHTS = np.array(
     [
-        np.outer([1 - down, down], [1 - across, across]).ravel()
-        for down in np.linspace(0.0, 0.7, 9)
-        for across in np.linspace(0.1, 0.9, 9)
+        np.outer([1 - row, row], [1 - column, column]).ravel()
+        for row in np.linspace(*_PARAMS.torso_rows, _PARAMS.torso_samples)
+        for column in np.linspace(*_PARAMS.torso_columns, _PARAMS.torso_samples)
     ]
 )
+
+NO_DISTORTION = (0.0,) * 8
 
 
 @dataclass(frozen=True)
 class CameraIntrinsics:
-    """A pinhole camera. `distortion` is OpenCV's k1, k2, p1, p2, k3, k4, k5, k6."""
+    """A pinhole camera with OpenCV's model of distortion."""
 
-    size: tuple[int, int]
-    focal: tuple[float, float]
-    centre: tuple[float, float]
-    distortion: tuple[float, ...] = (0.0,) * 8
+    size: tuple[int, int]  # (width, height), pixels
+    focal_length: tuple[float, float]  # (fx, fy), pixels
+    principal_point: tuple[float, float]  # (cx, cy), pixels
+    distortion: tuple[float, ...] = NO_DISTORTION  # k1, k2, p1, p2, k3, k4, k5, k6
 
     def rays(self, pixels: Floats) -> Floats:
-        """The (n, 3) points at a depth of 1 behind (n, 2) pixels, in the optical frame."""
-        seen = (pixels - self.centre) / self.focal
-        x, y = seen.T
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        for _ in range(_UNDISTORT_STEPS * any(self.distortion)):
-            r = x * x + y * y
-            radial = np.polyval([k3, k2, k1, 1], r) / np.polyval([k6, k5, k4, 1], r)
-            x, y = (
-                (seen[:, 0] - 2 * p1 * x * y - p2 * (r + 2 * x * x)) / radial,
-                (seen[:, 1] - 2 * p2 * x * y - p1 * (r + 2 * y * y)) / radial,
-            )
+        """The (n, 3) points at a depth of 1 that project to (n, 2) pixels, in the optical frame."""
+        normalized = (pixels - self.principal_point) / self.focal_length
+        x, y = self._undistort(normalized) if any(self.distortion) else normalized.T
         return np.column_stack([x, y, np.ones(len(pixels))])
+
+    def _undistort(self, distorted: Floats) -> tuple[Floats, Floats]:
+        """Solve distorted = radial * (x, y) + tangential for x and y, by fixed-point iteration."""
+        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
+        x, y = distorted.T
+        for _ in range(_PARAMS.undistort_iterations):
+            r2 = x * x + y * y
+            radial = np.polyval([k3, k2, k1, 1], r2) / np.polyval([k6, k5, k4, 1], r2)
+            next_x = (distorted[:, 0] - 2 * p1 * x * y - p2 * (r2 + 2 * x * x)) / radial
+            y = (distorted[:, 1] - 2 * p2 * x * y - p1 * (r2 + 2 * y * y)) / radial
+            x = next_x
+        return x, y
 
 
 @dataclass(frozen=True)
 class DepthImage:
-    """`values[y, x]` times `unit` is metres along the optical axis. Holes are 0, NaN or inf."""
+    """`values[y, x]` times `scale` is metres along the optical axis. Holes are 0, NaN or inf."""
 
     values: NDArray[Any]
-    unit: float = 1.0
+    scale: float = 1.0
 
-    def readings(self, pixels: Floats) -> Floats:
-        """The depths at those of the (n, 2) pixels that are in the image and are not holes."""
-        inside = ((pixels >= 0) & (pixels <= np.array(self.values.shape[::-1]) - 1)).all(axis=1)
+    def sample(self, pixels: Floats) -> Floats:
+        """The depths in metres at those of the (n, 2) pixels that are in the image, less holes."""
+        height, width = self.values.shape
+        inside = ((pixels >= 0) & (pixels <= (width - 1, height - 1))).all(axis=1)
         x, y = np.rint(pixels[inside]).astype(int).T
         values = self.values[y, x]
-        return values[np.isfinite(values) & (values > 0)].astype(float) * self.unit
+        return values[np.isfinite(values) & (values > 0)].astype(float) * self.scale
 
 
 def back_project(
-    pixels: Floats, shape: Floats, depth: DepthImage, lens: CameraIntrinsics
+    pixels: Floats, relative_joints: Floats, depth: DepthImage, intrinsics: CameraIntrinsics
 ) -> tuple[Floats, float]:
-    """The (4, 3) joints of a `Figure` in the optical frame, and their standard deviation.
+    """The (4, 3) joints of a `PoseLandmarks` in the optical frame, and their standard deviation.
 
-    Depth is measured where a joint can be seen. Where it is hidden, in a hole or out of the
-    image, the pose model's `shape` stands in. With no depth on the torso, all are NaN.
+    Each pair of joints, shoulders or hips, has a mean depth and a difference between left and
+    right. The difference is measured where both joints are visible. Where one is hidden, in a hole
+    or outside the image, it comes from the pose model's `relative_joints`. With no depth on the
+    torso, the result is NaN.
     """
-    torso = depth.readings(_TORSO @ pixels)
-    if len(torso) < _LEAST_READINGS:
+    torso_samples = depth.sample(_TORSO_WEIGHTS @ pixels)
+    if len(torso_samples) < _PARAMS.min_samples:
         return np.full((4, 3), np.nan), np.nan
-    distance = float(np.sort(torso)[len(torso) // 2])
-    patch = _PATCH * lens.focal / distance
-    measured = np.array([_on_body(depth.readings(pixel + patch), distance) for pixel in pixels])
+    torso_depth = float(np.sort(torso_samples)[len(torso_samples) // 2])
+    patch = _PATCH_OFFSETS * intrinsics.focal_length / torso_depth
+    measured = np.array([_joint_depth(depth.sample(p + patch), torso_depth) for p in pixels])
+    measured_difference = measured[LEFT] - measured[RIGHT]
 
-    rays, across = lens.rays(pixels), shape[LEFT] - shape[RIGHT]
-    breadth = length(across[0]) / max(float(np.linalg.norm(across[0])), 1e-6)
-    gap = measured[LEFT] - measured[RIGHT]
-    trust = np.where(np.isnan(gap), 0.0, np.interp(breadth, _SIDE_ON, (0.0, 1.0)))
-    middle = np.nan_to_num((measured[LEFT] + measured[RIGHT]) / 2, nan=distance) + _FLESH
-    gap = trust * np.nan_to_num(gap) + (1 - trust) * _depth_along(across, rays.mean(axis=0))
-    depths = (middle[:, None] + gap[:, None] * (0.5, -0.5)).ravel()
+    rays = intrinsics.rays(pixels)
+    right_to_left = relative_joints[LEFT] - relative_joints[RIGHT]
+    model_difference = _along_optical_axis(right_to_left, rays.mean(axis=0))
 
-    noise = np.hypot(JOINT_STDDEV, _DEPTH_NOISE * distance**2)
-    stddev = trust[0] * noise + (1 - trust[0]) * _GUESS_STDDEV
+    shoulders = right_to_left[0]
+    cosine = length(shoulders) / max(float(np.linalg.norm(shoulders)), _PARAMS.min_shoulder_width)
+    visibility = np.interp(cosine, _PARAMS.occlusion_cosines, (0.0, 1.0))
+    weights = np.where(np.isnan(measured_difference), 0.0, visibility)
+    difference = weights * np.nan_to_num(measured_difference) + (1 - weights) * model_difference
+
+    surface_depth = np.nan_to_num((measured[LEFT] + measured[RIGHT]) / 2, nan=torso_depth)
+    mean_depth = surface_depth + _PARAMS.surface_to_joint
+    depths = np.empty(len(pixels))
+    depths[LEFT] = mean_depth + difference / 2
+    depths[RIGHT] = mean_depth - difference / 2
+
+    measured_stddev = np.hypot(JOINT_STDDEV, _PARAMS.depth_noise * torso_depth**2)
+    shoulder_weight = weights[0]
+    stddev = shoulder_weight * measured_stddev + (1 - shoulder_weight) * _PARAMS.model_stddev
     return rays * depths[:, None], float(stddev)
 
 
-def _depth_along(vectors: Floats, sight: Floats) -> Floats:
-    """The parts along the optical axis of vectors whose own z is along the line of `sight`."""
-    return vectors @ (sight * (-1.0, -1.0, 1.0)) / np.linalg.norm(sight)
+def _along_optical_axis(vectors: Floats, line_of_sight: Floats) -> Floats:
+    """The components along the optical axis, of (n, 3) vectors whose z is along `line_of_sight`."""
+    return vectors @ (line_of_sight * (-1.0, -1.0, 1.0)) / np.linalg.norm(line_of_sight)
 
 
-def _on_body(readings: Floats, distance: float) -> float:
-    own = readings[np.abs(readings - distance) < _BODY_DEPTH]
-    return float(np.median(own)) if len(own) >= _LEAST_READINGS else np.nan
+def _joint_depth(samples: Floats, torso_depth: float) -> float:
+    """The median of the samples that are on the person, or NaN if there are too few."""
+    inliers = samples[np.abs(samples - torso_depth) < _PARAMS.max_depth_difference]
+    return float(np.median(inliers)) if len(inliers) >= _PARAMS.min_samples else np.nan

@@ -1,4 +1,4 @@
-"""Colour and depth images to people with a facing, in the camera's optical frame."""
+"""Detects people and their facing in color and depth images, in the camera's optical frame."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,93 +10,119 @@ from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
 from socialscene_core.perception.camera.depth import CameraIntrinsics, DepthImage, back_project
 from socialscene_core.perception.camera.download import default_path
+from socialscene_core.perception.camera.multi_person import MultiPoseEstimator
+from socialscene_core.perception.camera.pose_estimator import PoseEstimator
 from socialscene_core.perception.skeletons import Bodies, locate_bodies
 from socialscene_core.settings import Settings, setting
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_SIZES = (0.2, 3.0)  # metres, hips to head: beyond these it is a picture, or the depth is wrong
-_POSITION_STDDEV = 0.06  # between the middle of a torso and where its owner stands
+
+@dataclass(frozen=True)
+class _Parameters:
+    # A person of a size outside these limits is a picture, or has a wrong depth.
+    min_size: float = 0.2  # m, from hips to head.
+    max_size: float = 3.0  # m
+    position_stddev: float = 0.06  # m, between the center of a torso and where the person stands.
+
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class CameraSettings(Settings):
     pose_model: str = setting(
         "",
-        "A pose_landmarker .task file of Google's. Empty means what `socialscene download` fetched",
+        "The pose model's file: from `socialscene download -o FILE`, or one of Google's "
+        "pose_landmarker .task files. Empty means the default file of `socialscene download`",
         read_only=True,
     )
     pose_score: float = setting(
         0.9,
-        "How sure the pose model must be. Lower finds more half-hidden people, and some furniture",
+        "The lowest score of the pose model that counts as a person. A lower value finds more "
+        "partly hidden people, and mistakes some furniture for people",
         bounds=(0.5, 1.0),
     )
     pose_threads: int = setting(
-        1, "Cores that the pose model may use", bounds=(1, 64), read_only=True
+        1, "The number of threads that run the pose model", bounds=(1, 64), read_only=True
     )
 
 
 class RGBDFrame(NamedTuple):
-    """One moment of an RGB-D camera."""
+    """A color image, the depth image that is aligned to it, and the color camera's intrinsics."""
 
     t: float
-    colour: "Image"
+    color: "Image"
     depth: DepthImage
-    lens: CameraIntrinsics
+    intrinsics: CameraIntrinsics
 
 
 class CameraDetections(NamedTuple):
-    """The people in a shot. `unplaced` counts those with no depth, or with an impossible one."""
+    """The people in one frame."""
 
     bodies: Bodies
-    position_stddev: Floats
+    position_stddev: Floats  # m
     confidence: Floats
-    unplaced: int
+    rejected_count: int  # People who were left out for a missing or impossible depth.
 
 
 class CameraDetector:
-    def __init__(self, settings: CameraSettings | None = None) -> None:
-        # These need the camera extra, and the settings must be readable without it.
-        from socialscene_core.perception.camera.blazepose import BlazePose
-        from socialscene_core.perception.camera.multi_person import MultiPoseEstimator
+    """Estimates poses in the color image, and locates them in 3D with the depth image.
 
-        self.settings = settings = settings or CameraSettings()
-        path = Path(settings.pose_model).expanduser() if settings.pose_model else default_path()
-        self._finder = MultiPoseEstimator(BlazePose(path, settings.pose_threads))
+    The default `pose_estimator` is BlazePose, as `settings` describe it.
+    """
+
+    def __init__(
+        self, settings: CameraSettings | None = None, pose_estimator: PoseEstimator | None = None
+    ) -> None:
+        self.settings = settings or CameraSettings()
+        self._estimator = MultiPoseEstimator(pose_estimator or _load_blazepose(self.settings))
 
     def reset(self) -> None:
-        self._finder.reset()
+        self._estimator.reset()
 
-    def update(self, shot: RGBDFrame) -> CameraDetections:
-        _check_sizes(shot)
-        figures = self._finder.update(shot.t, shot.colour, self.settings.pose_score)
-        lifted = [
-            back_project(figure.pixels, figure.shape, shot.depth, shot.lens) for figure in figures
-        ]
-        joints = np.array([joints for joints, _ in lifted]).reshape(-1, 4, 3)
-        stddev = np.array([stddev for _, stddev in lifted])
-        pixels = np.array([figure.radius for figure in figures])
-        size = pixels * joints[..., 2].mean(axis=1) / shot.lens.focal[1]
-        placed = (_SIZES[0] < size) & (size < _SIZES[1])
+    def update(self, frame: RGBDFrame) -> CameraDetections:
+        _check_sizes(frame)
+        poses = self._estimator.update(frame.t, frame.color, self.settings.pose_score)
+        joints = np.empty((len(poses), 4, 3))
+        joint_stddev = np.empty(len(poses))
+        for row, pose in enumerate(poses):
+            joints[row], joint_stddev[row] = back_project(
+                pose.pixels, pose.relative_joints, frame.depth, frame.intrinsics
+            )
+
+        _, fy = frame.intrinsics.focal_length
+        radii = np.array([pose.region.radius for pose in poses])
+        sizes = radii * joints[..., 2].mean(axis=1) / fy
+        valid = (_PARAMS.min_size < sizes) & (sizes < _PARAMS.max_size)
         return CameraDetections(
-            locate_bodies(joints[placed], joint_stddev=stddev[placed]),
-            np.hypot(_POSITION_STDDEV, stddev[placed]),
-            np.array([figure.score for figure in figures])[placed],
-            int((~placed).sum()),
+            bodies=locate_bodies(joints[valid], joint_stddev=joint_stddev[valid]),
+            position_stddev=np.hypot(_PARAMS.position_stddev, joint_stddev[valid]),
+            confidence=np.array([pose.score for pose in poses])[valid],
+            rejected_count=int((~valid).sum()),
         )
 
 
-def _check_sizes(shot: RGBDFrame) -> None:
-    colour = "{}x{}".format(*shot.colour.size)
-    depth, lens = "{1}x{0}".format(*shot.depth.values.shape), "{}x{}".format(*shot.lens.size)
-    if depth != colour:
+def _load_blazepose(settings: CameraSettings) -> PoseEstimator:
+    # This import needs the camera extra, and `CameraSettings` must be importable without it.
+    from socialscene_core.perception.camera.blazepose import BlazePose
+
+    path = Path(settings.pose_model).expanduser() if settings.pose_model else default_path()
+    return BlazePose(path, settings.pose_threads)
+
+
+def _check_sizes(frame: RGBDFrame) -> None:
+    color_size = "{}x{}".format(*frame.color.size)
+    depth_size = "{1}x{0}".format(*frame.depth.values.shape)
+    info_size = "{}x{}".format(*frame.intrinsics.size)
+    if depth_size != color_size:
         raise InputError(
-            f"the depth image's size is {depth} and the colour image's is {colour}: "
+            f"the depth image's size is {depth_size} and the colour image's is {color_size}: "
             "use the depth that is aligned to the colour"
         )
-    if lens != colour:
+    if info_size != color_size:
         raise InputError(
-            f"camera_info is for a size of {lens} and the image's is {colour}: "
+            f"camera_info is for a size of {info_size} and the image's is {color_size}: "
             "use the colour camera's camera_info"
         )

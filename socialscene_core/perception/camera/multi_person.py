@@ -1,122 +1,150 @@
-"""Everyone in a stream of images, from a pose model that fits one person at a time."""
+"""Finds everyone in a stream of images, with a pose model that fits one person at a time."""
 
 import math
 from collections import deque
-from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL.Image import Image
 
-from socialscene_core.common.geometry import Bools, Floats, length
+from socialscene_core.common.geometry import Bools, Floats, length, segment_distance
+from socialscene_core.common.named_arrays import concatenate
 from socialscene_core.common.timeline import Timeline
-from socialscene_core.perception.camera.blazepose import BlazePose, PoseLandmarks, radius
+from socialscene_core.perception.camera.pose_estimator import (
+    PoseEstimator,
+    PoseLandmarks,
+    Region,
+    Tile,
+)
 
-_SEARCH_PERIOD = 1.0  # seconds in which every tile is searched
-_TILE_SIDES = np.array([1.0, 0.6])  # of the image's shorter side
-_LEAST_TILE = 0.1  # of its longer side, so that a strip of an image has few tiles
-_TILE_STEPS = (0.5, 0.7)  # across and down, at most, in sides
-_SAME_PLACE, _NEIGHBOURS = 0.25, 1.5  # in a region's radii
-_PART = 0.6  # of a body's size
-_LEAST_RADIUS = 16.0  # pixels
-_MOST_PEOPLE = 20  # Each costs a run of the network, so this bounds the time for a frame.
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    search_period: float = 1.0  # s, in which every tile is searched once.
+    tile_sides: tuple[float, ...] = (1.0, 0.6)  # of the image's shorter side.
+    min_tile_side: float = 0.1  # of its longer side, so that a very narrow image has few tiles.
+    max_tile_steps: tuple[float, float] = (0.5, 0.7)  # tile sides, horizontally and vertically.
+    same_person_distance: float = 0.25  # region radii. Anything nearer is the same person.
+    neighbor_distance: float = 1.5  # region radii. Another person who is nearer is masked out.
+    max_part_size: float = 0.6  # of a person's radius. A smaller pose on their body is false.
+    min_radius: float = 16.0  # pixels. A smaller region cannot be fitted again.
+    max_people: int = 20  # Each costs a run of the network, so this bounds the time for a frame.
+
+
+_PARAMS = _Parameters()
 
 
 class MultiPoseEstimator:
-    """Fits people where they were last, and searches for more: near ones in the whole image
-    each time, far ones in a few of its tiles.
+    """Fits each person where they were in the last image, and then searches for new people.
+
+    Near people are searched for in the whole of each image, and far people in a few of its tiles.
     """
 
-    def __init__(self, model: BlazePose) -> None:
-        self._model, self._timeline = model, Timeline()
+    def __init__(self, estimator: PoseEstimator) -> None:
+        self._estimator = estimator
+        self._timeline = Timeline()
         self.reset()
 
     def reset(self) -> None:
         self._timeline.reset()
-        self._regions: list[Floats] = []
-        self._tiles: deque[tuple[Floats, float]] = deque()
+        self._last_regions: list[Region] = []
+        self._tiles: deque[Tile] = deque()
 
-    def update(self, t: float, image: Image, least_score: float) -> list[PoseLandmarks]:
-        elapsed = self._timeline.advance(t, f"{image.size}")
-        if elapsed is None:
-            self._regions, self._tiles = [], deque(_tiles(np.array(image.size)))
-        figures: list[PoseLandmarks] = []
+    def update(self, t: float, image: "Image", min_score: float) -> list[PoseLandmarks]:
+        """The people in an image who score at least `min_score`."""
+        dt = self._timeline.advance(t, f"{image.size}")  # A new size restarts the stream too.
+        if dt is None:
+            self._last_regions = []
+            self._tiles = deque(_make_tiles(np.array(image.size)))
 
-        def fit(region: Floats) -> PoseLandmarks:
-            others = [*self._regions, *(figure.region for figure in figures)]
-            return self._model.fit(image, region, blinkered=_has_neighbour(region, others))
+        poses: list[PoseLandmarks] = []
+        for region in self._last_regions:
+            pose = self._fit_new_person(image, region, poses, min_score)
+            if pose is not None:
+                poses.append(pose)
 
-        def admit(region: Floats) -> None:
-            figure = fit(region)
-            if figure.score >= least_score and _is_new(figure, figures):
-                figures.append(figure)
+        someone_lost = len(poses) < len(self._last_regions)
+        tile_fraction = dt / _PARAMS.search_period if dt and not someone_lost else 1.0
+        self._add_new_people(image, self._propose(image, tile_fraction), poses, min_score)
+        self._last_regions = [pose.region for pose in poses]
+        return poses
 
-        for region in self._regions:
-            admit(region)
-        lost = len(figures) < len(self._regions)
-        regions = self._proposals(image, elapsed / _SEARCH_PERIOD if elapsed and not lost else 1.0)
-        for region in islice(_distinct(regions, figures), _MOST_PEOPLE - len(figures)):
-            # A proposal is rough, and furniture may pass one fit but seldom two.
-            first = fit(region)
-            if first.score >= least_score and _is_new(first, figures):
-                admit(first.region)
-        self._regions = [figure.region for figure in figures]
-        return figures
-
-    def _proposals(self, image: Image, share: float) -> Floats:
-        """Regions, the best first, from the whole image and the next `share` of its tiles."""
-        tiles = list(islice(self._tiles, math.ceil(share * len(self._tiles))))
+    def _propose(self, image: "Image", tile_fraction: float) -> Region:
+        """Regions, the best first, from the whole image and the next fraction of its tiles."""
+        tiles = list(self._tiles)[: math.ceil(tile_fraction * len(self._tiles))]
         self._tiles.rotate(-len(tiles))
-        squares = [(np.array(image.size) / 2, float(max(image.size))), *tiles]
-        proposed = [self._model.propose(image, *square) for square in squares]
-        regions, logits = map(np.concatenate, zip(*proposed, strict=True))
-        return regions[np.argsort(-logits)]
+        whole_image = Tile(np.array(image.size) / 2, float(max(image.size)))
+        proposals = [self._estimator.propose(image, tile) for tile in (whole_image, *tiles)]
+        regions, logits = zip(*proposals, strict=True)
+        return concatenate(*regions)[np.argsort(-np.concatenate(logits))]
+
+    def _add_new_people(
+        self, image: "Image", proposals: Region, poses: list[PoseLandmarks], min_score: float
+    ) -> None:
+        """Append to `poses` the new people among `proposals`, with non-maximum suppression."""
+        for _ in range(_PARAMS.max_people - len(poses)):
+            for known in poses:
+                proposals = proposals[~_on_body(proposals.center, known.region)]
+            if not len(proposals):
+                return
+            best = proposals[0]
+            others = proposals[1:]
+            distances = length(others.center - best.center)
+            proposals = others[distances > _PARAMS.same_person_distance * best.radius]
+
+            # A proposal is rough, and furniture may pass one fit but seldom two.
+            pose = self._fit_new_person(image, best, poses, min_score)
+            if pose is not None:
+                pose = self._fit_new_person(image, pose.region, poses, min_score)
+            if pose is not None:
+                poses.append(pose)
+
+    def _fit_new_person(
+        self, image: "Image", region: Region, poses: list[PoseLandmarks], min_score: float
+    ) -> PoseLandmarks | None:
+        """The person in a region, or None if there is nobody, or if they are among `poses`."""
+        other_regions = [*self._last_regions, *(pose.region for pose in poses)]
+        pose = self._estimator.fit(image, region, mask_sides=_has_neighbor(region, other_regions))
+        valid = pose.score >= min_score and pose.region.radius >= _PARAMS.min_radius
+        if valid and not any(_is_duplicate(pose, other) for other in poses):
+            return pose
+        return None
 
 
-def _distinct(regions: Floats, figures: list[PoseLandmarks]) -> Iterator[Floats]:
-    """The first region at each place where none of `figures`, which may grow, is."""
-    while True:
-        for figure in figures:
-            regions = regions[~_on_body(regions[:, 0], figure)]
-        if not len(regions):
-            return
-        best, rest = regions[0], regions[1:]
-        yield best
-        regions = rest[length(rest[:, 0] - best[0]) > _SAME_PLACE * radius(best)]
+def _is_duplicate(pose: PoseLandmarks, other: PoseLandmarks) -> bool:
+    """Whether `pose` has the other's torso, or is a small false person in their feet or hair."""
+    torso_center = pose.pixels.mean(axis=0)
+    distance = length(other.pixels.mean(axis=0) - torso_center)
+    if distance < _PARAMS.same_person_distance * pose.region.radius:
+        return True
+    small = pose.region.radius < _PARAMS.max_part_size * other.region.radius
+    return bool(small and _on_body(torso_center, other.region))
 
 
-def _is_new(figure: PoseLandmarks, figures: list[PoseLandmarks]) -> bool:
-    """Whether it is large enough to fit again, and is none of `figures`."""
-    return figure.radius >= _LEAST_RADIUS and not any(_repeats(figure, one) for one in figures)
+def _on_body(pixels: Floats, region: Region) -> Bools:
+    """Which of the (..., 2) pixels are near the line from a person's head to their feet."""
+    bottom = 2 * region.center - region.top
+    distances = segment_distance(pixels, bottom, region.top)
+    return distances < _PARAMS.same_person_distance * region.radius
 
 
-def _repeats(figure: PoseLandmarks, other: PoseLandmarks) -> bool:
-    """Whether it has the other's torso, or is a small figure in their feet or their hair."""
-    middle = figure.pixels.mean(axis=0)
-    same_torso = length(other.pixels.mean(axis=0) - middle) < _SAME_PLACE * figure.radius
-    return bool(same_torso or (figure.radius < _PART * other.radius and _on_body(middle, other)))
+def _has_neighbor(region: Region, others: list[Region]) -> bool:
+    distances = (length(other.center - region.center) / region.radius for other in others)
+    return any(_PARAMS.same_person_distance < d < _PARAMS.neighbor_distance for d in distances)
 
 
-def _on_body(pixels: Floats, figure: PoseLandmarks) -> Bools:
-    """Which of the (..., 2) pixels are near the line from the figure's head to its feet."""
-    hips, top = figure.region
-    along = np.clip((pixels - hips) @ (top - hips) / figure.radius**2, -1.0, 1.0)
-    return length(hips + along[..., None] * (top - hips) - pixels) < _SAME_PLACE * figure.radius
-
-
-def _has_neighbour(region: Floats, others: list[Floats]) -> bool:
-    gaps = (length(other[0] - region[0]) / radius(region) for other in others)
-    return any(_SAME_PLACE < gap < _NEIGHBOURS for gap in gaps)
-
-
-def _tiles(size: Floats) -> list[tuple[Floats, float]]:
-    """Centres and sides of overlapping squares. The detector favours whoever fills its view."""
+def _make_tiles(image_size: Floats) -> list[Tile]:
+    """Overlapping tiles of each size. A detector finds mainly the people who fill its input."""
     tiles = []
-    for side in np.maximum(size.min() * _TILE_SIDES, size.max() * _LEAST_TILE):
-        spare = np.maximum(size - side, 0)
-        xs, ys = (
-            np.linspace(-s / 2, s / 2, math.ceil(s / side / step) + 1)
-            for s, step in zip(spare, _TILE_STEPS, strict=True)
+    for relative_side in _PARAMS.tile_sides:
+        side = max(image_size.min() * relative_side, image_size.max() * _PARAMS.min_tile_side)
+        spans = np.maximum(image_size - side, 0)  # Between the first tile's center and the last's.
+        x_offsets, y_offsets = (
+            np.linspace(-span / 2, span / 2, math.ceil(span / side / step) + 1)
+            for span, step in zip(spans, _PARAMS.max_tile_steps, strict=True)
         )
-        tiles += [(size / 2 + (x, y), side) for x in xs for y in ys]
+        tiles += [Tile(image_size / 2 + (x, y), side) for x in x_offsets for y in y_offsets]
     return tiles
