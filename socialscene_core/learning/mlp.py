@@ -1,28 +1,91 @@
-"""Trains a network from given weights, which scikit-learn has no public way to do."""
+"""Trains an `MLP` as a classifier, from random weights or from those of a trained network.
 
-from itertools import pairwise
+A network with one output gives the logit of the second of two classes. A network with more outputs
+gives a logit for each class. scikit-learn has no public way to start from given weights.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from socialscene_core.common.mlp import MLP, Weights
-from socialscene_core.groups.learned.detector import logistic
 
-_MOMENTUM, _SMOOTHING = 0.9, 0.99  # Adam's two decay rates.
-_SAMPLE = 50_000  # Rows from which the features' means and scales are taken.
-_LEAST_SCALE = 0.15  # A feature that hardly varies in the new data must not be magnified.
+Layer = tuple[Weights, Weights]  # (inputs, outputs) weights, and (outputs,) biases.
 
 
-def random_mlp(features: Weights, hidden: tuple[int, ...], rng: np.random.Generator) -> MLP:
-    """Random weights, of a size that suits `features`."""
-    sizes = (features.shape[1], *hidden, 1)
-    weights = [rng.normal(0, a**-0.5, (a, b)).astype(np.float32) for a, b in pairwise(sizes)]
-    biases = [np.zeros(size, np.float32) for size in sizes[1:]]
-    mean, scale = _standard(features)
-    weights[0] /= scale[:, None]
-    biases[0] -= mean @ weights[0]
-    return MLP(tuple(zip(weights, biases, strict=True)))
+@dataclass(frozen=True)
+class _Parameters:
+    beta1: float = 0.9  # Adam's decay of the mean gradient, per step.
+    beta2: float = 0.99  # Adam's decay of the mean squared gradient, per step.
+    epsilon: float = 1e-5  # Adam adds this to the root mean square gradient before dividing.
+    fit_rate: float = 2e-3  # The initial learning rate of `fit_mlp`.
+    max_sample_rows: int = 50_000  # Rows from which the features' means and scales are computed.
+    min_scale: float = 0.15  # A feature that hardly varies in new data must not be magnified.
+
+
+_PARAMS = _Parameters()
+
+
+def fit_mlp(
+    features: NDArray[Any],
+    labels: NDArray[Any],
+    hidden: tuple[int, ...],
+    seed: int,
+    *,
+    epochs: int = 30,
+    batch: int = 512,
+    penalty: float = 1e-4,
+) -> MLP:
+    """A new classifier of (n, inputs) features into the classes of (n,) labels, in sorted order.
+
+    `hidden` gives the sizes of the hidden layers. `penalty` is the L2 penalty on the weights,
+    relative to the summed log loss of one batch.
+    """
+    classes, class_indices = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"a classifier needs examples of two classes or more, not {len(classes)}")
+    outputs = 1 if len(classes) == 2 else len(classes)
+    targets = class_indices if outputs == 1 else np.eye(outputs, dtype=bool)[class_indices]
+
+    # A new network is to use small features too, so `min_scale` must not apply to them.
+    mean = features.mean(axis=0, dtype=float)
+    scale = features.std(axis=0, dtype=float)
+    scale[np.ptp(features, axis=0) == 0] = 1.0
+    standardized = ((features - mean) / scale).astype(np.float32)
+
+    rng = np.random.default_rng(seed)
+    batch = min(batch, len(features))
+    network = train_mlp(
+        random_mlp(standardized, hidden, rng, outputs=outputs),
+        standardized,
+        targets,
+        rng,
+        steps=epochs * math.ceil(len(features) / batch),
+        rate=_PARAMS.fit_rate,
+        batch=batch,
+        l2_penalty=penalty / batch,
+    )
+    return _for_raw_features(network.layers, mean, scale)
+
+
+def random_mlp(
+    features: Weights, hidden: tuple[int, ...], rng: np.random.Generator, *, outputs: int = 1
+) -> MLP:
+    """An untrained network for (n, inputs) features.
+
+    On standardized features, a layer's weights have a variance of 1 / (its number of inputs).
+    """
+    layers = []
+    for fan_in, fan_out in pairwise((features.shape[1], *hidden, outputs)):
+        weights = rng.normal(0, fan_in**-0.5, (fan_in, fan_out)).astype(np.float32)
+        layers.append((weights, np.zeros(fan_out, np.float32)))
+    return _for_raw_features(layers, *_mean_and_scale(features))
 
 
 def train_mlp(
@@ -34,44 +97,98 @@ def train_mlp(
     steps: int,
     rate: float,
     batch: int = 256,
+    l2_penalty: float = 0.0,
 ) -> MLP:
-    """Adam on the log loss of one logit, with a step that falls to zero.
+    """A copy of `network`, trained by Adam on the loss of `loss_gradients`.
 
-    Features beyond those that `network` takes start with no weight. `targets` are chances.
+    `targets` are probabilities: (n,) for one output, and otherwise (n, outputs). Each step draws
+    `batch` random rows, and the learning rate falls linearly from `rate` to zero. `features` may
+    have more columns than `network` has inputs; the extra ones start with zero weights.
     """
-    mean, scale = _standard(features)
-    values = [array.copy() for layer in network.layers for array in layer]
-    first = np.pad(values[0], ((0, len(mean) - len(values[0])), (0, 0)))
-    values[:2] = first * scale[:, None], values[1] + mean @ first
-    moments = [np.zeros((2, *value.shape), np.float32) for value in values]
+    mean, scale = _mean_and_scale(features)
+    layers = _for_standardized_features(network.layers, mean, scale)
+    optimizer = _Adam(list(chain.from_iterable(layers)))
     for step in range(steps):
         rows = rng.integers(len(features), size=batch)
-        gradients = _gradients(values, (features[rows] - mean) / scale, targets[rows])
-        size = rate * (1 - step / steps)
-        for value, gradient, (drift, spread) in zip(values, gradients, moments, strict=True):
-            drift += (1 - _MOMENTUM) * (gradient - drift)
-            spread += (1 - _SMOOTHING) * (gradient**2 - spread)
-            value -= size * drift / (np.sqrt(spread) + 1e-5)
-    values[0] /= scale[:, None]
-    values[1] -= mean @ values[0]
-    return MLP(tuple(zip(values[::2], values[1::2], strict=True)))
+        standardized = (features[rows] - mean) / scale
+        gradients = loss_gradients(layers, standardized, targets[rows], l2_penalty)
+        optimizer.step(list(chain.from_iterable(gradients)), rate * (1 - step / steps))
+    return _for_raw_features(layers, mean, scale)
 
 
-def _standard(features: Weights) -> tuple[Weights, Weights]:
-    sample = features[:: 1 + len(features) // _SAMPLE]
-    return sample.mean(axis=0), np.maximum(sample.std(axis=0), _LEAST_SCALE)
+def loss_gradients(
+    layers: Sequence[Layer], features: Weights, targets: NDArray[Any], l2_penalty: float = 0.0
+) -> list[Layer]:
+    """For each layer, the gradients of  mean log loss + l2_penalty / 2 * Σ weight².
 
+    This is back-propagation. With x the input of a layer, and δ the gradient at its output:
 
-def _gradients(values: list[Weights], features: Weights, targets: Weights) -> list[Weights]:
-    """Of the mean log loss, for weights and biases in turn, by back-propagation."""
+        δ = (probabilities - targets) / n            in the last layer
+        ∂W = xᵀ δ + l2_penalty * W,   ∂b = Σ δ
+        δ of the layer before = δ Wᵀ where x > 0, and 0 elsewhere
+    """
     inputs = [features]
-    for weights, biases in zip(values[:-2:2], values[1:-2:2], strict=True):
+    for weights, biases in layers[:-1]:
         inputs.append(np.maximum(inputs[-1] @ weights + biases, 0))
-    errors = logistic(inputs[-1] @ values[-2] + values[-1]) - targets[:, None]
-    errors = (errors / len(targets)).astype(np.float32)
-    gradients: list[NDArray[Any]] = []
-    for weights, seen in zip(values[-2::-2], inputs[::-1], strict=True):
-        gradients += [errors.sum(axis=0), seen.T @ errors]
-        if seen is not features:
-            errors = (errors @ weights.T) * (seen > 0)
+    weights, biases = layers[-1]
+    logits = inputs[-1] @ weights + biases
+    errors = _probabilities(logits) - targets.reshape(logits.shape)
+    delta = (errors / len(targets)).astype(np.float32)
+
+    gradients = []
+    for depth in reversed(range(len(layers))):
+        weights, _ = layers[depth]
+        weight_gradient = inputs[depth].T @ delta + l2_penalty * weights
+        gradients.append((weight_gradient, delta.sum(axis=0)))
+        if depth > 0:
+            delta = (delta @ weights.T) * (inputs[depth] > 0)
     return gradients[::-1]
+
+
+def _probabilities(logits: Weights) -> NDArray[Any]:
+    if logits.shape[1] > 1:
+        return softmax(logits, axis=1)
+    # The logistic function. `expit` rounds differently, which would change what a seed trains.
+    return 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)
+
+
+class _Adam:
+    """The Adam optimizer, without bias correction. It changes `parameters` in place."""
+
+    def __init__(self, parameters: list[Weights]) -> None:
+        self._parameters = parameters
+        self._means = [np.zeros(array.shape, np.float32) for array in parameters]
+        self._mean_squares = [np.zeros(array.shape, np.float32) for array in parameters]
+
+    def step(self, gradients: list[Weights], learning_rate: float) -> None:
+        for parameter, gradient, mean, mean_square in zip(
+            self._parameters, gradients, self._means, self._mean_squares, strict=True
+        ):
+            mean += (1 - _PARAMS.beta1) * (gradient - mean)
+            mean_square += (1 - _PARAMS.beta2) * (gradient**2 - mean_square)
+            parameter -= learning_rate * mean / (np.sqrt(mean_square) + _PARAMS.epsilon)
+
+
+def _mean_and_scale(features: Weights) -> tuple[Weights, Weights]:
+    """For each column, what standardizes it as (feature - mean) / scale."""
+    sample = features[:: 1 + len(features) // _PARAMS.max_sample_rows]
+    return sample.mean(axis=0), np.maximum(sample.std(axis=0), _PARAMS.min_scale)
+
+
+def _for_standardized_features(
+    layers: Sequence[Layer], mean: Weights, scale: Weights
+) -> list[Layer]:
+    """A copy of `layers` that gives the same outputs for standardized features."""
+    first_weights, first_biases = layers[0]
+    extra_inputs = len(mean) - len(first_weights)
+    first_weights = np.pad(first_weights, ((0, extra_inputs), (0, 0)))
+    first_layer = (first_weights * scale[:, None], first_biases + mean @ first_weights)
+    return [first_layer, *((weights.copy(), biases.copy()) for weights, biases in layers[1:])]
+
+
+def _for_raw_features(layers: Sequence[Layer], mean: NDArray[Any], scale: NDArray[Any]) -> MLP:
+    """The network that standardizes its features and then applies `layers`."""
+    weights, biases = layers[0]
+    raw_weights = (weights / scale[:, None]).astype(weights.dtype)
+    raw_biases = (biases - mean @ raw_weights).astype(biases.dtype)
+    return MLP(((raw_weights, raw_biases), *layers[1:]))
