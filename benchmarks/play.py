@@ -27,9 +27,11 @@ from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 from socialscene_core.simulation.tag import TagGame
 
 SEED = 70_000
-PAIRWISE, FILTER = PlaySettings(method="pairwise"), PlaySettings()
-KNOWN = PlaySettings(game_on=True)
+PAIRWISE = PlaySettings(method="pairwise")
+FILTER = PlaySettings()
+FILTER_GAME_ON = PlaySettings(game_on=True)
 CONFUSION = ("Tagger as tagger", "Runner as tagger", "Tagger as runner", "Runner as runner")
+# The numbers of taggers and of runners in each game.
 LIFELIKE = ((1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (2, 3), (2, 4), (1, 7))
 JITTER = TrackerNoise(position_noise=0.05, noise_drift=0.0)
 DROPOUTS = replace(JITTER, dropouts=0.03, id_changes=0.5)
@@ -37,8 +39,8 @@ DROPOUTS = replace(JITTER, dropouts=0.03, id_changes=0.5)
 Recording = list[LabelledRoles]
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}"
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f}"
 
 
 def joined(recordings: Iterable[Recording]) -> Recording:
@@ -47,14 +49,18 @@ def joined(recordings: Iterable[Recording]) -> Recording:
 
 def tag_set(rate: float = 10.0, noise: TrackerNoise | None = None) -> list[Recording]:
     games = enumerate(LINE_UPS, SEED)
-    return [record(PaperTag(seed, *sides), seed, rate=rate, noise=noise) for seed, sides in games]
+    return [
+        record(PaperTag(seed, *team_sizes), seed, rate=rate, noise=noise)
+        for seed, team_sizes in games
+    ]
 
 
-def lifelike_set(line_ups: Sequence[tuple[int, int]], room: Room, **style: str) -> Recording:
-    return joined(
-        record(TagGame(seed, room, TagStyle(t + r, t, **style)), seed, 60, noise=DROPOUTS)
-        for seed, (t, r) in enumerate(line_ups, SEED)
-    )
+def lifelike_set(team_sizes: Sequence[tuple[int, int]], room: Room, **style: str) -> Recording:
+    recording = []
+    for seed, (taggers, runners) in enumerate(team_sizes, SEED):
+        game = TagGame(seed, room, TagStyle(taggers + runners, taggers, **style))
+        recording += record(game, seed, duration=60, noise=DROPOUTS)
+    return recording
 
 
 def no_game(frames: Iterable[Frame]) -> Recording:
@@ -62,21 +68,23 @@ def no_game(frames: Iterable[Frame]) -> Recording:
 
 
 def confusion(score: RoleScore) -> list[str]:
-    shares = score.counts[::-1, ::-1].ravel() / score.counts.sum()
-    return [*map(percent, shares), percent(score.accuracy)]
+    fractions = score.counts[::-1, ::-1].ravel() / score.counts.sum()
+    return [*map(percent, fractions), percent(score.accuracy)]
 
 
 def paper_tables() -> None:
     games = tag_set()
     scores = [score_finder(game, PAIRWISE) for game in games]
-    whole, columns = sum(scores, RoleScore()), (*CONFUSION, "Accuracy")
+    whole = sum(scores, RoleScore())
+    columns = (*CONFUSION, "Accuracy")
     counts = whole.counts[::-1, ::-1].ravel().tolist()
     rates = map(percent, (whole.accuracy, whole.precision, whole.recall))
     print_table("Table 1", (*columns, "Precision", "Recall"), [(*counts, *rates)])
+    by_size = sorted(zip(LINE_UPS, scores, strict=True), key=lambda game: sum(game[0]))
     for title, key in (("Players", sum), ("Taggers, runners", tuple)):
         parts: dict[object, RoleScore] = defaultdict(RoleScore)
-        for sides, score in sorted(zip(LINE_UPS, scores, strict=True), key=lambda s: sum(s[0])):
-            parts[key(sides)] += score
+        for team_sizes, score in by_size:
+            parts[key(team_sizes)] += score
         rows = [(name, *confusion(score)) for name, score in parts.items()]
         print_table(f"Tables 2 and 3: {title.lower()} (%)", (title, *columns), rows)
     varied = {t: replace(PAIRWISE, interaction_threshold=t) for t in (0.7, 0.8, 0.9)}
@@ -98,10 +106,10 @@ def games(data: Path) -> Iterator[tuple[str, Recording]]:
 def accuracy(data: Path) -> None:
     rows = []
     for name, truth in games(data):
-        scores = [score_finder(truth, settings) for settings in (PAIRWISE, FILTER, KNOWN)]
+        scores = [score_finder(truth, settings) for settings in (PAIRWISE, FILTER, FILTER_GAME_ON)]
         delays = [f"{score.swap_delay:.1f}" if score.delays else "" for score in scores[:2]]
-        nobody = score_roles(truth, (0 * role for _, role in truth))
-        rows.append((name, *(percent(score.accuracy) for score in (nobody, *scores)), *delays))
+        no_taggers = score_roles(truth, (0 * role for _, role in truth))
+        rows.append((name, *(percent(score.accuracy) for score in (no_taggers, *scores)), *delays))
     methods = ("Never a tagger", "pairwise", "filter", "filter, game on")
     print_table("Accuracy (%)", ("Games", *methods, "Swap, pairwise (s)", "Swap, filter (s)"), rows)
 
@@ -124,15 +132,17 @@ def false_taggers(data: Path) -> None:
     print_table("False taggers (%)", ("No game", "pairwise", "filter"), rows)
 
 
-def tag_rates(truth: Recording, judged: Sequence[Roles]) -> tuple[float, float]:
+def tag_rates(truth: Recording, results: Sequence[Roles]) -> tuple[float, float]:
     """Precision and recall of tags: the right player must be tagged, within a second."""
-    true, found, last = [], [], {}
-    for ((sequence, _, people), role), roles in zip(truth, judged, strict=True):
+    true = []
+    found = []
+    previous_roles = {}
+    for ((sequence, _, people), role), roles in zip(truth, results, strict=True):
         found += [(sequence, tag.tagged_id, tag.t) for tag in roles.tags]
         for name, now in zip(people.ids, role, strict=True):
-            if last.get((sequence, name)) == Role.RUNNER and now > Role.RUNNER:
+            if previous_roles.get((sequence, name)) == Role.RUNNER and now > Role.RUNNER:
                 true.append((sequence, name, people.t))
-            last[sequence, name] = now
+            previous_roles[sequence, name] = now
     same = np.array([[a[:2] == b[:2] and abs(a[2] - b[2]) <= 1 for a in true] for b in found])
     return same.any(axis=1).mean(), same.any(axis=0).mean()
 
@@ -141,18 +151,20 @@ def variants(_: Path) -> None:
     rows = []
     for rule in RULES:
         truth = lifelike_set(LIFELIKE[2:7] * 2, Room(10.0, 10.0), rule=rule)
-        results = run_stage(RoleFinder(replace(FILTER, rule=rule)), (frame for frame, _ in truth))
-        judged = [roles for _, roles in results]
-        found = [roles.role for roles in judged]
-        right = np.concatenate(found) == np.concatenate([role for _, role in truth])
-        shares = score_roles(truth, found).accuracy, right.mean(), *tag_rates(truth, judged)
-        rows.append((rule, *map(percent, shares)))
+        outputs = run_stage(RoleFinder(replace(FILTER, rule=rule)), (frame for frame, _ in truth))
+        results = [roles for _, roles in outputs]
+        found = [roles.role for roles in results]
+        is_correct = np.concatenate(found) == np.concatenate([role for _, role in truth])
+        precision, recall = tag_rates(truth, results)
+        fractions = (score_roles(truth, found).accuracy, is_correct.mean(), precision, recall)
+        rows.append((rule, *map(percent, fractions)))
     columns = ("Rule", "Tagger or not", "Exact role", "Tag precision", "Tag recall")
     print_table("Variants (%)", columns, rows)
 
 
 def milliseconds(recording: Recording, settings: PlaySettings) -> float:
-    finder, start = RoleFinder(settings), time.process_time()
+    finder = RoleFinder(settings)
+    start = time.process_time()
     for frame, _ in recording:
         finder.update(frame.people)
     return 1e3 * (time.process_time() - start) / len(recording)
@@ -164,8 +176,9 @@ def speed(_: Path) -> None:
         game = TagGame(SEED, Room(side, side), TagStyle(players, 1 + players // 10))
         recording = record(game, SEED, 10, 30, JITTER)
         runs = [[milliseconds(recording, s) for s in (PAIRWISE, FILTER)] for _ in range(3)]
-        theirs, ours = np.min(runs, axis=0)
-        rows.append((players, side, f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}"))
+        pairwise_ms, filter_ms = np.min(runs, axis=0)
+        ratio = filter_ms / pairwise_ms
+        rows.append((players, side, f"{pairwise_ms:.2f}", f"{filter_ms:.2f}", f"{ratio:.1f}"))
     print_table(
         "CPU time a frame (ms)", ("Players", "Field (m)", "pairwise", "filter", "Ratio"), rows
     )

@@ -86,6 +86,22 @@ def sample_segments(start: Floats, end: Floats, count: int) -> Floats:
     return start[..., None, :] + fractions * (end - start)[..., None, :]
 
 
+def inside_polygon(points: Floats, corners: Floats) -> Bools:
+    """Whether each of (n, 2) points is inside the polygon with these (m, 2) corners.
+
+    It is inside if the ray from it along +x crosses an odd number of sides.
+    """
+    # (n, m): the start and the end of each side, relative to each point.
+    x0 = corners[:, 0] - points[:, 0, None]
+    y0 = corners[:, 1] - points[:, 1, None]
+    x1 = np.roll(x0, -1, axis=1)
+    y1 = np.roll(y0, -1, axis=1)
+    crosses_x_axis = (y0 > 0) != (y1 > 0)
+    # The crossing is at x = (x0 y1 - x1 y0) / (y1 - y0).
+    at_positive_x = (x0 * y1 > x1 * y0) == (y1 > y0)
+    return (crosses_x_axis & at_positive_x).sum(axis=1) % 2 == 1
+
+
 _HULL_DIRECTIONS = unit(np.linspace(0, 2 * np.pi, 64, endpoint=False))
 
 

@@ -1,73 +1,111 @@
-"""The default method: roles that last and change by a touch, or no game at all."""
+"""Decides whether a game is on: a network gives a logit, and a state machine adds hysteresis."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 
-import numpy as np
-
+from socialscene_core.common.geometry import Floats
 from socialscene_core.common.mlp import MLP
 from socialscene_core.common.model_io import MODEL_DIR, load_model
-from socialscene_core.play.game_features import CUES, GameFeatures
-from socialscene_core.play.players import PlayerStates
-from socialscene_core.play.relative_motion import RelativeMotion, sigmoid
-from socialscene_core.play.roles import RULES, Role, RoleEstimate, Rule
+from socialscene_core.play.game_features import FEATURES
 
 MODEL_KIND = "game"
-# Log-odds of a game. The network was fitted on as many games as other scenes, which is fair at
-# first sight; but in a scene that has been calm for some seconds, the start of a game is rare.
-STARTS_ABOVE, STARTS_ABOVE_IF_CALM, CALM_AFTER = 0.0, 3.0, 5.0
-ENDS_BELOW = -3.0
-LONGEST_BREAK = 60.0  # Seconds. A game may resume for as long as it was played, up to this.
-# So that it does not flicker, a game starts only with a clear tagger, and then lasts some seconds.
-CLEAR_TAGGER, SHORTEST_GAME = 0.8, 1.0
-NAMED_FOR = 10.0  # Seconds for which a game is on once its tagger has been named.
+NETWORK_NAME = "game"
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    # The network was trained on as many games as other scenes. That prior suits a scene that has
+    # only just been seen, but after some seconds with no game, the start of one is rare.
+    start_logit: float = 0.0  # A game starts above this, in a new scene or during a break.
+    idle_start_logit: float = 3.0  # The threshold rises linearly to this while the scene is idle.
+    idle_rise_time: float = 5.0  # s that this rise takes.
+    end_logit: float = -3.0  # A game ends below this.
+    max_break: float = 60.0  # s. A break may last as long as the game was played, up to this.
+    min_tagger_probability: float = 0.8  # A game starts only if someone is this likely a tagger.
+    min_game_time: float = 1.0  # s for which a game stays on after it was detected.
+    min_named_game_time: float = 10.0  # s for which a game stays on after its taggers were named.
+
+
+_PARAMS = _Parameters()
 
 
 @cache
-def _game_network() -> MLP:
-    return MLP.read(load_model(MODEL_DIR / "game.npz", MODEL_KIND), "game", CUES)
+def _shipped_network() -> MLP:
+    return MLP.from_model(load_model(MODEL_DIR / "game.npz", MODEL_KIND), NETWORK_NAME, FEATURES)
 
 
-class RoleFilter:
+def game_logit(features: Floats) -> float:
+    """The log-odds that a game is on, given the values of `FEATURES` in one frame."""
+    return float(_shipped_network()(features[None])[0, 0])
+
+
+class GameState(Enum):
+    IDLE = auto()  # No game. The longer this lasts, the more evidence a start needs.
+    PLAYING = auto()
+    BREAK = auto()  # No game, but there was one recently, and it resumes easily.
+
+
+class GameDetector:
+    """A state machine that starts in IDLE.
+
+    From            To        When
+    IDLE or BREAK   PLAYING   a game is known to be on, or taggers are named, or the logit is above
+                              the start threshold and one player is very likely a tagger
+    PLAYING         BREAK     the logit is below `end_logit`, the minimum time has passed, and the
+                              game is not known to be on
+    BREAK           IDLE      the time allowed for the break has passed
+    """
+
     def __init__(self) -> None:
-        self._chases, self._network = GameFeatures(), _game_network()
-        self._game_on, self._assured_for, self._calm_for = False, 0.0, 0.0
-        self._fresh = True  # To a new filter, everyone is a newcomer.
+        self.state = GameState.IDLE
+        self._min_time_left = 0.0  # s for which the game must stay on.
+        self._break_time_left = 0.0  # s. It grows in PLAYING, and shrinks in BREAK.
+        self._idle_for = 0.0  # s in IDLE, and 0 in the other states.
+
+    @property
+    def game_on(self) -> bool:
+        return self.state is GameState.PLAYING
 
     def update(
         self,
-        field: PlayerStates,
-        pairs: RelativeMotion,
-        rule: Rule,
-        game_on: bool,
-        named: Sequence[int],
-    ) -> RoleEstimate:
-        """`game_on` says that a game is known to be, and `named` who its taggers are."""
-        if self._fresh:
-            field, self._fresh = replace(field, came_from=np.full(len(field), -1)), False
-        self._assured_for = NAMED_FOR if named else self._assured_for - field.dt
-        known = game_on or self._assured_for > 0
-        # Between games a touch freezes nobody, and those who were out are in again.
-        rule = rule if known or self._game_on else RULES["classic"]
-        shares, target, cues = self._chases.update(field, pairs, rule, named)
-        odds = self._network(cues[None])[0].astype(float)
-        self._decide(known, float(odds[0]), shares[Role.TAGGER].max(), field.dt)
-        if not self._game_on:
-            nobody = np.full(len(field), -1)
-            probability = np.minimum(shares[Role.TAGGER] * sigmoid(odds), 0.5)
-            return RoleEstimate(False, np.full(len(field), Role.NONE), probability, nobody)
-        role = shares.argmax(axis=0)
-        probability = shares[Role.TAGGER].clip(0, 1)
-        return RoleEstimate(True, role, probability, np.where(role == Role.TAGGER, target, -1))
+        dt: float,
+        logit: float,
+        max_tagger_probability: float,
+        *,
+        known_on: bool = False,
+        taggers_named: bool = False,
+    ) -> None:
+        """Process one frame, `dt` seconds after the last. `logit` is that of `game_logit`."""
+        self._min_time_left = max(self._min_time_left - dt, 0.0)
+        if taggers_named:
+            self._min_time_left = _PARAMS.min_named_game_time
 
-    def _decide(self, known: bool, odds: float, clearest_tagger: float, dt: float) -> None:
-        needed = np.interp(self._calm_for, (0, CALM_AFTER), (STARTS_ABOVE, STARTS_ABOVE_IF_CALM))
-        if known or self._game_on:
-            self._game_on = known or odds > ENDS_BELOW
-        elif odds > needed and clearest_tagger > CLEAR_TAGGER:
-            self._game_on, self._assured_for = True, SHORTEST_GAME
-        if self._game_on:
-            self._calm_for = max(min(self._calm_for, 0.0) - dt, -LONGEST_BREAK)
+        if known_on or self._min_time_left > 0:
+            self.state = GameState.PLAYING
+        elif self.state is GameState.PLAYING:
+            if logit <= _PARAMS.end_logit:
+                self.state = GameState.BREAK
+        elif (
+            logit > self._start_logit() and max_tagger_probability > _PARAMS.min_tagger_probability
+        ):
+            self.state = GameState.PLAYING
+            self._min_time_left = _PARAMS.min_game_time
+        self._advance_timers(dt)
+
+    def _start_logit(self) -> float:
+        rise = min(self._idle_for / _PARAMS.idle_rise_time, 1.0)
+        return _PARAMS.start_logit + rise * (_PARAMS.idle_start_logit - _PARAMS.start_logit)
+
+    def _advance_timers(self, dt: float) -> None:
+        if self.state is GameState.PLAYING:
+            self._break_time_left = min(self._break_time_left + dt, _PARAMS.max_break)
+            self._idle_for = 0.0
+        elif self.state is GameState.IDLE:
+            self._idle_for += dt
+        elif dt < self._break_time_left:
+            self._break_time_left -= dt
         else:
-            self._calm_for += dt
+            self.state = GameState.IDLE
+            self._idle_for = dt - self._break_time_left
+            self._break_time_left = 0.0

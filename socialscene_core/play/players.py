@@ -1,187 +1,243 @@
-"""Follows the players through noise, dropouts and changes of id, from their positions alone."""
+"""Tracks the players through noise, dropouts and changes of id, from their positions alone."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from socialscene_core import kalman
+from socialscene_core.common import kalman
 from socialscene_core.common.geometry import Bools, Floats, Ints, length
+from socialscene_core.common.named_arrays import NamedArrays, concatenate, remap, rows_of
+from socialscene_core.common.reidentification import reidentify
 
-AGILITY = 35.0  # m²/s³: players dodge within a few tenths of a second.
-PATIENCE = 5.0  # Seconds for which a hidden player keeps their role.
-MOST_HIDDEN = 30
 
-_SPEED_VARIANCE = 9.0  # (m/s)², of someone seen once.
-_COASTING = 0.7  # Seconds in which a hidden player is taken to slow down.
-_RENAMING_TIME = 2.0  # A new id may be that of a player lost at most this many seconds ago,
-_RENAMING_REACH = 1.0  # and this many metres from where they were expected,
-_RENAMING_DRIFT = 2.0  # plus this many for each second since.
-_TOP_SPEED = 12.0  # m/s. A faster step means that the id has passed to somebody else.
+@dataclass(frozen=True)
+class _Parameters:
+    process_noise: float = 35.0  # m²/s³. High, because players dodge within tenths of a second.
+    initial_velocity_variance: float = 9.0  # m²/s², of a player who was measured once.
+    coasting_time: float = 0.7  # s. The time constant with which a hidden player slows down.
+    max_age: float = 5.0  # s. A player who is hidden for longer is deleted, and loses their role.
+    max_hidden: int = 30  # players. Above this, those who are hidden for longest are deleted.
 
-_LEAST_NOISE, _USUAL_NOISE, _MOST_NOISE = 0.02, 0.05, 0.3
-_KINKS_KEPT = 400
+    gate: float = 1.0  # m. A position this near to a player always matches them.
+    max_speed: float = 12.0  # m/s. After a faster step, the id may belong to somebody else.
+    reidentification_time: float = 2.0  # s. A new id may be a player who was lost this recently.
+    reidentification_speed: float = 2.0  # m/s at which the gate of a lost player grows.
 
-# A player's row is a Kalman state, and then these.
-_FIX = slice(kalman.STATE_SIZE, kalman.STATE_SIZE + 2)
-_STRIDE = slice(_FIX.stop, _FIX.stop + 2)
-_STRIDE_TIME, _UNSEEN = _STRIDE.stop, _STRIDE.stop + 1
+    initial_position_stddev: float = 0.05  # m. The input's noise, until it has been estimated.
+    min_position_stddev: float = 0.02  # m
+    max_position_stddev: float = 0.3  # m
+    residual_window: int = 400  # residuals of earlier frames from which the noise is estimated.
+
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class PlayerStates:
-    """The players at one moment, with those who were hidden lately. An array row is a player.
+    """The n players in one frame, including those who are briefly hidden. A row is a player."""
 
-    `seen` has the row of each position that was given. `came_from` has each player's row in the
-    last field, -1 for a newcomer, and is None when no row has changed. `velocity` is filtered and
-    has the variance `blur`; `stride` is the bare difference of the last two positions, in m/s.
-    """
-
-    t: float
-    dt: float
+    t: float  # s
+    dt: float  # s since the previous frame. It is 0 for a first, repeated or late frame.
     ids: tuple[str, ...]
-    seen: Ints
-    came_from: Ints | None
-    xy: Floats
-    last_xy: Floats
-    velocity: Floats
-    blur: Floats
-    stride: Floats
-    unseen_for: Floats
-    noise: float
+    measured_rows: Ints  # For each position of the input, its player's row.
+    # Each player's row in the previous frame, or -1 if new. None if no row has changed.
+    previous_rows: Ints | None
+    xy: Floats  # (n, 2), m, filtered
+    previous_xy: Floats  # (n, 2), m. `xy` in the previous frame.
+    velocity: Floats  # (n, 2), m/s, filtered
+    velocity_variance: Floats  # m²/s²
+    raw_velocity: Floats  # (n, 2), m/s. The finite difference of the last two measurements.
+    unseen_for: Floats  # s
+    position_stddev: float  # m. The estimated noise of the input.
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def share_of(self, span: float) -> float:
-        """The weight of this frame in a running average over `span` seconds."""
-        return -math.expm1(-self.dt / span)
-
-    def carried(self, array: NDArray[Any], fill: Any, axes: tuple[int, ...] = (0,)) -> NDArray[Any]:
-        """An array over the last field's players, laid out for this one's."""
-        if self.came_from is None:
+    def remap(self, array: NDArray[Any], fill: Any, axes: tuple[int, ...] = (0,)) -> NDArray[Any]:
+        """An array over the previous frame's players, rearranged for these. New ones get `fill`."""
+        if self.previous_rows is None:
             return array
-        for axis in axes:
-            blank = np.full((*array.shape[:axis], 1, *array.shape[axis + 1 :]), fill, array.dtype)
-            array = np.concatenate([array, blank], axis).take(self.came_from, axis)
-        return array
+        return remap(array, self.previous_rows, fill, axes)
+
+
+@dataclass
+class _Tracks(NamedArrays):
+    """What the tracker stores of each player."""
+
+    state: kalman.KalmanState
+    measured_xy: Floats  # (n, 2), m. The last measurement.
+    raw_velocity: Floats  # (n, 2), m/s
+    raw_velocity_dt: Floats  # s between the last two measurements, or 0 if there was only one.
+    unseen_for: Floats  # s
 
 
 class PlayerTracker:
-    """Unlike a `Roster`, it moves hidden players on, and knows them again under another id."""
+    """A Kalman filter for each player, whose measurement noise is estimated from the input.
+
+    Unlike `VelocityEstimator`, it predicts hidden players, and recognizes them under a new id.
+    """
 
     def __init__(self) -> None:
+        self._position_stddev = _PARAMS.initial_position_stddev
+        self._residuals = np.zeros(0)
         self._ids: tuple[str, ...] = ()
-        self._rows = np.zeros((0, _UNSEEN + 1))
-        self._kinks = np.zeros(0)
-        self._noise = _USUAL_NOISE
+        self._tracks = self._initiate(np.zeros((0, 2)))
 
     def update(self, t: float, dt: float, ids: tuple[str, ...], xy: Floats) -> PlayerStates:
-        last_xy = self._rows[:, kalman.POSITION]
-        self._rows = kalman.predict(self._rows, dt, AGILITY)
-        self._rows[:, _UNSEEN] += dt
-        seen, came_from = self._recognise(ids, xy, dt), None
-        if len(seen) < len(self._ids) or (seen < 0).any() or set(ids) != set(self._ids):
-            seen, came_from = self._recast(seen, ids, xy)
-        self._measure(seen, xy)
-        rows = self._rows
-        rows[:, kalman.VELOCITY] *= np.exp((rows[:, _UNSEEN:] > 0) * (-dt / _COASTING))
-        now = rows[:, kalman.POSITION]
-        if came_from is not None:
-            known, before = came_from >= 0, last_xy
-            last_xy = now.copy()
-            last_xy[known] = before[came_from[known]]
+        """Process the ids and (m, 2) positions of one frame, `dt` seconds after the last."""
+        previous_xy = self._tracks.state.position
+        self._predict(dt)
+        rows = self._associate(ids, xy, dt)
+        previous_rows = None
+        if len(rows) < len(self._ids) or (rows < 0).any() or set(ids) != set(self._ids):
+            rows, previous_rows = self._delete_and_initiate(rows, ids, xy)
+        self._update_measured(rows, xy)
+        self._slow_hidden(dt)
+
+        tracks = self._tracks
+        if previous_rows is not None:
+            is_new = previous_rows < 0
+            previous_xy = remap(previous_xy, previous_rows, 0.0)
+            previous_xy[is_new] = tracks.state.position[is_new]
         return PlayerStates(
             t=t,
             dt=dt,
             ids=self._ids,
-            seen=seen,
-            came_from=came_from,
-            xy=now,
-            last_xy=last_xy,
-            velocity=rows[:, kalman.VELOCITY],
-            blur=rows[:, kalman.VV],
-            stride=rows[:, _STRIDE],
-            unseen_for=rows[:, _UNSEEN],
-            noise=self._noise,
+            measured_rows=rows,
+            previous_rows=previous_rows,
+            xy=tracks.state.position,
+            previous_xy=previous_xy,
+            velocity=tracks.state.velocity,
+            velocity_variance=tracks.state.velocity_variance,
+            raw_velocity=tracks.raw_velocity.copy(),
+            unseen_for=tracks.unseen_for,
+            position_stddev=self._position_stddev,
         )
 
-    def _recognise(self, ids: tuple[str, ...], xy: Floats, dt: float) -> Ints:
-        """The row of each position, or -1: by its id if that is plausible, or else by place."""
-        row_of = {name: row for row, name in enumerate(self._ids)}
-        seen = np.array([row_of.get(name, -1) for name in ids], np.intp)
-        if not self._ids or not dt:  # A late frame's positions are stale, and prove nothing.
-            return seen
-        rows = self._rows[seen]
-        furthest = _RENAMING_REACH + _TOP_SPEED * rows[:, _UNSEEN]
-        seen[length(xy - rows[:, _FIX]) > furthest] = -1
-        strangers = np.flatnonzero(seen < 0)
-        if len(strangers):
-            lost = np.flatnonzero(self._missing(seen) & (self._rows[:, _UNSEEN] <= _RENAMING_TIME))
-            gaps = length(xy[strangers, None] - self._rows[lost, kalman.POSITION])
-            gaps[gaps > _RENAMING_REACH + _RENAMING_DRIFT * self._rows[lost, _UNSEEN]] = np.inf
-            while np.isfinite(gaps).any():
-                i, j = divmod(int(gaps.argmin()), len(lost))
-                seen[strangers[i]] = lost[j]
-                gaps[i], gaps[:, j] = np.inf, np.inf
-        # An id that leapt to where nobody was lost still names the same player.
-        for i in np.flatnonzero(seen < 0).tolist():
-            if ids[i] in row_of and row_of[ids[i]] not in seen:
-                seen[i] = row_of[ids[i]]
-                self._rows[seen[i]] = self._started(xy[i : i + 1])
-        return seen
+    def _predict(self, dt: float) -> None:
+        tracks = self._tracks
+        tracks.state = kalman.predict(tracks.state, dt, _PARAMS.process_noise)
+        tracks.unseen_for = tracks.unseen_for + dt
 
-    def _missing(self, seen: Ints) -> Bools:
-        missing = np.ones(len(self._ids), bool)
-        missing[seen[seen >= 0]] = False
-        return missing
+    def _associate(self, ids: tuple[str, ...], xy: Floats, dt: float) -> Ints:
+        """The track of each position, or -1: by id if the step is possible, or else by distance."""
+        rows_by_id = rows_of(ids, self._ids)
+        if not self._ids or not dt:  # The positions of a late frame are too old to be gated.
+            return rows_by_id
+        tracks = self._tracks
+        step = length(xy - tracks.measured_xy[rows_by_id])
+        max_step = _PARAMS.gate + _PARAMS.max_speed * tracks.unseen_for[rows_by_id]
+        rows = np.where(step > max_step, -1, rows_by_id)
+        unmatched = np.flatnonzero(rows < 0)
+        if len(unmatched):
+            rows[unmatched] = self._reidentify(xy[unmatched], self._is_hidden(rows))
+        # An id that jumped to where nobody was lost is still the same player. Restart their track.
+        for index in unmatched:
+            row = rows_by_id[index]
+            if rows[index] < 0 and row >= 0 and row not in rows:
+                rows[index] = row
+                tracks[[row]] = self._initiate(xy[[index]])
+        return rows
 
-    def _recast(self, seen: Ints, ids: tuple[str, ...], xy: Floats) -> tuple[Ints, Ints]:
-        """Drop the long gone and add the newcomers. Returns the field's `seen` and `came_from`."""
-        unseen, kept = self._rows[:, _UNSEEN], ~self._missing(seen)
-        given = set(ids)
-        hidden = [
-            r for r in np.flatnonzero(~kept & (unseen <= PATIENCE)) if self._ids[r] not in given
-        ]
-        kept[sorted(hidden, key=unseen.__getitem__)[:MOST_HIDDEN]] = True
-        new = np.flatnonzero(seen < 0)
-        new = new[np.lexsort(xy[new].T)]  # By place, so that the order of people means nothing.
-        came_from = np.concatenate([np.flatnonzero(kept), np.full(len(new), -1)])
-        seen[seen >= 0] = np.cumsum(kept)[seen[seen >= 0]] - 1
-        seen[new] = kept.sum() + np.arange(len(new))
-        names = dict(zip(seen.tolist(), ids, strict=True))
-        self._ids = tuple(names.get(row) or self._ids[old] for row, old in enumerate(came_from))
-        self._rows = np.concatenate([self._rows[kept], self._started(xy[new])])
-        return seen, came_from
+    def _reidentify(self, xy: Floats, is_hidden: Bools) -> Ints:
+        """For each position, the track of a recently lost player near it, or -1."""
+        tracks = self._tracks
+        lost = np.flatnonzero(is_hidden & (tracks.unseen_for <= _PARAMS.reidentification_time))
+        max_distance = _PARAMS.gate + _PARAMS.reidentification_speed * tracks.unseen_for[lost]
+        matches = reidentify(xy, tracks.state.position[lost], max_distance)
+        return remap(lost, matches, -1)
 
-    def _started(self, xy: Floats) -> Floats:
-        states = kalman.start(xy, self._noise**2, _SPEED_VARIANCE)
-        return np.column_stack([states, xy, np.zeros((len(xy), 4))])
+    def _is_hidden(self, rows: Ints) -> Bools:
+        """For each track, whether it is absent from the associated `rows`."""
+        is_hidden = np.ones(len(self._ids), bool)
+        is_hidden[rows[rows >= 0]] = False
+        return is_hidden
 
-    def _measure(self, seen: Ints, xy: Floats) -> None:
-        later = self._rows[seen, _UNSEEN] > 0
-        seen, xy = seen[later], xy[later]
-        rows = self._rows[seen]
-        elapsed = rows[:, _UNSEEN]
-        stride = (xy - rows[:, _FIX]) / elapsed[:, None]
-        before = rows[:, _STRIDE_TIME]
-        kinks = length(stride - rows[:, _STRIDE]) * elapsed * before / (elapsed + before)
-        self._gauge_noise(kinks[before > 0])
-        rows = kalman.correct(rows, xy, self._noise**2)
-        rows[:, _FIX], rows[:, _STRIDE] = xy, stride
-        rows[:, _STRIDE_TIME], rows[:, _UNSEEN] = elapsed, 0.0
-        self._rows[seen] = rows
+    def _delete_and_initiate(
+        self, rows: Ints, ids: tuple[str, ...], xy: Floats
+    ) -> tuple[Ints, Ints]:
+        """Delete old tracks, start one for each unmatched position, and take over the given ids.
 
-    def _gauge_noise(self, kinks: Floats) -> None:
-        """A kink is how far a position lies off the line between the ones before and after it.
-
-        Noise makes them all the time and dodging only now and then, so the lower quartile shows
-        the noise alone. For white noise it is within a tenth of the standard deviation.
+        Returns the `measured_rows` and the `previous_rows` of `PlayerStates`.
         """
-        if len(kinks):
-            self._kinks = np.concatenate([self._kinks[-_KINKS_KEPT:], kinks])
-            rank = len(self._kinks) // 4
-            quartile = float(np.partition(self._kinks, rank)[rank])
-            self._noise = min(max(quartile, _LEAST_NOISE), _MOST_NOISE)
+        kept = self._rows_to_keep(rows, ids)
+        new = np.flatnonzero(rows < 0)
+        new = new[np.lexsort(xy[new].T)]  # By position, so that the input's order has no effect.
+        self._tracks = concatenate(self._tracks[kept], self._initiate(xy[new]))
+
+        previous_rows = np.concatenate([kept, np.full(len(new), -1)])
+        measured_rows = np.searchsorted(kept, rows)
+        measured_rows[new] = len(kept) + np.arange(len(new))
+        given_ids = dict(zip(measured_rows.tolist(), ids, strict=True))
+        self._ids = tuple(
+            given_ids[row] if row in given_ids else self._ids[previous_row]
+            for row, previous_row in enumerate(previous_rows.tolist())
+        )
+        return measured_rows, previous_rows
+
+    def _rows_to_keep(self, rows: Ints, ids: tuple[str, ...]) -> Ints:
+        """The tracks, in order, that were measured, or are recent and whose id nobody else has."""
+        unseen_for = self._tracks.unseen_for
+        is_hidden = self._is_hidden(rows)
+        ids_in_use = set(ids)
+        recent = np.flatnonzero(is_hidden & (unseen_for <= _PARAMS.max_age))
+        hidden = [row for row in recent if self._ids[row] not in ids_in_use]
+        hidden.sort(key=lambda row: unseen_for[row])
+        keep = ~is_hidden
+        keep[hidden[: _PARAMS.max_hidden]] = True
+        return np.flatnonzero(keep)
+
+    def _initiate(self, xy: Floats) -> _Tracks:
+        return _Tracks(
+            state=kalman.initiate(xy, self._position_stddev**2, _PARAMS.initial_velocity_variance),
+            measured_xy=xy.copy(),
+            raw_velocity=np.zeros((len(xy), 2)),
+            raw_velocity_dt=np.zeros(len(xy)),
+            unseen_for=np.zeros(len(xy)),
+        )
+
+    def _update_measured(self, rows: Ints, xy: Floats) -> None:
+        """The Kalman update. It skips new tracks, and those already measured at this time."""
+        is_due = self._tracks.unseen_for[rows] > 0
+        rows = rows[is_due]
+        xy = xy[is_due]
+        before = self._tracks[rows]
+        raw_velocity = (xy - before.measured_xy) / before.unseen_for[:, None]
+        self._estimate_noise(before, raw_velocity)
+        self._tracks[rows] = _Tracks(
+            state=kalman.update(before.state, xy, self._position_stddev**2),
+            measured_xy=xy,
+            raw_velocity=raw_velocity,
+            raw_velocity_dt=before.unseen_for,
+            unseen_for=np.zeros(len(rows)),
+        )
+
+    def _estimate_noise(self, before: _Tracks, raw_velocity: Floats) -> None:
+        """Estimate the noise as the lower quartile of the recent residuals.
+
+        A residual is the distance from a measurement to the interpolation of the ones before and
+        after it. With raw velocities v1 and v2 over dt1 and dt2, it is
+
+            |v2 - v1| dt1 dt2 / (dt1 + dt2)
+
+        Noise affects every residual and a sharp turn only a few, so the lower quartile measures
+        the noise alone. For white noise it is within 10 % of the standard deviation.
+        """
+        dt1 = before.raw_velocity_dt
+        dt2 = before.unseen_for
+        residuals = length(raw_velocity - before.raw_velocity) * dt2 * dt1 / (dt2 + dt1)
+        residuals = residuals[dt1 > 0]
+        if not len(residuals):
+            return
+        self._residuals = np.concatenate([self._residuals[-_PARAMS.residual_window :], residuals])
+        rank = len(self._residuals) // 4
+        quartile = float(np.partition(self._residuals, rank)[rank])
+        quartile = max(quartile, _PARAMS.min_position_stddev)
+        self._position_stddev = min(quartile, _PARAMS.max_position_stddev)
+
+    def _slow_hidden(self, dt: float) -> None:
+        is_hidden = self._tracks.unseen_for > 0
+        if is_hidden.any():
+            self._tracks.state.velocity[is_hidden] *= np.exp(-dt / _PARAMS.coasting_time)

@@ -2,35 +2,36 @@
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, length
-
-_TINY = 1e-9
+from socialscene_core.common.geometry import EPSILON, Floats, length
 
 
 class RelativeMotion:
-    """(actor, target) matrices: `distance`, and the actor's velocity `towards` and `across`."""
+    """(n, n) matrices, indexed [actor, target], from (n, 2) positions and velocities.
+
+    A player's course is the direction of their velocity. The aim is the angle from the bearing of
+    the target to the actor's course, counter-clockwise: it is 0 when the actor runs at the target.
+    """
 
     def __init__(self, xy: Floats, velocity: Floats) -> None:
-        self.velocity = velocity
-        self.speed = length(velocity)
-        dx, dy = xy[:, 0] - xy[:, :1], xy[:, 1] - xy[:, 1:]
-        self.distance = np.sqrt(dx * dx + dy * dy) + _TINY
-        dx, dy = dx / self.distance, dy / self.distance
-        vx, vy = velocity[:, :1], velocity[:, 1:]
-        self.towards = vx * dx + vy * dy
-        self.across = vy * dx - vx * dy
-        self._per_speed = 1 / (self.speed[:, None] + _TINY)
-        # The cosine and sine of the angle from the target's bearing to the actor's course.
-        self.aim = self.towards * self._per_speed
-        self.lead = self.across * self._per_speed
+        dx = xy[:, 0] - xy[:, 0, None]
+        dy = xy[:, 1] - xy[:, 1, None]
+        self.distance = np.sqrt(dx * dx + dy * dy) + EPSILON  # m
+        bearing_x = dx / self.distance
+        bearing_y = dy / self.distance
+
+        # The actor's velocity towards the target, and to the left of the target, in m/s.
+        vx = velocity[:, 0, None]
+        vy = velocity[:, 1, None]
+        self.radial_velocity = vx * bearing_x + vy * bearing_y
+        self.tangential_velocity = vy * bearing_x - vx * bearing_y
+
+        self.speed = length(velocity)  # (n,), m/s
+        inverse_speed = 1 / (self.speed[:, None] + EPSILON)
+        self.aim_cosine = self.radial_velocity * inverse_speed
+        self.aim_sine = self.tangential_velocity * inverse_speed
+        self._course = velocity * inverse_speed
 
     @property
-    def alignment(self) -> Floats:
-        """The cosine of the angle between two players' courses."""
-        course = self.velocity * self._per_speed
-        return course @ course.T
-
-
-def sigmoid(x: Floats) -> Floats:
-    """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
+    def course_cosine(self) -> Floats:
+        """The cosine of the angle between the two players' courses."""
+        return self._course @ self._course.T

@@ -1,4 +1,4 @@
-"""What the play stage finds, and the rules by which a touch changes it."""
+"""The results of the play stage, and the rules by which a touch changes roles."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -9,7 +9,7 @@ from socialscene_core.scene import People
 
 
 class Role(IntEnum):
-    """A part in a game of tag. The values are those of the `Role` message."""
+    """A person's role in a game of tag. The values are those of the `Role` message."""
 
     NONE = 0
     RUNNER = 1
@@ -20,21 +20,23 @@ class Role(IntEnum):
 
 ROLE_NAMES = tuple(role.name.lower() for role in Role)
 
-# For each variant, the roles of one who touches and one who is touched: before, and after.
-Rule = dict[tuple[Role, Role], tuple[Role, Role]]
-CATCH = (Role.TAGGER, Role.RUNNER)
+RolePair = tuple[Role, Role]  # The roles of the player who touches and of the one who is touched.
+Rule = dict[RolePair, RolePair]  # A variant of tag: from the roles before a touch to those after.
+
 RULES: dict[str, Rule] = {
-    "classic": {CATCH: (Role.RUNNER, Role.TAGGER)},
-    "infection": {CATCH: (Role.TAGGER, Role.TAGGER)},
+    "classic": {(Role.TAGGER, Role.RUNNER): (Role.RUNNER, Role.TAGGER)},
+    "infection": {(Role.TAGGER, Role.RUNNER): (Role.TAGGER, Role.TAGGER)},
     "freeze": {
-        CATCH: (Role.TAGGER, Role.FROZEN),
+        (Role.TAGGER, Role.RUNNER): (Role.TAGGER, Role.FROZEN),
         (Role.RUNNER, Role.FROZEN): (Role.RUNNER, Role.RUNNER),
     },
-    "out": {CATCH: (Role.TAGGER, Role.OUT)},
+    "out": {(Role.TAGGER, Role.RUNNER): (Role.TAGGER, Role.OUT)},
 }
 
 
 class Interaction(NamedTuple):
+    """The actor does something to the target. `kind` is its name, such as "chase"."""
+
     actor_id: str
     target_id: str
     kind: str
@@ -52,34 +54,30 @@ class Tag(NamedTuple):
 
 
 class RoleEstimate(NamedTuple):
-    """What a method makes of a frame: a role, a probability and a target (or -1) a player."""
+    """The result of a method for one frame. Each array has a row for each player."""
 
     game_on: bool
     role: Ints
     tagger_probability: Floats
-    target: Ints
+    target: Ints  # The row of the player whom a tagger chases, or -1.
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Who is "it" among `people`.
-
-    For each person: `role`, `tagger_probability`, `time_in_role` (s), and two rows of `people`, -1
-    for nobody: the `target` whom a tagger is after, and whom their arrow points to (`arrow_to`).
-    `tags` are those confirmed in this frame, a moment after the touch.
-    """
+    """The roles in one frame. Each array has a row for each of `people`."""
 
     people: People
     game_on: bool
-    role: Ints
+    role: Ints  # Values of `Role`.
     tagger_probability: Floats
-    time_in_role: Floats
-    target: Ints
-    arrow_to: Ints
+    time_in_role: Floats  # s
+    target: Ints  # The row of the person whom a tagger chases, or -1.
+    arrow_to: Ints  # The row of the person to whom a tagger's arrow points, or -1.
     interactions: tuple[Interaction, ...]
-    tags: tuple[Tag, ...]
+    tags: tuple[Tag, ...]  # Those that this frame confirms, shortly after the touch.
 
     @property
     def taggers(self) -> list[str]:
+        """The ids of the taggers."""
         roles = zip(self.people.ids, self.role, strict=True)
-        return [name for name, role in roles if role == Role.TAGGER]
+        return [person_id for person_id, role in roles if role == Role.TAGGER]

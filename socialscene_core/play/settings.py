@@ -4,56 +4,61 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core.common.geometry import Bools, Floats
+from socialscene_core.common.geometry import Bools, Floats, inside_polygon
 from socialscene_core.errors import InputError
-from socialscene_core.play.interactions import declare
+from socialscene_core.play.interactions import parse_kinds
 from socialscene_core.play.roles import RULES
 from socialscene_core.settings import Settings, setting
 
 
 @dataclass(frozen=True)
 class GameSettings(Settings):
-    """What the user knows of the game, and wants of the output."""
+    """The settings that both methods share: facts about the game, and choices of output."""
 
-    game_on: bool = setting(False, "A game is known to be on, so never decide that none is")
-    rule: str = setting("classic", "What a touch does", choices=tuple(RULES))
-    first_taggers: tuple[str, ...] = setting((), "Ids of those who are 'it' when first seen")
+    game_on: bool = setting(False, "Assume that a game is on, and do not try to detect it")
+    rule: str = setting(
+        "classic", "The variant of tag, which decides the roles after a touch", choices=tuple(RULES)
+    )
+    first_taggers: tuple[str, ...] = setting(
+        (), "Ids of the players who are taggers when first seen"
+    )
     play_area: tuple[float, ...] = setting(
         (),
-        "x y of a rectangle's opposite corners, or of a polygon's. Outside it people only watch",
+        "x y of two opposite corners of a rectangle, or of each corner of a polygon. "
+        "People outside it are spectators",
         unit="m",
     )
     own_interactions: tuple[str, ...] = setting(
-        (), "Interactions of your own, each like 'shadow: aim_deg<30 * distance<2 * speed>0.5'"
+        (), "Extra interactions to detect, each like 'shadow: aim_deg<30 * distance<2 * speed>0.5'"
     )
     interaction_threshold: float = setting(
-        0.8, "The probability above which an interaction is recognised", bounds=(0.01, 0.99)
+        0.8, "The probability above which an interaction is reported", bounds=(0.01, 0.99)
     )
     arrows: str = setting(
-        "target", "Whom a tagger's arrow points to", choices=("target", "longest_untagged")
+        "target",
+        "Whether a tagger's arrow points to their target or to the runner longest untagged",
+        choices=("target", "longest_untagged"),
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        declare(self.own_interactions)
+        parse_kinds(self.own_interactions)
         if self.play_area and (len(self.play_area) % 2 or not self._has_area()):
             raise InputError(
-                "play_area must be x y of two opposite corners, or of three or more round an area, "
-                f"not {list(self.play_area)}"
+                "play_area must be x y of two opposite corners of a rectangle, or of three or more "
+                f"corners of a polygon, and have an area, not {list(self.play_area)}"
             )
 
     def in_play_area(self, xy: Floats) -> Bools:
-        """Whether each of (n, 2) points is inside: a ray from it crosses an odd number of sides."""
-        corners = self._corners()
-        x, y = corners[:, 0] - xy[:, :1], corners[:, 1] - xy[:, 1:]
-        next_x, next_y = np.roll(x, -1, axis=1), np.roll(y, -1, axis=1)
-        crosses = ((y > 0) != (next_y > 0)) & ((x * next_y > next_x * y) == (next_y > y))
-        return crosses.sum(axis=1) % 2 == 1
+        """Whether each of (n, 2) points is inside the play area."""
+        return inside_polygon(xy, self._corners())
 
     def _corners(self) -> Floats:
-        if len(self.play_area) == 4:
-            return np.take(self.play_area, [[0, 1], [2, 1], [2, 3], [0, 3]])
-        return np.reshape(self.play_area, (-1, 2))
+        corners = np.reshape(self.play_area, (-1, 2))
+        if len(corners) == 2:
+            (x0, y0), (x1, y1) = corners
+            return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+        return corners
 
     def _has_area(self) -> bool:
         corners = self._corners()
@@ -62,9 +67,12 @@ class GameSettings(Settings):
 
 @dataclass(frozen=True)
 class PlaySettings(GameSettings):
+    """All settings of `RoleFinder`."""
+
     method: str = setting(
         "filter",
-        "filter has memory and can find no game; pairwise is Moreno and Poppe's",
+        "filter uses history, and also detects whether a game is on; "
+        "pairwise is Moreno and Poppe's method",
         choices=("filter", "pairwise"),
     )
 
@@ -72,5 +80,5 @@ class PlaySettings(GameSettings):
         super().__post_init__()
         if self.method == "pairwise" and (self.rule in ("freeze", "out") or self.first_taggers):
             raise InputError(
-                "pairwise has no memory: first_taggers and the rules freeze and out need filter"
+                "first_taggers and the rules freeze and out need filter: pairwise stores no roles"
             )

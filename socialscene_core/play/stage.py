@@ -1,18 +1,20 @@
-"""People in, roles out."""
+"""The play stage: finds each person's role in a game of tag."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core import kalman
 from socialscene_core.common.geometry import Floats, Ints, length
+from socialscene_core.common.kalman import VelocityEstimator
+from socialscene_core.common.named_arrays import remap
 from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.play.game_detector import RoleFilter
-from socialscene_core.play.interactions import Interactions, declare
-from socialscene_core.play.pairwise import judge_pairwise
+from socialscene_core.play.interactions import InteractionDetector, parse_kinds
+from socialscene_core.play.pairwise import classify_pairwise
 from socialscene_core.play.players import PlayerStates, PlayerTracker
 from socialscene_core.play.relative_motion import RelativeMotion
+from socialscene_core.play.role_filter import RoleFilter
 from socialscene_core.play.roles import RULES, Interaction, Role, RoleEstimate, Roles
 from socialscene_core.play.settings import PlaySettings
 from socialscene_core.play.tag_events import TagEventDetector
@@ -20,21 +22,40 @@ from socialscene_core.scene import People
 
 __all__ = ["MAX_PLAYERS", "PlaySettings", "RoleFinder"]
 
-MAX_PLAYERS = 100  # In a larger crowd, the slowest people are taken to be spectators.
-_INCUMBENCY = 1.0  # m/s by which someone must be faster than a player to take their place.
-_NOBODY = RoleEstimate(False, np.zeros(0, np.intp), np.zeros(0), np.zeros(0, np.intp))
+MAX_PLAYERS = 100  # In a larger crowd, the slowest people are treated as spectators.
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    """For choosing the fastest people in a crowd of more than `MAX_PLAYERS`."""
+
+    process_noise: float = 1.0  # m²/s³, of the filter that estimates everyone's speed.
+    position_stddev: float = 0.1  # m. The measurement noise of that filter.
+    speed_hysteresis: float = 1.0  # m/s by which someone must be faster to replace a player.
+
+
+_PARAMS = _Parameters()
+
+_MAX_IDS_IN_MESSAGE = 12
+_NO_PLAYERS = RoleEstimate(
+    game_on=False,
+    role=np.zeros(0, np.intp),
+    tagger_probability=np.zeros(0),
+    target=np.zeros(0, np.intp),
+)
 
 
 class RoleFinder:
-    """Finds who is "it". `settings` may be replaced at any time, and the game goes on."""
+    """Finds the taggers and runners. `settings` may be replaced at any time, even during a game."""
+
+    _player_ids: tuple[str, ...]  # Of the last frame, including hidden players.
+    _named_taggers: set[str]  # From `name_taggers`, until the next frame.
 
     def __init__(self, settings: PlaySettings | None = None) -> None:
         self._settings = settings or PlaySettings()
         self._timeline = Timeline()
-        self._player_ids: tuple[str, ...]
-        self._named: set[str]
-        self.crowded = False  # Whether the last frame had more than MOST_PLAYERS in the play area.
-        self.reset()
+        self.crowded = False  # Whether the last frame had more than MAX_PLAYERS in the play area.
+        self._reset_game()
 
     @property
     def settings(self) -> PlaySettings:
@@ -42,109 +63,147 @@ class RoleFinder:
 
     @settings.setter
     def settings(self, settings: PlaySettings) -> None:
-        old, self._settings = self._settings, settings
-        if (settings.method, settings.own_interactions) != (old.method, old.own_interactions):
-            self._interactions = Interactions(declare(settings.own_interactions))
+        old = self._settings
+        self._settings = settings
+        if settings.method != old.method or settings.own_interactions != old.own_interactions:
+            self._interactions = InteractionDetector(parse_kinds(settings.own_interactions))
         if settings.method != old.method:
             self._filter = RoleFilter()
         if settings.first_taggers != old.first_taggers:
-            self._awaited = set(settings.first_taggers)
+            self._unseen_first_taggers = set(settings.first_taggers)
+
+    @property
+    def game_features(self) -> Floats | None:
+        """The game network's inputs in the last frame. None with no players, or for "pairwise"."""
+        return self._filter.game_features
 
     def reset(self) -> None:
         self._timeline.reset()
-        self._forget()
+        self._reset_game()
 
     def name_taggers(self, ids: Iterable[str]) -> None:
-        """Start a round at the next frame, in which these players are "it" and the others run."""
+        """Start a round at the next frame, with these players as taggers and the rest runners."""
         if self._settings.method != "filter":
-            raise InputError("pairwise remembers no roles: naming a tagger needs the method filter")
+            raise InputError("naming a tagger needs the method filter: pairwise stores no roles")
         named = set(ids)
-        if unknown := named.difference(self._player_ids):
-            playing = ", ".join(self._player_ids[:12]) or "nobody"
+        unknown = named.difference(self._player_ids)
+        if unknown:
+            playing = ", ".join(self._player_ids[:_MAX_IDS_IN_MESSAGE]) or "nobody"
             raise InputError(f"'{min(unknown)}' is not a player (in play: {playing})")
-        self._named = named
+        self._named_taggers = named
 
     def update(self, people: People) -> Roles:
         dt = self._timeline.advance(people.t, people.frame_id)
         if dt is None:
-            self._forget()
-        rows = self._playing(people)
-        ids = people.ids if len(rows) == len(people) else tuple(people.ids[i] for i in rows)
-        field = self._players.update(people.t, dt or 0.0, ids, people.xy[rows])
-        self._player_ids = field.ids
-        filtering = self._settings.method == "filter"
-        pairs = RelativeMotion(field.xy, field.velocity if filtering else field.stride)
-        likely = self._interactions.update(field, pairs, self._settings.interaction_threshold)
-        verdict = self._judge(field, pairs, likely)
-        tags = self._referee.update(field, pairs.distance, verdict.role)
-        # One more row at the end stands for a spectator, or for nobody.
-        player_of, row_of = np.full(len(people), -1), np.full(len(field) + 1, -1)
-        player_of[rows], row_of[field.seen] = field.seen, rows
+            self._reset_game()
+        rows = self._select_players(people)
+        ids = people.ids if len(rows) == len(people) else tuple(people.ids[row] for row in rows)
+        players = self._tracker.update(people.t, dt or 0.0, ids, people.xy[rows])
+        self._player_ids = players.ids
+
+        settings = self._settings
+        velocity = players.velocity if settings.method == "filter" else players.raw_velocity
+        motion = RelativeMotion(players.xy, velocity)
+        probabilities = self._interactions.update(players, motion, settings.interaction_threshold)
+        estimate = self._estimate_roles(players, motion, probabilities)
+        tags = self._tag_events.update(players, motion.distance, estimate.role)
+
+        # Convert from rows of `players` to rows of `people`.
+        player_of_person = np.full(len(people), -1)  # -1 for a spectator.
+        player_of_person[rows] = players.measured_rows
+        person_of_player = np.full(len(players), -1)  # -1 for a hidden player.
+        person_of_player[players.measured_rows] = rows
+        target = remap(person_of_player, estimate.target, -1)
+        arrow_to = target
+        if settings.arrows == "longest_untagged":
+            arrow_to = remap(person_of_player, self._longest_untagged(players, estimate.role), -1)
         return Roles(
             people=people,
-            game_on=verdict.game_on or self._settings.game_on,
-            role=np.append(verdict.role, Role.NONE)[player_of],
-            tagger_probability=np.append(verdict.tagger_probability, 0.0)[player_of],
-            time_in_role=np.append(self._referee.time_in_role, 0.0)[player_of],
-            target=row_of[np.append(verdict.target, -1)[player_of]],
-            arrow_to=row_of[np.append(self._arrows(field, verdict), -1)[player_of]],
-            interactions=self._recognised(field, likely, verdict.role),
+            game_on=estimate.game_on or settings.game_on,
+            role=remap(estimate.role, player_of_person, Role.NONE.value),
+            tagger_probability=remap(estimate.tagger_probability, player_of_person, 0.0),
+            time_in_role=remap(self._tag_events.time_in_role, player_of_person, 0.0),
+            target=remap(target, player_of_person, -1),
+            arrow_to=remap(arrow_to, player_of_person, -1),
+            interactions=self._recognized_interactions(players, probabilities, estimate.role),
             tags=tags,
         )
 
-    def _forget(self) -> None:
-        self._players, self._referee, self._filter = (
-            PlayerTracker(),
-            TagEventDetector(),
-            RoleFilter(),
-        )
-        self._interactions = Interactions(declare(self._settings.own_interactions))
-        self._crowd = kalman.Motion(agility=1.0, position_stddev=0.1)
-        self._player_ids, self._named = (), set()
-        self._awaited = set(self._settings.first_taggers)
+    def _reset_game(self) -> None:
+        self._crowd_velocities = VelocityEstimator(_PARAMS.process_noise, _PARAMS.position_stddev)
+        self._tracker = PlayerTracker()
+        self._interactions = InteractionDetector(parse_kinds(self._settings.own_interactions))
+        self._filter = RoleFilter()
+        self._tag_events = TagEventDetector()
+        self._player_ids = ()
+        self._named_taggers = set()
+        self._unseen_first_taggers = set(self._settings.first_taggers)
 
-    def _playing(self, people: People) -> Ints:
-        """The rows of those who are not spectators."""
+    def _select_players(self, people: People) -> Ints:
+        """The rows of the people in the play area, or of the fastest `MAX_PLAYERS` of them."""
         rows = np.arange(len(people))
         if self._settings.play_area:
             rows = rows[self._settings.in_play_area(people.xy)]
         self.crowded = len(rows) > MAX_PLAYERS
-        if self.crowded:
-            players = set(self._player_ids)
-            speed = length(self._crowd.update(people)[:, kalman.VELOCITY])
-            claim = speed + _INCUMBENCY * np.array([name in players for name in people.ids])
-            rows = rows[np.lexsort((*people.xy[rows].T, -claim[rows]))[:MAX_PLAYERS]]
-        return rows
+        if not self.crowded:
+            return rows
+        player_ids = set(self._player_ids)
+        is_player = np.array([person_id in player_ids for person_id in people.ids])
+        speed = length(self._crowd_velocities.update(people).velocity)
+        priority = speed + _PARAMS.speed_hysteresis * is_player
+        # Positions break ties, so that the order of the input has no effect.
+        x, y = people.xy[rows].T
+        highest_first = np.lexsort((x, y, -priority[rows]))
+        return rows[highest_first[:MAX_PLAYERS]]
 
-    def _judge(self, field: PlayerStates, pairs: RelativeMotion, likely: Floats) -> RoleEstimate:
+    def _estimate_roles(
+        self, players: PlayerStates, motion: RelativeMotion, interaction_probabilities: Floats
+    ) -> RoleEstimate:
         settings = self._settings
-        if not len(field):
+        if not len(players):
             self._filter = RoleFilter()
-            return _NOBODY
+            return _NO_PLAYERS
         if settings.method == "pairwise":
-            return judge_pairwise(self._interactions.kinds, likely, settings.interaction_threshold)
-        named, self._named = self._named, set()
-        if arrived := self._awaited.intersection(field.ids):
-            self._awaited -= arrived
-            named |= set(settings.first_taggers)
-        if taggers := [row for row, name in enumerate(field.ids) if name in named]:
-            self._referee.forget_touches()
-        return self._filter.update(field, pairs, RULES[settings.rule], settings.game_on, taggers)
+            return classify_pairwise(
+                self._interactions.kinds, interaction_probabilities, settings.interaction_threshold
+            )
+        named_taggers = self._pop_named_taggers(players)
+        if named_taggers:
+            self._tag_events.forget_touches()
+        rule = RULES[settings.rule]
+        return self._filter.update(players, motion, rule, settings.game_on, named_taggers)
 
-    def _arrows(self, field: PlayerStates, verdict: RoleEstimate) -> Ints:
-        if self._settings.arrows == "target":
-            return verdict.target
-        return np.where(verdict.role == Role.TAGGER, self._referee.longest_untagged(field), -1)
+    def _pop_named_taggers(self, players: PlayerStates) -> list[int]:
+        """The rows of the taggers of a round that starts in this frame, if one does.
 
-    def _recognised(
-        self, field: PlayerStates, likely: Floats, role: Ints
+        A round starts after `name_taggers`, and when one of `first_taggers` is first seen.
+        """
+        named = self._named_taggers
+        self._named_taggers = set()
+        if not self._unseen_first_taggers.isdisjoint(players.ids):
+            self._unseen_first_taggers.difference_update(players.ids)
+            named.update(self._settings.first_taggers)
+        return [row for row, player_id in enumerate(players.ids) if player_id in named]
+
+    def _longest_untagged(self, players: PlayerStates, role: Ints) -> Ints:
+        """For each tagger, the row of the runner who is untagged for longest; -1 for the others."""
+        return np.where(role == Role.TAGGER, self._tag_events.longest_untagged(players), -1)
+
+    def _recognized_interactions(
+        self, players: PlayerStates, probabilities: Floats, role: Ints
     ) -> tuple[Interaction, ...]:
         """Each player's likeliest interaction of each kind, if it is likely and fits their role."""
-        best, found = likely.max(axis=2, initial=0), []
-        threshold, roles = self._settings.interaction_threshold, role.tolist()
-        for k, actor in np.argwhere(best > threshold).tolist():
-            kind = self._interactions.kinds[k]
+        best = probabilities.max(axis=2, initial=0)  # (kind, actor)
+        roles = role.tolist()
+        recognized = []
+        for index, actor in np.argwhere(best > self._settings.interaction_threshold).tolist():
+            kind = self._interactions.kinds[index]
             if kind.role in (Role.NONE, roles[actor]):
-                target, probability = field.ids[likely[k, actor].argmax()], float(best[k, actor])
-                found.append(Interaction(field.ids[actor], target, kind.name, probability))
-        return tuple(found)
+                interaction = Interaction(
+                    actor_id=players.ids[actor],
+                    target_id=players.ids[probabilities[index, actor].argmax()],
+                    kind=kind.name,
+                    probability=float(best[index, actor]),
+                )
+                recognized.append(interaction)
+        return tuple(recognized)

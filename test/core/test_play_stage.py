@@ -9,7 +9,7 @@ from socialscene_core.play.stage import MAX_PLAYERS, PlaySettings, RoleFinder
 from socialscene_core.scene import People
 from socialscene_core.simulation.play.policy import TagStyle
 from socialscene_core.simulation.tag import TagGame
-from support.games import catch, named_roles, watch
+from support.games import catch, find_roles, named_roles
 
 METHODS = pytest.mark.parametrize("method", ["filter", "pairwise"])
 
@@ -21,7 +21,7 @@ def lifelike(seed, seconds=8, **style):
 
 @pytest.mark.parametrize("rate", [4, 10, 30])
 def test_a_touch_swaps_the_roles_and_is_reported_once(rate):
-    found = watch(catch(rate), game_on=True)
+    found = find_roles(catch(rate), game_on=True)
     during = found[2 * rate]
     assert named_roles(during) == {"cat": Role.TAGGER, "mouse": Role.RUNNER, "owl": Role.RUNNER}
     assert during.target.tolist() == during.arrow_to.tolist() == [1, -1, -1]
@@ -40,7 +40,7 @@ def test_a_touch_swaps_the_roles_and_is_reported_once(rate):
     ("rule", "role"), [("infection", Role.TAGGER), ("freeze", Role.FROZEN), ("out", Role.OUT)]
 )
 def test_variants_keep_the_tagger(rule, role):
-    found = watch(catch(swap=False, joins=rule == "infection"), game_on=True, rule=rule)
+    found = find_roles(catch(swap=False, joins=rule == "infection"), game_on=True, rule=rule)
     assert named_roles(found[-1]) == {"cat": Role.TAGGER, "mouse": role, "owl": Role.RUNNER}
     assert [tag[1:3] for roles in found for tag in roles.tags] == [("cat", "mouse")]
 
@@ -63,14 +63,14 @@ def test_the_method_can_change_in_mid_game():
 def test_a_game_is_noticed_and_ends_when_everyone_stands():
     frames = lifelike(1)
     frames += [replace(frames[-1], t=frames[-1].t + k / 10) for k in range(1, 100)]
-    found = watch(frames)
+    found = find_roles(frames)
     assert np.mean([roles.game_on for roles in found[20:80]]) > 0.9
     assert not found[-1].game_on
     assert not found[-1].role.any()
     assert found[-1].tagger_probability.max() < 0.5
 
 
-def test_a_named_tagger_is_it_though_nobody_moves():
+def test_a_named_tagger_keeps_the_role_though_nobody_moves():
     finder = RoleFinder()
     still = [People.of(k / 10, "abc", [(0, 0), (3, 0), (0, 3)]) for k in range(60)]
     assert not finder.update(still[0]).game_on
@@ -80,19 +80,19 @@ def test_a_named_tagger_is_it_though_nobody_moves():
     assert all(finder.update(people).taggers == ["b"] for people in still[1:])
     finder.reset()
     assert finder.update(still[-1]).taggers == []
-    assert watch(still, first_taggers=("a", "c"))[-1].taggers == ["a", "c"]
+    assert find_roles(still, first_taggers=("a", "c"))[-1].taggers == ["a", "c"]
 
 
 @METHODS
-def test_people_outside_the_play_area_only_watch(method):
-    found = watch(catch(), method=method, game_on=True, play_area=(-5, -3, 20, 3))[20]
+def test_people_outside_the_play_area_are_spectators(method):
+    found = find_roles(catch(), method=method, game_on=True, play_area=(-5, -3, 20, 3))[20]
     assert named_roles(found) == {"cat": Role.TAGGER, "mouse": Role.RUNNER, "owl": Role.NONE}
 
 
 def test_a_play_area_may_be_any_polygon():
-    ell = PlaySettings(play_area=(0, 0, 4, 0, 4, 2, 2, 2, 2, 4, 0, 4))
+    l_shape = PlaySettings(play_area=(0, 0, 4, 0, 4, 2, 2, 2, 2, 4, 0, 4))
     points = np.array([(1, 1), (3, 1), (1, 3), (1, 2), (3, 3), (-1, 2), (5, 1)], float)
-    assert ell.in_play_area(points).tolist() == [True] * 4 + [False] * 3
+    assert l_shape.in_play_area(points).tolist() == [True] * 4 + [False] * 3
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_play_area_may_be_any_polygon():
         ({"play_area": (0, 0)}, "play_area"),
         ({"play_area": (0, 0, 0, 5)}, "play_area"),
         ({"method": "pairwise", "rule": "freeze"}, "need filter"),
-        ({"own_interactions": ("no colon",)}, "an interaction reads"),
+        ({"own_interactions": ("no colon",)}, "an interaction has the form"),
         ({"own_interactions": ("leap: height>1",)}, "closing_speed"),
         ({"own_interactions": ("chase: near",)}, "already"),
     ],
@@ -113,7 +113,7 @@ def test_bad_settings_are_refused_with_their_cause(settings, cause):
 
 
 def test_an_arrow_can_point_to_the_runner_longest_untagged():
-    last = watch(catch(), game_on=True, arrows="longest_untagged")[-1]
+    last = find_roles(catch(), game_on=True, arrows="longest_untagged")[-1]
     assert (last.target[1], last.arrow_to[1]) == (0, 2)
 
 
@@ -121,7 +121,7 @@ def test_a_waiting_tagger_keeps_the_role_through_a_dropout_and_a_new_id():
     frames = catch()
     hidden = [people.take(np.array([0, 2])) for people in frames[33:37]]
     renamed = [replace(people, ids=("cat", "rat", "owl")) for people in frames[37:]]
-    found = watch(frames[:33] + hidden + renamed, game_on=True)
+    found = find_roles(frames[:33] + hidden + renamed, game_on=True)
     assert all(roles.taggers == [] for roles in found[33:37])
     assert all(roles.taggers == ["rat"] for roles in found[37:])
 
@@ -129,19 +129,20 @@ def test_a_waiting_tagger_keeps_the_role_through_a_dropout_and_a_new_id():
 def test_roles_stay_with_the_bodies_when_a_tracker_swaps_two_ids():
     frames = catch()[:25]
     frames[15:] = [replace(people, ids=("owl", "mouse", "cat")) for people in frames[15:]]
-    assert all(roles.taggers == ["owl"] for roles in watch(frames, game_on=True)[15:])
+    assert all(roles.taggers == ["owl"] for roles in find_roles(frames, game_on=True)[15:])
 
 
 def test_a_newcomer_joins_as_a_runner():
     frames = catch()[:25]
     frames[:15] = [people.take(np.array([0, 1])) for people in frames[:15]]
-    assert all(roles.taggers == ["cat"] for roles in watch(frames, game_on=True)[5:])
+    assert all(roles.taggers == ["cat"] for roles in find_roles(frames, game_on=True)[5:])
 
 
 @METHODS
 @pytest.mark.parametrize("seed", range(3))
-def test_order_place_turn_epoch_and_velocity_hints_mean_nothing(method, seed):
-    rng, frames = np.random.default_rng(seed), lifelike(seed, seconds=5)
+def test_order_translation_rotation_epoch_and_given_velocities_have_no_effect(method, seed):
+    rng = np.random.default_rng(seed)
+    frames = lifelike(seed, seconds=5)
     moved = [
         replace(
             people,
@@ -151,19 +152,23 @@ def test_order_place_turn_epoch_and_velocity_hints_mean_nothing(method, seed):
         ).take(rng.permutation(len(people)))
         for people in frames
     ]
-    for a, b in zip(watch(frames, method=method)[3:], watch(moved, method=method)[3:], strict=True):
+    for a, b in zip(
+        find_roles(frames, method=method)[3:], find_roles(moved, method=method)[3:], strict=True
+    ):
         order = [b.people.ids.index(name) for name in a.people.ids]
         np.testing.assert_allclose(a.tagger_probability, b.tagger_probability[order], atol=0.02)
 
 
 @METHODS
-def test_a_jump_in_time_starts_afresh_and_a_late_or_repeated_frame_does_not(method):
-    frames, settings = catch()[:25], {"method": method, "game_on": True}
-    looped, once = watch(frames + frames, **settings)[25:], watch(frames, **settings)
+def test_a_jump_in_time_resets_the_stage_and_a_late_or_repeated_frame_does_not(method):
+    frames = catch()[:25]
+    settings = {"method": method, "game_on": True}
+    looped = find_roles(frames + frames, **settings)[25:]
+    once = find_roles(frames, **settings)
     assert [r.tagger_probability.tolist() for r in looped] == [
         r.tagger_probability.tolist() for r in once
     ]
-    late = watch([*frames[:20], frames[19], frames[11], *frames[20:]], **settings)
+    late = find_roles([*frames[:20], frames[19], frames[11], *frames[20:]], **settings)
     assert all(roles.taggers == ["cat"] for roles in late[15:])
 
 
@@ -172,7 +177,9 @@ def test_a_jump_in_time_starts_afresh_and_a_late_or_repeated_frame_does_not(meth
 )
 @pytest.mark.parametrize("seed", range(4))
 def test_any_stream_gives_well_formed_roles(settings, seed):
-    rng, finder, t = np.random.default_rng(seed), RoleFinder(PlaySettings(**settings)), 0.0
+    rng = np.random.default_rng(seed)
+    finder = RoleFinder(PlaySettings(**settings))
+    t = 0.0
     for _ in range(80):
         n = rng.choice([0, 1, 2, 3, 8])
         t += rng.choice([0, 1e-7, 0.03, 0.1, 0.1, 0.5, -0.3, 7])
@@ -193,6 +200,6 @@ def test_a_chase_is_found_in_a_packed_crowd(method):
         People.of(p.t, [*p.ids, *map(str, range(2000))], np.vstack([p.xy, crowd]))
         for p in catch()[:25]
     ]
-    last = watch(frames, method=method, game_on=True)[-1]
+    last = find_roles(frames, method=method, game_on=True)[-1]
     assert last.taggers == ["cat"]
     assert np.count_nonzero(last.role) == MAX_PLAYERS

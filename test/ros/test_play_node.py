@@ -13,7 +13,7 @@ from socialscene_core.io.messages.common import seconds
 from socialscene_core.play.roles import Role
 from socialscene_core.scene import People
 from socialscene_core.visualization.colors import BLUE, RED
-from support.games import catch, watch
+from support.games import catch, find_roles
 from support.pipes import Pipe
 
 
@@ -32,13 +32,14 @@ def test_the_roles_are_those_of_the_message():
 def test_the_node_agrees_with_the_stage_and_publishes_tags_and_markers(ros):
     tags = ros.listen("socialscene/msg/Tag", "socialscene/tags")
     drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
-    pipe, frames = play_pipe(ros, game_on=True), catch()
+    pipe = play_pipe(ros, game_on=True)
+    frames = catch()
     ros.wait_for(
         lambda: drawn and ros.node.count_publishers("socialscene/tags"),
         lambda: pipe.judge(frames[0]),
     )
     answers = [pipe.judge(people) for people in frames]
-    for answer, roles in zip(answers, watch(frames, game_on=True), strict=True):
+    for answer, roles in zip(answers, find_roles(frames, game_on=True), strict=True):
         assert (answer.header.frame_id, answer.game_on) == ("odom", True)
         found = [player.tagger_probability for player in answer.players]
         np.testing.assert_allclose(found, roles.tagger_probability, atol=1e-4)
@@ -56,8 +57,9 @@ def test_the_node_agrees_with_the_stage_and_publishes_tags_and_markers(ros):
     assert arrow.type == arrow.ARROW
 
 
-def test_a_game_is_steered_while_the_node_runs(ros):
-    pipe, naming = play_pipe(ros), ros.publisher("std_msgs/msg/String", "socialscene/name_tagger")
+def test_a_game_can_be_controlled_while_the_node_runs(ros):
+    pipe = play_pipe(ros)
+    naming = ros.publisher("std_msgs/msg/String", "socialscene/name_tagger")
     still = People.of(1.0, "abc", [(0, 0), (3, 0), (0, 3)], frame_id="odom")
     assert not pipe.judge(still).game_on
     ros.wait_for_diagnostic(

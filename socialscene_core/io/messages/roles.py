@@ -1,4 +1,4 @@
-"""`socialscene/Roles`, `socialscene/Tag` and their markers."""
+"""Converts roles to `socialscene/Roles`, `socialscene/Tag` and their markers."""
 
 from typing import Any
 
@@ -8,41 +8,61 @@ from socialscene_core.io.messages.markers import Markers
 from socialscene_core.play.roles import Role, Roles, Tag
 from socialscene_core.visualization.role_style import RING_RADIUS, ROLE_COLORS, arrows
 
+_RING_LINE_WIDTH = 0.08  # m
 
-def roles_message(new: MessageFactory, header: Any, roles: Roles) -> Any:
-    ids = [*roles.people.ids, ""]
-    columns = (roles.role, roles.tagger_probability, roles.target, roles.time_in_role)
+
+def roles_message(make_message: MessageFactory, header: Any, roles: Roles) -> Any:
+    ids = roles.people.ids
+    rows = zip(
+        ids,
+        roles.role.tolist(),
+        roles.tagger_probability.tolist(),
+        roles.target.tolist(),
+        roles.time_in_role.tolist(),
+        strict=True,
+    )
     players = [
-        new(
+        make_message(
             "socialscene/msg/Role",
-            person_id=who,
+            person_id=person_id,
             role=role,
-            tagger_probability=probability,
-            target_id=ids[target],
-            time_in_role=held,
+            tagger_probability=tagger_probability,
+            target_id=ids[target] if target >= 0 else "",
+            time_in_role=time_in_role,
         )
-        for who, role, probability, target, held in zip(
-            roles.people.ids, *(column.tolist() for column in columns), strict=True
-        )
+        for person_id, role, tagger_probability, target, time_in_role in rows
     ]
-    interactions = [new("socialscene/msg/Interaction", **i._asdict()) for i in roles.interactions]
-    fields = {"game_on": roles.game_on, "players": players, "interactions": interactions}
-    return new("socialscene/msg/Roles", header=header, **fields)
+    interactions = [
+        make_message("socialscene/msg/Interaction", **interaction._asdict())
+        for interaction in roles.interactions
+    ]
+    return make_message(
+        "socialscene/msg/Roles",
+        header=header,
+        game_on=roles.game_on,
+        players=players,
+        interactions=interactions,
+    )
 
 
-def tag_message(new: MessageFactory, frame_id: str, tag: Tag) -> Any:
-    """Its stamp is that of the touch."""
-    header = header_message(new, tag.t, frame_id)
-    names = {"tagger_id": tag.tagger_id, "tagged_id": tag.tagged_id}
-    message = new("socialscene/msg/Tag", header=header, **names)
+def tag_message(make_message: MessageFactory, frame_id: str, tag: Tag) -> Any:
+    """A `socialscene/Tag`, stamped with the time of the touch."""
+    message = make_message(
+        "socialscene/msg/Tag",
+        header=header_message(make_message, tag.t, frame_id),
+        tagger_id=tag.tagger_id,
+        tagged_id=tag.tagged_id,
+    )
     set_xy(message.position, (tag.x, tag.y))
     return message
 
 
 def draw_roles(markers: Markers, roles: Roles) -> None:
-    """A ring round each player in the colour of their role, and each tagger's arrow."""
+    """Add a ring around each player in the color of their role, and each tagger's arrow."""
     for xy, role in zip(roles.people.xy, roles.role, strict=True):
         if role != Role.NONE:
-            markers.ring(xy, RING_RADIUS, ROLE_COLORS[role], width=0.08)
-    for tail, span in arrows(roles):
-        markers.arrow(tail, float(heading(span)), float(length(span)), ROLE_COLORS[Role.TAGGER])
+            markers.ring(xy, RING_RADIUS, ROLE_COLORS[role], width=_RING_LINE_WIDTH)
+    for start, vector in arrows(roles):
+        markers.arrow(
+            start, float(heading(vector)), float(length(vector)), ROLE_COLORS[Role.TAGGER]
+        )

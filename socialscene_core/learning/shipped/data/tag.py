@@ -1,6 +1,10 @@
-"""Games, and scenes that only look like games, in every style, size, tempo and tracking quality."""
+"""Training scenes for the game network: games of tag, and other motion that resembles them.
 
-from dataclasses import replace
+Style, size, speed and tracking quality are all random.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +23,81 @@ from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 from socialscene_core.simulation.tag import TagGame
 
-_RATES, _RATE_SHARES = (2.5, 5.0, 10.0, 15.0, 30.0), (0.12, 0.28, 0.45, 0.08, 0.07)
-_PAVEMENT = (5.0, -4.0)  # Where a street passes the field.
+Range = tuple[float, float]  # The limits of a random value.
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    """A range of integers excludes its upper limit. A fraction is a fraction of the recordings."""
+
+    # The tracker.
+    frame_rates: tuple[float, ...] = (2.5, 5.0, 10.0, 15.0, 30.0)  # Hz
+    frame_rate_fractions: tuple[float, ...] = (0.12, 0.28, 0.45, 0.08, 0.07)
+    repeating_fraction: float = 0.15  # The tracker sometimes repeats a person's last position.
+    repeat_probability: Range = (0, 0.25)  # For each person and frame, in such a recording.
+    smoothed_fraction: float = 0.3  # The tracker low-pass filters its positions.
+    smoothing_time: Range = (0.05, 0.35)  # s
+    no_smoothing_time: float = 1e-6  # s. A time constant that leaves positions as they are.
+
+    # The kinds "lifelike", "paper" and "run".
+    default_room_side: float = 10.0  # m
+    lifelike_random_room_fraction: float = 0.7
+    paper_random_room_fraction: float = 0.4
+    room_width: Range = (6, 22)  # m
+    room_aspect: Range = (0.5, 1)  # Depth / width.
+    lifelike_rescaled_fraction: float = 0.5
+    paper_rescaled_fraction: float = 0.25
+    space_scale: Range = (0.75, 1.4)
+    time_scale: Range = (0.35, 2.0)
+
+    # The kind "crowd".
+    crowd_size: Range = (3, 25)  # people
+    crowd_time_scale: Range = (0.9, 1.6)
+
+    # The kind "frantic".
+    duel_room_width: Range = (5, 10)  # m
+    duel_room_depth: Range = (2, 6)  # m
+    duel_space_scale: Range = (1, 1.6)
+    duel_time_scale: Range = (1.3, 2.5)
+
+    # The kind "watched".
+    watched_kinds: tuple[str, ...] = ("lifelike", "paper", "run")
+    watched_kind_fractions: tuple[float, ...] = (0.55, 0.15, 0.3)
+    spectator_count: tuple[int, int] = (1, 12)
+    spectator_distance: Range = (4, 9)  # m from the center of the default room.
+    watched_street_fraction: float = 0.4  # Pedestrians pass beside the scene.
+    street_center: tuple[float, float] = (5.0, -4.0)  # m, x and y.
+
+    # The kind "plaza".
+    plaza_crowd_fraction: float = 0.4  # The others are streets.
+    plaza_crowd_size: tuple[int, int] = (15, 50)  # people
+    plaza_frame_rates: tuple[float, ...] = (1.0, 2.0, 2.5, 3.0)  # Hz
+    plaza_duration_factor: float = 1.5
+
+    # The kind "patchy".
+    patchy_kinds: tuple[str, ...] = ("lifelike", "crowd", "run")
+    patchy_kind_fractions: tuple[float, ...] = (0.7, 0.15, 0.15)
+    patchy_default_game_fraction: float = 0.6  # Of its games: those in the default style.
+    patchy_players: tuple[int, int] = (3, 8)  # In such a game.
+
+
+_PARAMS = _Parameters()
+
+
+class _ScaledScene(NamedTuple):
+    """A simulator, and the factors by which to enlarge it and to speed it up."""
+
+    scene: PlayScene
+    space_scale: float = 1.0
+    time_scale: float = 1.0
 
 
 class _Crowd:
-    """People who mingle or pass by."""
+    """People who mingle or pass by, as a `PlayScene` in which nobody has a role."""
 
     def __init__(self, seed: int, style: Style) -> None:
-        self.t, self.role = 0.0, np.full(style.people, Role.NONE, np.intp)
+        self.t = 0.0
+        self.role = np.full(style.people, Role.NONE, np.intp)
         self._scene = Mingling(seed, style=style)
 
     def step(self, dt: float) -> People:
@@ -35,87 +105,121 @@ class _Crowd:
         return self._scene.step(dt)
 
 
-class _Retold:
-    """A scene at another size and tempo, whose positions may be smoothed or come in jerks."""
+class _Augmented:
+    """A scene that is scaled in space and time, and whose positions may be smoothed or repeated."""
 
-    def __init__(
-        self, scene: PlayScene, size: float, tempo: float, rng: np.random.Generator
-    ) -> None:
-        self.t, self.role = 0.0, scene.role
-        self._scene, self._rng, self._size, self._tempo = scene, rng, size, tempo
-        self._stutter = rng.uniform(0, 0.25) * (rng.random() < 0.15)
-        self._smoothing = rng.uniform(0.05, 0.35) if rng.random() < 0.3 else 1e-6
-        self._shown: Floats | None = None
+    def __init__(self, scaled: _ScaledScene, rng: np.random.Generator) -> None:
+        self.t = 0.0
+        self.role = scaled.scene.role
+        self._scaled = scaled
+        self._rng = rng
+        self._repeat_probability = rng.uniform(*_PARAMS.repeat_probability)
+        if rng.random() >= _PARAMS.repeating_fraction:
+            self._repeat_probability = 0.0
+        self._smoothing_time = _PARAMS.no_smoothing_time
+        if rng.random() < _PARAMS.smoothed_fraction:
+            self._smoothing_time = rng.uniform(*_PARAMS.smoothing_time)
+        self._previous_xy: Floats | None = None
 
     def step(self, dt: float) -> People:
-        people = self._scene.step(dt * self._tempo)
-        self.t, self.role, xy = self.t + dt, self._scene.role, people.xy * self._size
-        if self._shown is not None:
-            xy += (self._shown - xy) * np.exp(-dt * self._tempo / self._smoothing)
-            xy = np.where(self._rng.random((len(xy), 1)) < self._stutter, self._shown, xy)
-        self._shown = xy
+        scene, space_scale, time_scale = self._scaled
+        people = scene.step(dt * time_scale)
+        self.t += dt
+        self.role = scene.role
+        xy = people.xy * space_scale
+        if self._previous_xy is not None:
+            xy += (self._previous_xy - xy) * np.exp(-dt * time_scale / self._smoothing_time)
+            is_repeated = self._rng.random((len(xy), 1)) < self._repeat_probability
+            xy = np.where(is_repeated, self._previous_xy, xy)
+        self._previous_xy = xy
         return replace(people, t=self.t, xy=xy)
 
 
-class _Watched:
-    """A scene with spectators who stand round it, and pedestrians who may pass beside it."""
+class _WithSpectators:
+    """A scene with spectators who stand around it, and sometimes with a street beside it."""
 
     def __init__(self, scene: PlayScene, seed: int, rng: np.random.Generator) -> None:
-        self.t, self.role = 0.0, scene.role
-        self._scene, self._street = scene, Street(seed) if rng.random() < 0.4 else None
-        count = rng.integers(1, 12)
-        self._spots = 5 + unit(rng.uniform(0, 2 * np.pi, count)) * rng.uniform(4, 9, (count, 1))
+        self.t = 0.0
+        self.role = scene.role
+        self._scene = scene
+        self._street = Street(seed) if rng.random() < _PARAMS.watched_street_fraction else None
+        count = rng.integers(*_PARAMS.spectator_count)
+        directions = unit(rng.uniform(0, 2 * np.pi, count))
+        distances = rng.uniform(*_PARAMS.spectator_distance, (count, 1))
+        self._spectator_xy = _PARAMS.default_room_side / 2 + directions * distances
 
     def step(self, dt: float) -> People:
         self.t += dt
         players = self._scene.step(dt)
-        ids = [*players.ids, *(f"s{i}" for i in range(len(self._spots)))]
-        xy = [players.xy, self._spots]
+        ids = [*players.ids, *(f"s{index}" for index in range(len(self._spectator_xy)))]
+        xy = [players.xy, self._spectator_xy]
         if self._street:
-            passing = self._street.step(dt)
-            ids, xy = ids + [f"p{name}" for name in passing.ids], [*xy, passing.xy + _PAVEMENT]
-        self.role = np.pad(self._scene.role, (0, len(ids) - len(players)))
+            pedestrians = self._street.step(dt)
+            ids += [f"p{person_id}" for person_id in pedestrians.ids]
+            xy.append(pedestrians.xy + _PARAMS.street_center)
+        added = len(ids) - len(players)
+        self.role = np.pad(self._scene.role, (0, added), constant_values=Role.NONE)
         return People.of(self.t, ids, np.vstack(xy))
 
 
 def varied_play(seed: int, kind: str, duration: float) -> list[LabelledRoles]:
-    """A game ("lifelike", "paper", "frantic"), none ("run", "joggers", "crowd", "street",
-    "plaza"), or either, among bystanders ("watched") or badly tracked ("patchy").
+    """A random recording of about `duration` seconds, of one of these kinds:
+
+    Kind       Game     Scene
+    lifelike   yes      `TagGame`
+    paper      yes      Moreno and Poppe's simulated game
+    frantic    yes      Two fast players in a small room, whose touches all miss
+    run        no       Moreno and Poppe's people who only run about
+    joggers    no       Joggers who run one behind another
+    crowd      no       People who mingle or pass by
+    street     no       Pedestrians
+    plaza      no       Pedestrians or a large crowd, at a low frame rate
+    watched    either   A scene with spectators
+    patchy     either   A scene that is tracked badly
     """
-    rng = np.random.default_rng([seed, 5])
+    rng = np.random.default_rng([seed, 5])  # Independent of the simulators, which get `seed` too.
+    if kind == "plaza":
+        return _record_plaza(seed, duration, rng)
+    if kind == "patchy":
+        return _record_badly_tracked(seed, duration, rng)
+
     scene: PlayScene
     if kind == "street":
         scene = Street(seed)
     elif kind == "watched":
-        inner = rng.choice(["lifelike", "paper", "run"], p=[0.55, 0.15, 0.3])
-        scene = _Watched(_Retold(*_scene(seed, inner, rng), rng), seed, rng)
-    elif kind == "plaza":
-        return _plaza(seed, duration, rng)
-    elif kind == "patchy":
-        return _patchy(seed, duration, rng)
+        inner_kind = rng.choice(_PARAMS.watched_kinds, p=_PARAMS.watched_kind_fractions)
+        scene = _WithSpectators(_Augmented(_random_scene(seed, inner_kind, rng), rng), seed, rng)
     else:
-        scene = _Retold(*_scene(seed, kind, rng), rng)
+        scene = _Augmented(_random_scene(seed, kind, rng), rng)
     noise = TrackerNoise(
         position_noise=rng.choice([0.0, 0.05, rng.uniform(0, 0.12)]),
         noise_drift=rng.choice([0.0, rng.uniform(0, 0.8)]),
         dropouts=rng.choice([0.0, 0.05], p=[0.8, 0.2]),
     )
-    rate = rng.choice(_RATES, p=_RATE_SHARES)
+    rate = rng.choice(_PARAMS.frame_rates, p=_PARAMS.frame_rate_fractions)
     return record(scene, seed, duration, rate, noise)
 
 
-def _plaza(seed: int, duration: float, rng: np.random.Generator) -> list[LabelledRoles]:
-    """Many people or few on the move, smoothly tracked a few times a second."""
+def _record_plaza(seed: int, duration: float, rng: np.random.Generator) -> list[LabelledRoles]:
+    """Many or few people who walk, tracked smoothly a few times a second."""
     scene: PlayScene = Street(seed)
-    if rng.random() < 0.4:
-        style = Style(people=int(rng.integers(15, 50)), passing=rng.uniform(0.4, 1), area_each=8.0)
-        scene = _Crowd(seed, replace(style, pace=rng.uniform(1, 1.6)))
+    if rng.random() < _PARAMS.plaza_crowd_fraction:
+        style = Style(
+            people=int(rng.integers(*_PARAMS.plaza_crowd_size)),
+            passing=rng.uniform(0.4, 1),
+            area_each=8.0,
+            pace=rng.uniform(1, 1.6),
+        )
+        scene = _Crowd(seed, style)
     noise = TrackerNoise(position_noise=rng.uniform(0, 0.1), noise_drift=0.9)
-    return record(scene, seed, 1.5 * duration, rng.choice([1.0, 2.0, 2.5, 3.0]), noise)
+    rate = rng.choice(_PARAMS.plaza_frame_rates)
+    return record(scene, seed, _PARAMS.plaza_duration_factor * duration, rate, noise)
 
 
-def _patchy(seed: int, duration: float, rng: np.random.Generator) -> list[LabelledRoles]:
-    """As a laser on the floor tracks people: late, often hidden, and under one id after another."""
+def _record_badly_tracked(
+    seed: int, duration: float, rng: np.random.Generator
+) -> list[LabelledRoles]:
+    """Tracks like those from a laser near the floor: with lag, dropouts and changes of id."""
     noise = TrackerNoise(
         position_noise=rng.uniform(0.04, 0.15),
         noise_drift=0.9,
@@ -123,34 +227,63 @@ def _patchy(seed: int, duration: float, rng: np.random.Generator) -> list[Labell
         dropouts=rng.uniform(0.05, 0.3),
         id_changes=rng.uniform(0, 10),
     )
-    kind = rng.choice(["lifelike", "crowd", "run"], p=[0.7, 0.15, 0.15])
-    scene, _, tempo = _scene(seed, kind, rng)
-    if kind == "lifelike" and rng.random() < 0.6:
-        scene, tempo = TagGame(seed, style=TagStyle(int(rng.integers(3, 8)), game_time=25.0)), 1.0
-    return record(_Retold(scene, 1.0, tempo, rng), seed, duration, noise=noise)
+    kind = rng.choice(_PARAMS.patchy_kinds, p=_PARAMS.patchy_kind_fractions)
+    scaled = _random_scene(seed, kind, rng)._replace(space_scale=1.0)
+    if kind == "lifelike" and rng.random() < _PARAMS.patchy_default_game_fraction:
+        style = TagStyle(players=int(rng.integers(*_PARAMS.patchy_players)), game_time=25.0)
+        scaled = _ScaledScene(TagGame(seed, style=style))
+    return record(_Augmented(scaled, rng), seed, duration, noise=noise)
 
 
-def _scene(seed: int, kind: str, rng: np.random.Generator) -> tuple[PlayScene, float, float]:
-    """The scene, and the size and tempo at which to tell it."""
+def _random_scene(seed: int, kind: str, rng: np.random.Generator) -> _ScaledScene:
     if kind == "crowd":
-        style = replace(Style.random(rng), people=round(log_uniform(rng, 3, 25)))
-        passing = rng.choice([style.passing, 1.0])
-        return _Crowd(seed, replace(style, passing=passing)), 1.0, log_uniform(rng, 0.9, 1.6)
+        return _random_crowd(seed, rng)
     if kind == "frantic":
-        duel = replace(TagStyle.random(rng), players=2, taggers=1, misses=1.0, game_time=100.0)
-        room = Room(rng.uniform(5, 10), rng.uniform(2, 6))
-        return TagGame(seed, room, duel), rng.uniform(1, 1.6), rng.uniform(1.3, 2.5)
+        return _random_duel(seed, rng)
     taggers, runners = LINE_UPS[rng.integers(len(LINE_UPS))]
     if kind == "joggers":
-        return Joggers(seed, taggers + runners), 1.0, 1.0
-    room, size, tempo = Room(10.0, 10.0), 1.0, 1.0
-    if rng.random() < (0.7 if kind == "lifelike" else 0.4):
-        width = log_uniform(rng, 6, 22)
-        room = Room(width, width * rng.uniform(0.5, 1))
-    if rng.random() < (0.5 if kind == "lifelike" else 0.25):
-        size, tempo = log_uniform(rng, 0.75, 1.4), log_uniform(rng, 0.35, 2.0)
+        return _ScaledScene(Joggers(seed, taggers + runners))
     if kind == "lifelike":
-        return TagGame(seed, room, TagStyle.random(rng)), size, tempo
+        room = _random_room(_PARAMS.lifelike_random_room_fraction, rng)
+        scales = _random_scales(_PARAMS.lifelike_rescaled_fraction, rng)
+        return _ScaledScene(TagGame(seed, room, TagStyle.random(rng)), *scales)
+    room = _random_room(_PARAMS.paper_random_room_fraction, rng)
+    scales = _random_scales(_PARAMS.paper_rescaled_fraction, rng)
     if kind == "paper":
-        return PaperTag(seed, taggers, runners, room), size, tempo
-    return PaperRun(seed, taggers + runners, room), size, tempo
+        return _ScaledScene(PaperTag(seed, taggers, runners, room), *scales)
+    return _ScaledScene(PaperRun(seed, taggers + runners, room), *scales)
+
+
+def _random_crowd(seed: int, rng: np.random.Generator) -> _ScaledScene:
+    style = Style.random(rng)
+    style = replace(
+        style,
+        people=round(log_uniform(rng, *_PARAMS.crowd_size)),
+        passing=rng.choice([style.passing, 1.0]),
+    )
+    return _ScaledScene(_Crowd(seed, style), time_scale=log_uniform(rng, *_PARAMS.crowd_time_scale))
+
+
+def _random_duel(seed: int, rng: np.random.Generator) -> _ScaledScene:
+    style = replace(TagStyle.random(rng), players=2, taggers=1, misses=1.0, game_time=100.0)
+    room = Room(rng.uniform(*_PARAMS.duel_room_width), rng.uniform(*_PARAMS.duel_room_depth))
+    return _ScaledScene(
+        TagGame(seed, room, style),
+        space_scale=rng.uniform(*_PARAMS.duel_space_scale),
+        time_scale=rng.uniform(*_PARAMS.duel_time_scale),
+    )
+
+
+def _random_room(probability: float, rng: np.random.Generator) -> Room:
+    """An empty room: of a random size with this probability, and otherwise the default one."""
+    if rng.random() >= probability:
+        return Room(_PARAMS.default_room_side, _PARAMS.default_room_side)
+    width = log_uniform(rng, *_PARAMS.room_width)
+    return Room(width, width * rng.uniform(*_PARAMS.room_aspect))
+
+
+def _random_scales(probability: float, rng: np.random.Generator) -> tuple[float, float]:
+    """The scales of space and time: random with this probability, and otherwise 1."""
+    if rng.random() >= probability:
+        return 1.0, 1.0
+    return log_uniform(rng, *_PARAMS.space_scale), log_uniform(rng, *_PARAMS.time_scale)
