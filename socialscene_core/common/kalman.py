@@ -9,10 +9,11 @@ and y share one 2 by 2 covariance P, and the matrix products are written out.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats
+from socialscene_core.common.geometry import EPSILON, Bools, Floats, length
 from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.common.person_state import PersonState
 from socialscene_core.common.timeline import MAX_GAP
@@ -72,8 +73,27 @@ def update(state: KalmanState, xy: Floats, measurement_variance: Floats | float)
     )
 
 
+class JumpGate(NamedTuple):
+    """A position over `distance` + `speed` dt from its prediction is taken to be someone else's."""
+
+    distance: float  # m
+    speed: float  # m/s
+
+
+class FilterStep(NamedTuple):
+    """The result of one frame, with a row for each person."""
+
+    state: KalmanState
+    innovation: Floats  # m, from the predicted to the measured position. 0 for a new filter.
+    is_new: Bools  # The filter started in this frame.
+
+
 class VelocityEstimator:
-    """Filters each person's positions, since a publisher may leave velocities zero."""
+    """Filters each person's positions, since a publisher may leave velocities zero.
+
+    A person's filter starts again after they were hidden for over `max_age` seconds, and when
+    their position is outside the `jump_gate`.
+    """
 
     def __init__(
         self,
@@ -81,25 +101,40 @@ class VelocityEstimator:
         position_stddev: float,
         initial_velocity_variance: float = 4.0,
         max_age: float = 2.0,
+        jump_gate: JumpGate | None = None,
     ) -> None:
         self._process_noise = process_noise
         self._position_variance = position_stddev**2
         self._initial_velocity_variance = initial_velocity_variance
-        self._state = PersonState(lambda count: self._initiate(np.zeros((count, 2))), max_age)
+        self._jump_gate = jump_gate
+        self._state = PersonState(self._new_rows, max_age)
 
     def reset(self) -> None:
         self._state.reset()
 
     def update(self, people: People) -> KalmanState:
         """A row for each of `people`. Call `reset` first where the stream restarts."""
-        unseen_for = self._state.begin_frame(people.ids, people.t)
-        state = predict(self._state.rows, np.minimum(unseen_for, MAX_GAP), self._process_noise)
-        state = update(state, people.xy, self._position_variance)
-        new = unseen_for > MAX_GAP
-        if new.any():
-            state[new] = self._initiate(people.xy[new])
+        return self.step(people, people.t).state
+
+    def step(self, people: People, t: float) -> FilterStep:
+        """Like `update`, at the time `t` on the caller's own clock, and with more results."""
+        unseen_for = self._state.begin_frame(people.ids, t)
+        dt = np.minimum(unseen_for, MAX_GAP)
+        predicted = predict(self._state.rows, dt, self._process_noise)
+        innovation = length(people.xy - predicted.position)
+        state = update(predicted, people.xy, self._position_variance)
+
+        is_new = unseen_for > MAX_GAP + EPSILON  # The margin is for rounding in `t`.
+        if self._jump_gate:
+            is_new |= innovation > self._jump_gate.distance + self._jump_gate.speed * dt
+        if is_new.any():
+            state[is_new] = self._initiate(people.xy[is_new])
+            innovation[is_new] = 0.0
         self._state.rows = state
-        return state
+        return FilterStep(state, innovation, is_new)
+
+    def _new_rows(self, count: int) -> KalmanState:
+        return self._initiate(np.zeros((count, 2)))
 
     def _initiate(self, xy: Floats) -> KalmanState:
         return initiate(xy, self._position_variance, self._initial_velocity_variance)
