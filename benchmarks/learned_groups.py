@@ -25,10 +25,10 @@ from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 FIRST_SEED = 20_000  # Nothing was trained or tuned on the scenes from this seed on.
 NOISE = TrackerNoise(position_noise=0.05, yaw_noise=0.25)
-LIVELY = Style(stay=60.0)
+FAST_CHANGING = Style(stay=60.0)
 VENUES = ("cocktail_party", "salsa", "coffee_break")
 UTM = (500_000.0, 5_700_000.0)
-LASTING = 3.0  # Seconds for which the labels must hold before and after a join or a leave.
+STABLE_TIME = 3.0  # s. The labels must be constant for this long around a join or a leave.
 
 
 def changed(dataset: Dataset, change: Callable[[People], People]) -> Dataset:
@@ -73,7 +73,7 @@ def with_venue_means(row: list, sets: Sequence[Dataset]) -> list:
 
 
 def calibration_row(name: str, sets: Sequence[Dataset], results: Sequence[dict[int, Groups]]):
-    """The share of groups that are exactly right, for each band of confidence."""
+    """The fraction of groups that are exactly right, for each band of confidence."""
     right = defaultdict(list)
     for dataset, by_number in zip(sets, results, strict=True):
         for (_, number), labels in dataset.labels[""].items():
@@ -85,14 +85,14 @@ def calibration_row(name: str, sets: Sequence[Dataset], results: Sequence[dict[i
     return [name, *("{:.2f}: {:.2f} of {}".format(*cell) if cell else "" for cell in cells)]
 
 
-def company(labels: Labels) -> dict[str, frozenset[str]]:
+def group_by_person(labels: Labels) -> dict[str, frozenset[str]]:
     return {person: group for group in labels.groups for person in group}
 
 
 def changes(stream: Sequence[tuple[Labels, set[str]]]) -> int:
-    """How often someone's companions change, among the people who are counted in both frames."""
+    """How often someone's group changes, among the people who are counted in both frames."""
     count = 0
-    for (before, were), (after, are) in pairwise((company(a), ids) for a, ids in stream):
+    for (before, were), (after, are) in pairwise((group_by_person(a), ids) for a, ids in stream):
         both = were & are
         count += sum(both & {*before.get(p, [p])} != both & {*after.get(p, [p])} for p in both)
     return count
@@ -100,8 +100,10 @@ def changes(stream: Sequence[tuple[Labels, set[str]]]) -> int:
 
 def steadiness_rows(dataset: Dataset, found: Detections) -> Iterator[list]:
     """The tracker drops people for single frames, and a group cannot list someone who is absent."""
-    truth, present = dataset.labels[""], {("", f.number): set(f.people.ids) for f in dataset.frames}
-    keys, everyone = sorted(truth), set().union(*present.values())
+    truth = dataset.labels[""]
+    present = {("", f.number): set(f.people.ids) for f in dataset.frames}
+    keys = sorted(truth)
+    everyone = set().union(*present.values())
     between = [key for key in present if keys[0] <= key <= keys[-1]]
     labelled = changes([(truth[key], present[key]) for key in keys])
     for name, stream in (
@@ -114,17 +116,21 @@ def steadiness_rows(dataset: Dataset, found: Detections) -> Iterator[list]:
 
 def delays(dataset: Dataset, rate: float) -> Iterator[tuple[str, float]]:
     """Seconds from each labelled join or leave until the output agrees; inf if it does not soon."""
-    truth = [company(labels) for labels in dataset.labels[""].values()]
-    found = [company(labels) for labels in as_labels(every_frame(dataset)).values()]
-    hold = round(LASTING * rate)
+    truth = [group_by_person(labels) for labels in dataset.labels[""].values()]
+    found = [group_by_person(labels) for labels in as_labels(every_frame(dataset)).values()]
+    stable_frames = round(STABLE_TIME * rate)
     for person in dataset.frames[0].people.ids:
         member = np.array([person in frame for frame in truth])
-        for at in np.flatnonzero(np.diff(member)) + 1:
-            if at < hold or np.count_nonzero(np.diff(member[at - hold : at + hold])) > 1:
+        for event in np.flatnonzero(np.diff(member)) + 1:
+            window = member[event - stable_frames : event + stable_frames]
+            if event < stable_frames or np.count_nonzero(np.diff(window)) > 1:
                 continue
-            joins = bool(member[at])
-            others = truth[at if joins else at - 1][person] - {person}
-            agrees = [others.isdisjoint(f.get(person, ())) != joins for f in found[at : at + hold]]
+            joins = bool(member[event])
+            others = truth[event if joins else event - 1][person] - {person}
+            agrees = [
+                others.isdisjoint(f.get(person, ())) != joins
+                for f in found[event : event + stable_frames]
+            ]
             yield "Join" if joins else "Leave", agrees.index(True) / rate if any(agrees) else np.inf
 
 
@@ -132,7 +138,7 @@ def delay_rows(rate: float = 10.0) -> Iterator[list]:
     seen = defaultdict(list)
     for seed in range(FIRST_SEED, FIRST_SEED + 6):
         for kind, delay in delays(
-            mingling_dataset(seed, 120, rate, style=LIVELY, noise=NOISE), rate
+            mingling_dataset(seed, 120, rate, style=FAST_CHANGING, noise=NOISE), rate
         ):
             seen[kind].append(delay)
     for kind, each in sorted(seen.items()):
@@ -151,7 +157,7 @@ def invariance_rows(real: Dataset, found: Detections) -> Iterator[list]:
     ]
     rates = []
     for seed in range(FIRST_SEED, FIRST_SEED + 4):
-        fast = mingling_dataset(seed, 60, 30, style=LIVELY, noise=NOISE)
+        fast = mingling_dataset(seed, 60, 30, style=FAST_CHANGING, noise=NOISE)
         slow = replace(fast, frames=fast.frames[::6])
         rates.append(agreement(detect(GroupFinder(), slow), detect(GroupFinder(), fast)))
     yield ["Simulator with noise: 5 Hz against 30 Hz", float(np.mean(rates))]
@@ -159,7 +165,8 @@ def invariance_rows(real: Dataset, found: Detections) -> Iterator[list]:
 
 def milliseconds(frames: Sequence[People], method: str) -> float:
     """The median processor time for a frame."""
-    finder, times = GroupFinder(GroupSettings(method)), []
+    finder = GroupFinder(GroupSettings(method))
+    times = []
     for people in frames:
         start = time.thread_time()
         finder.update(people)
@@ -179,34 +186,45 @@ def speed_rows(real: Dataset) -> Iterator[list]:
 
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
-    talks, walks = (
+    conversations, walking = (
         [read_dataset(path.parent) for path in sorted(data.glob(f"{kind}/*/groups.csv"))]
         for kind in ("conversations", "walking")
     )
     simulated = [varied_dataset(FIRST_SEED + number, 60, 1) for number in range(100)]
-    talk, walk, simulation = ([every_frame(d) for d in sets] for sets in (talks, walks, simulated))
-    found = {d.name: as_labels(results) for d, results in zip(talks, talk, strict=True)}
-    blind = (detect(GroupFinder(), changed(dataset, without_yaw)) for dataset in talks)
+    conversation_results, walking_results, simulation = (
+        [every_frame(d) for d in sets] for sets in (conversations, walking, simulated)
+    )
+    found = {
+        d.name: as_labels(results)
+        for d, results in zip(conversations, conversation_results, strict=True)
+    }
+    no_yaw = (detect(GroupFinder(), changed(dataset, without_yaw)) for dataset in conversations)
     rows = [
-        score_row("No labels", talks, found.values()),
-        score_row("No labels, T = 2/3", talks, found.values(), 2 / 3),
-        score_row("No labels, no yaw", talks, blind),
-        score_row("Trained on the venue, five folds", talks, map(cross_validated, talks)),
+        score_row("No labels", conversations, found.values()),
+        score_row("No labels, T = 2/3", conversations, found.values(), 2 / 3),
+        score_row("No labels, no yaw", conversations, no_yaw),
+        score_row(
+            "Trained on the venue, five folds", conversations, map(cross_validated, conversations)
+        ),
     ]
     columns = ["", *found, "Mean", *(f"Venue {venue}" for venue in VENUES), "Mean of venues"]
-    print_table("Conversations, F1", columns, [with_venue_means(row, talks) for row in rows])
-    walked = score_row("No labels", walks, map(as_labels, walk))
-    print_table("Walking groups, F1", ["", *(d.name for d in walks), "Mean"], [walked])
+    print_table(
+        "Conversations, F1", columns, [with_venue_means(row, conversations) for row in rows]
+    )
+    walked = score_row("No labels", walking, map(as_labels, walking_results))
+    print_table("Walking groups, F1", ["", *(d.name for d in walking), "Mean"], [walked])
     mean = score_row("", simulated, map(as_labels, simulation))[-1]
     print_table("Simulator, F1", ["", "Mean"], [["100 random styles and trackers", mean]])
     kinds = (
-        ("Conversations", talks, talk),
-        ("Walking", walks, walk),
+        ("Conversations", conversations, conversation_results),
+        ("Walking", walking, walking_results),
         ("Simulator", simulated, simulation),
     )
     bands = ["", "0.1 to 0.3", "to 0.5", "to 0.7", "to 0.9", "to 1"]
-    print_table("Mean confidence: share right", bands, [calibration_row(*kind) for kind in kinds])
-    named = {dataset.name: dataset for dataset in talks}
+    print_table(
+        "Mean confidence: fraction right", bands, [calibration_row(*kind) for kind in kinds]
+    )
+    named = {dataset.name: dataset for dataset in conversations}
     steadiness = steadiness_rows(named["cocktail_party"], found["cocktail_party"])
     print_table(
         "Changes of group at 15 Hz", ["Ours counted at", "Ours", "Labels", "Ratio"], steadiness

@@ -14,12 +14,22 @@ from sklearn.svm import SVC
 from benchmarks.report import print_table
 from socialscene_core.common.geometry import heading, length, wrap
 from socialscene_core.evaluation.groups import Detections, detect, score_associates
-from socialscene_core.groups.associates.features import FEATURES, ORIENTATION, PROXIMITY, SIZE
+from socialscene_core.groups.associates.features import (
+    ASSOCIATE_FEATURES,
+    ORIENTATION_FEATURES,
+    PROXIMITY_FEATURES,
+    SIZE_FEATURES,
+    STANCE_FEATURES,
+)
 from socialscene_core.groups.associates.parzen import Parzen
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.tables.dataset import Dataset, Labels
-from socialscene_core.learning.fit_associates import Examples, examples_of, fit_parzen
-from socialscene_core.learning.labelled import member_rows
+from socialscene_core.learning.fit_associates import (
+    AssociateExamples,
+    associate_examples,
+    fit_parzen,
+)
+from socialscene_core.learning.labelled import labelled_group_of
 from socialscene_core.learning.shipped.associates import training_scenes
 from socialscene_core.learning.venue import train_venue
 from socialscene_core.scene import InvolvementLevel
@@ -28,15 +38,16 @@ from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 # Nothing was trained or tuned on the scenes from this seed on.
 FIRST_SEED = 9000
-SECONDS, RATE = 120.0, 2.0
-# How near to a member (m) and how little turned from the group (rad) each one wants an associate.
+DURATION = 120.0  # s
+RATE = 2.0  # Hz
+# Each one's limits on an associate's distance to a member (m) and angle to the group (rad).
 SIMULATED_ANNOTATORS = ((1.0, 2.5), (1.3, 1.5), (1.6, 1.0))
-EDGE = [InvolvementLevel.ASSOCIATE_OUT, InvolvementLevel.ASSOCIATE_IN]
+ASSOCIATE_LEVELS = [InvolvementLevel.ASSOCIATE_OUT, InvolvementLevel.ASSOCIATE_IN]
 SCORES = ["", "Precision", "Recall", "F1"]
 
 
 def unseen_scenes(count: int, make: Callable[..., Dataset] = mingling_dataset, **options):
-    return [make(FIRST_SEED + number, SECONDS, RATE, **options) for number in range(count)]
+    return [make(FIRST_SEED + number, DURATION, RATE, **options) for number in range(count)]
 
 
 def joined(scenes: Sequence[Dataset]) -> Dataset:
@@ -46,18 +57,19 @@ def joined(scenes: Sequence[Dataset]) -> Dataset:
     return Dataset("simulator", frames, {"": labels})
 
 
-def by_rule(dataset: Dataset, reach: float, turn: float = np.inf) -> Detections:
-    """Those outside the labelled groups who are within `reach` of one, and turned no further."""
+def by_rule(dataset: Dataset, max_distance: float, max_angle: float = np.inf) -> Detections:
+    """Non-members within `max_distance` of a labelled group, who face it to within `max_angle`."""
     found = {}
     for sequence, number, people in dataset.frames:
-        group_of = member_rows(people, dataset.labels[""][sequence, number])
-        members, associates = np.flatnonzero(group_of >= 0), {}
+        group_of = labelled_group_of(people, dataset.labels[""][sequence, number])
+        members = np.flatnonzero(group_of >= 0)
+        associates = {}
         for row in np.flatnonzero(group_of < 0) if len(members) else ():
             offsets = people.xy - people.xy[row]
             nearest = members[length(offsets[members]).argmin()]
-            middle = offsets[group_of == group_of[nearest]].mean(axis=0)
-            turned = abs(wrap(heading(middle) - people.yaw[row]))
-            if length(offsets[nearest]) <= reach and turned <= turn:
+            centroid = offsets[group_of == group_of[nearest]].mean(axis=0)
+            angle = abs(wrap(heading(centroid) - people.yaw[row]))
+            if length(offsets[nearest]) <= max_distance and angle <= max_angle:
                 associates[people.ids[row]] = (InvolvementLevel.ASSOCIATE_OUT, "")
         found[sequence, number] = Labels(associates=associates)
     return found
@@ -66,14 +78,14 @@ def by_rule(dataset: Dataset, reach: float, turn: float = np.inf) -> Detections:
 def mean_distance_in_groups(dataset: Dataset) -> float:
     distances = []
     for sequence, number, people in dataset.frames[::10]:
-        place = dict(zip(people.ids, people.xy, strict=True))
+        position = dict(zip(people.ids, people.xy, strict=True))
         for group in dataset.labels[""][sequence, number].groups:
-            distances += [length(place[a] - place[b]) for a, b in combinations(group, 2)]
+            distances += [length(position[a] - position[b]) for a, b in combinations(group, 2)]
     return float(np.mean(distances))
 
 
 def annotator_agreement(dataset: Dataset):
-    views = [by_rule(dataset, *taste) for taste in SIMULATED_ANNOTATORS]
+    views = [by_rule(dataset, *limits) for limits in SIMULATED_ANNOTATORS]
     pairs = permutations(views, 2)
     return np.mean([score_associates(replace(dataset, labels={"": a}), b) for a, b in pairs], 0)
 
@@ -91,8 +103,9 @@ def detector_rows(scenes: Dataset) -> Iterator[list]:
 
 
 def default_row(name: str, scenes: Dataset) -> list:
-    """With the share of the right kind, and how often associates change against the labels."""
-    found, truth = detect(GroupFinder(), scenes), scenes.labels[""]
+    """With the fraction of the right kind, and how often associates change against the labels."""
+    found = detect(GroupFinder(), scenes)
+    truth = scenes.labels[""]
     kinds = [
         found[key].associates[person][0] == level
         for key, labels in truth.items()
@@ -107,31 +120,40 @@ def default_row(name: str, scenes: Dataset) -> list:
     return [name, *score_associates(scenes, found), right_kind, f"{ours / theirs:.1f}"]
 
 
-def classifier_rows(training: Examples, scored: Examples) -> Iterator[list]:
-    def row(name, called):
-        truth = np.isin(scored.levels, EDGE)
-        return [name, *precision_recall_fscore_support(truth, called, average="binary")[:3]]
+def classifier_rows(training: AssociateExamples, scored: AssociateExamples) -> Iterator[list]:
+    def row(name, predicted):
+        truth = np.isin(scored.levels, ASSOCIATE_LEVELS)
+        return [name, *precision_recall_fscore_support(truth, predicted, average="binary")[:3]]
 
     def by_parzen(parzen):
         parts = np.array_split(scored.features, 100)
-        return np.concatenate([parzen(part)[:, EDGE].sum(axis=1) > 0.5 for part in parts])
+        return np.concatenate(
+            [parzen(part)[:, ASSOCIATE_LEVELS].sum(axis=1) > 0.5 for part in parts]
+        )
 
-    columns = {"p": PROXIMITY, "o": ORIENTATION, "s": SIZE, "stance": slice(SIZE.stop, None)}
+    feature_sets = {
+        "p": PROXIMITY_FEATURES,
+        "o": ORIENTATION_FEATURES,
+        "s": SIZE_FEATURES,
+        "stance": STANCE_FEATURES,
+    }
     for used in ("p", "o", "s", "p+o", "p+s", "o+s", "p+o+s", "stance", "p+o+s+stance"):
-        kept = np.zeros(FEATURES)
-        for name in used.split("+"):
-            kept[columns[name]] = 1
+        names = [name for part in used.split("+") for name in feature_sets[part]]
+        kept = np.isin(ASSOCIATE_FEATURES, names)
         parzen = fit_parzen(training._replace(features=training.features * kept), seed=0)
         yield row(f"Parzen, {used}", by_parzen(parzen))
     features, levels = training
-    textbook = Parzen(0.5 * features.std(axis=0), features, np.zeros(len(levels)), levels)
-    yield row("Parzen, a window on every example", by_parzen(textbook))
+    full_parzen = Parzen(0.5 * features.std(axis=0), features, np.zeros(len(levels)), levels)
+    yield row("Parzen, a window on every example", by_parzen(full_parzen))
     for name, classifier in (
         ("RBF SVM", make_pipeline(StandardScaler(), SVC())),
         ("Random forest", RandomForestClassifier(random_state=0)),
         ("AdaBoost", AdaBoostClassifier(n_estimators=100, random_state=0)),
     ):
-        yield row(name, classifier.fit(features, np.isin(levels, EDGE)).predict(scored.features))
+        yield row(
+            name,
+            classifier.fit(features, np.isin(levels, ASSOCIATE_LEVELS)).predict(scored.features),
+        )
 
 
 def print_associate_tables() -> None:
@@ -151,11 +173,12 @@ def print_associate_tables() -> None:
             *(default_row(name, joined(each)) for name, each in harder.items()),
         ],
     )
-    training, scored = examples_of(training_scenes(0, count=80)), examples_of([scenes])
+    training = associate_examples(training_scenes(0, count=80))
+    scored = associate_examples([scenes])
     print_table(
         "Features and classifiers, on single frames with the labelled groups",
         SCORES,
-        classifier_rows(training, Examples(*(array[::5] for array in scored))),
+        classifier_rows(training, AssociateExamples(*(array[::5] for array in scored))),
     )
 
 

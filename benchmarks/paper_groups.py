@@ -19,7 +19,7 @@ from socialscene_core.groups.spatial_f.detector import SpatialF
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.tables.dataset import Dataset, read_dataset
 from socialscene_core.learning.fit_frustum import fit_frustum
-from socialscene_core.learning.venue import model_of
+from socialscene_core.learning.venue import model_from_arrays
 from socialscene_core.scene import People
 
 FOLDS = 5
@@ -30,7 +30,7 @@ def tuned_global_f(dataset: Dataset) -> Detections:
     """Spatial-F's training without its cells."""
     found = {}
     for training, held_out in folds(dataset, FOLDS):
-        venue = model_of("spatial-f", fit_frustum([training], by_cell=False).arrays())
+        venue = model_from_arrays("spatial-f", fit_frustum([training], by_cell=False).to_arrays())
         found |= detect(GroupFinder(venue=venue), held_out)
     return found
 
@@ -86,7 +86,8 @@ def tiled(people: People, across: int, down: int) -> People:
 
 
 def print_times(party: Dataset) -> None:
-    frames, rng = [frame.people for frame in party.frames], np.random.default_rng(0)
+    frames = [frame.people for frame in party.frames]
+    rng = np.random.default_rng(0)
     packed = [
         People.of(t, map(str, range(2000)), rng.uniform(0, 10, (2000, 2)), rng.uniform(-3, 3, 2000))
         for t in range(10)
@@ -107,30 +108,34 @@ def print_times(party: Dataset) -> None:
 
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
-    talking, walking = (
+    conversations, walking = (
         [read_dataset(table.parent) for table in sorted((data / kind).glob("*/groups.csv"))]
         for kind in ("conversations", "walking")
     )
     found = {
-        GLOBAL_F: detect_all(talking, GroupSettings("spatial-f"), None),
-        "global-F, five folds": list(map(tuned_global_f, talking)),
-        SPATIAL_F: detect_all(talking, GroupSettings("spatial-f"), FOLDS),
+        GLOBAL_F: detect_all(conversations, GroupSettings("spatial-f"), None),
+        "global-F, five folds": list(map(tuned_global_f, conversations)),
+        SPATIAL_F: detect_all(conversations, GroupSettings("spatial-f"), FOLDS),
     }
-    print_methods(talking, found)
+    print_methods(conversations, found)
     simulated = unseen_scenes(20)
     print_table(
         "Without and with feedback, at T = 1",
         ["", "", "P", "R", "F1", "P with", "R with", "F1 with", "Members called", "Worst set"],
         [
-            ["Conversations", GLOBAL_F, *feedback_row(talking, "spatial-f", None, found[GLOBAL_F])],
-            ["", SPATIAL_F, *feedback_row(talking, "spatial-f", FOLDS, found[SPATIAL_F])],
-            ["", "learned", *feedback_row(talking, "learned")],
+            [
+                "Conversations",
+                GLOBAL_F,
+                *feedback_row(conversations, "spatial-f", None, found[GLOBAL_F]),
+            ],
+            ["", SPATIAL_F, *feedback_row(conversations, "spatial-f", FOLDS, found[SPATIAL_F])],
+            ["", "learned", *feedback_row(conversations, "learned")],
             ["Walking", "learned", *feedback_row(walking, "learned")],
             ["Simulator", GLOBAL_F, *feedback_row(simulated, "spatial-f")],
             ["", "learned", *feedback_row(simulated, "learned")],
         ],
     )
-    print_times(next(dataset for dataset in talking if dataset.name == "salsa_ps"))
+    print_times(next(dataset for dataset in conversations if dataset.name == "salsa_ps"))
     print_associate_tables()
 
 

@@ -20,7 +20,7 @@ from socialscene_core.errors import InputError
 FORMAT_VERSION = 2
 MODEL_DIR = Path(__file__).parents[1] / "models"
 
-_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError)
+_READ_ERRORS = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError)
 
 
 class ModelFile(dict[str, NDArray[Any]]):
@@ -80,7 +80,7 @@ def load_model(path: Path, *kinds: str) -> ModelFile:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             model.update({name: np.asarray(archive[name]) for name in archive.files})
-    except _SIGNS_OF_DAMAGE as error:
+    except _READ_ERRORS as error:
         raise model.damaged(str(error)) from error
     version = int(model.array("format_version"))
     if version > FORMAT_VERSION:
@@ -101,4 +101,9 @@ def _upgrade_format_1(model: ModelFile) -> None:
         network = listing.stem
         if any(name.startswith(f"{network}_") for name in model):
             model[f"{network}_features"] = np.array(listing.read_text(encoding="utf-8").split())
+    if "spots" in model and "round2_features" in model:
+        # The last network of a venue's group model also reads two features for each of its spots.
+        spots = range(len(model.array("spots", None, 2)))
+        names = [f"{person}_near_spot_{spot}" for person in ("own", "other") for spot in spots]
+        model["round2_features"] = np.array([*model["round2_features"], *names])
     model["format_version"] = np.array(2)

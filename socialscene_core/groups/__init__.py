@@ -1,1 +1,1 @@
-"""Conversations, walking groups and the people at their edges."""
+"""Finds conversations, walking groups and their associates (the people at a group's edge)."""

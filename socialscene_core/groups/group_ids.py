@@ -3,60 +3,67 @@
 from collections import Counter, defaultdict
 from itertools import count
 
-# Seconds for which a group that is no longer detected can still get its id back.
-_PATIENCE = 5.0
+Members = frozenset[str]  # The ids of a group's members.
+
+_MAX_AGE = 5.0  # s. A group that is undetected for longer does not get its id back.
+_MIN_SHARED_MEMBERS = 2  # A group must share this many with a known group to inherit its id.
 
 
 class GroupIdTracker:
-    """A group inherits the id of the known group most like it, if two people are in both."""
+    """Gives each group the id of the most similar known group, or else a new id."""
 
     def __init__(self, first_id: int) -> None:
-        self._unused = count(max(first_id, 1))
+        self._unused_ids = count(max(first_id, 1))
         self.reset()
 
     def reset(self) -> None:
         """Forget the groups, but not which ids have been used."""
-        self._members: dict[int, frozenset[str]] = {}
-        self._missed_for: dict[int, float] = {}
-        self._latest: dict[frozenset[str], int] = {}
+        self._members: dict[int, Members] = {}
+        self._unseen_for: dict[int, float] = {}
+        self._previous_ids: dict[Members, int] = {}
 
-    def update(self, groups: list[frozenset[str]], elapsed: float) -> tuple[int, ...]:
-        """The id of each group, given by its members' ids."""
-        self._age(elapsed)
-        ids = {group: self._latest[group] for group in groups if group in self._latest}
-        if changed := sorted((group for group in groups if group not in ids), key=min):
-            ids |= self._inherited(changed, taken=set(ids.values()))
-            for group in changed:
-                ids[group] = ids.get(group) or next(self._unused)
-                self._members[ids[group]] = group
-                self._missed_for.pop(ids[group], None)
-        self._missed_for |= dict.fromkeys(set(self._latest.values()) - set(ids.values()), 0.0)
-        self._latest = ids
+    def update(self, groups: list[Members], elapsed: float) -> tuple[int, ...]:
+        """The id of each group, `elapsed` seconds after the previous frame."""
+        self._delete_expired(elapsed)
+        ids = {group: self._previous_ids[group] for group in groups if group in self._previous_ids}
+        changed = sorted((group for group in groups if group not in ids), key=min)
+        if changed:
+            ids |= self._match(changed, taken_ids=set(ids.values()))
+        for group in changed:
+            if group not in ids:
+                ids[group] = next(self._unused_ids)
+            self._members[ids[group]] = group
+            self._unseen_for.pop(ids[group], None)
+        lost_ids = set(self._previous_ids.values()) - set(ids.values())
+        self._unseen_for |= dict.fromkeys(lost_ids, 0.0)
+        self._previous_ids = ids
         return tuple(ids[group] for group in groups)
 
-    def _age(self, elapsed: float) -> None:
-        for known in list(self._missed_for):
-            self._missed_for[known] += elapsed
-            if self._missed_for[known] > _PATIENCE:
-                del self._missed_for[known], self._members[known]
+    def _delete_expired(self, elapsed: float) -> None:
+        for group_id in list(self._unseen_for):
+            self._unseen_for[group_id] += elapsed
+            if self._unseen_for[group_id] > _MAX_AGE:
+                del self._unseen_for[group_id]
+                del self._members[group_id]
 
-    def _inherited(
-        self, groups: list[frozenset[str]], taken: set[int]
-    ) -> dict[frozenset[str], int]:
-        """Matches in order of their overlap (Jaccard); the older id wins a tie."""
-        was_in = defaultdict(list)
-        for known in self._members.keys() - taken:
-            for person in self._members[known]:
-                was_in[person].append(known)
-        matches = sorted(
-            (-shared / len(group | self._members[known]), known, row)
-            for row, group in enumerate(groups)
-            for known, shared in Counter(k for person in group for k in was_in[person]).items()
-            if shared > 1
-        )
-        ids: dict[frozenset[str], int] = {}
-        for _, known, row in matches:
-            if known not in taken and groups[row] not in ids:
-                ids[groups[row]] = known
-                taken.add(known)
+    def _match(self, groups: list[Members], taken_ids: set[int]) -> dict[Members, int]:
+        """Greedy matching to known groups, by the Jaccard index. The older id wins a tie."""
+        group_ids_of_person = defaultdict(list)
+        for group_id in self._members.keys() - taken_ids:
+            for person in self._members[group_id]:
+                group_ids_of_person[person].append(group_id)
+
+        candidates = []
+        for row, group in enumerate(groups):
+            overlaps = Counter(known for person in group for known in group_ids_of_person[person])
+            for group_id, shared in overlaps.items():
+                if shared >= _MIN_SHARED_MEMBERS:
+                    jaccard = shared / len(group | self._members[group_id])
+                    candidates.append((-jaccard, group_id, row))
+
+        ids: dict[Members, int] = {}
+        for _, group_id, row in sorted(candidates):
+            if group_id not in taken_ids and groups[row] not in ids:
+                ids[groups[row]] = group_id
+                taken_ids.add(group_id)
         return ids

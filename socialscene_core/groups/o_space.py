@@ -1,54 +1,76 @@
-"""The o-space: the patch of floor that a group's members enclose and attend to."""
+"""The o-space: the area of floor that a group's members surround and face."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from socialscene_core.common.facing import leaning
+from socialscene_core.common.facing import blend_with_default
 from socialscene_core.common.geometry import Floats, Ints, Points, as_xy
 
-# Metres from a body to the middle of its attention, where the facings do not say.
-_USUAL_STRIDE = 0.6
-# How much the usual stride counts in the fit: as much as one facing that is 30° off the mean.
-_STRIDE_PRIOR = 0.25
-# m/s. From this speed a group is walking, and its space is between its members, not ahead.
-_WALKING = 0.6
+
+@dataclass(frozen=True)
+class _Parameters:
+    default_stride: float = 0.6  # m, from a person to the point that they attend to.
+    stride_prior_weight: float = 0.25  # No unit. As much as one facing that is 30° off the mean.
+    centroid_speed: float = 0.6  # m/s. From this speed, the center is the members' centroid.
+
+
+_PARAMS = _Parameters()
 
 
 class OSpaces(NamedTuple):
-    center: Floats
-    radius: Floats
-    velocity: Floats
+    """A row for each group."""
+
+    center: Floats  # (groups, 2), m
+    radius: Floats  # m. The members' mean distance from the center.
+    velocity: Floats  # (groups, 2), m/s
 
 
-def o_spaces(place: Points, facing: Points, velocity: Points, member_of: Ints) -> OSpaces:
-    """One for each group, where `member_of` is each person's group or -1.
+def o_spaces(position: Points, facing: Points, velocity: Points, member_of: Ints) -> OSpaces:
+    """The o-space of each group, from (people,) arrays. `member_of` is a group's row, or -1.
 
-    A doubtful facing leans towards the others. The radius is the members' mean distance from the
-    centre.
+    The center is the members' common focus when they stand, and their centroid when they walk.
+    A member whose facing is unknown is taken to face the centroid.
     """
-    tally = np.bincount(member_of + 1, minlength=1)
-    rows, size = member_of.argsort()[tally[0] :], tally[1:]
-    group, place, starts = member_of[rows], place[rows], size.cumsum() - size
+    counts = np.bincount(member_of + 1, minlength=1)
+    non_member_count = counts[0]
+    sizes = counts[1:]
+    starts = sizes.cumsum() - sizes
+    members = member_of.argsort()[non_member_count:]
+    group = member_of[members]
+    position = position[members]
 
-    middle, pace = np.add.reduceat([place, velocity[rows]], starts, axis=1) / size
-    inward = middle[group] - place
-    ahead = to_focus(inward, leaning(facing[rows], inward), starts, size)
-    center = middle + ahead * np.maximum(1 - abs(pace) / _WALKING, 0)
-    radius = np.add.reduceat(abs(center[group] - place), starts) / size
-    return OSpaces(as_xy(center), radius, as_xy(pace))
+    centroid = _group_mean(position, starts, sizes)
+    group_velocity = _group_mean(velocity[members], starts, sizes)
+    to_centroid = centroid[group] - position
+    facing = blend_with_default(facing[members], to_centroid)
+    standing_weight = np.maximum(1 - abs(group_velocity) / _PARAMS.centroid_speed, 0)
+    center = centroid + focus_offset(to_centroid, facing, starts, sizes) * standing_weight
+    radius = _group_mean(abs(center[group] - position), starts, sizes)
+    return OSpaces(as_xy(center), radius, as_xy(group_velocity))
 
 
-def to_focus(inward: Points, facing: Points, starts: Ints, size: Ints) -> Points:
-    """From each group's centroid to the point nearest to a stride ahead of every member.
+def focus_offset(to_centroid: Points, facing: Points, starts: Ints, sizes: Ints) -> Points:
+    """From each group's centroid to its focus: the point nearest to a stride ahead of all members.
 
-    Members come in runs of `size` from `starts`, and `inward` leads from each to their centroid.
-    The stride is fitted by least squares, so the focus is the middle of a ring or an arc, and is
-    in front of people side by side.
+    Members are sorted by group: group g has `sizes[g]` of them, from the index `starts[g]`.
+    With c = `to_centroid`, f = `facing` and d = f - mean(f), the offset is stride · mean(f), where
+
+        stride = (Σ c·d + w · default_stride) / (Σ |d|² + w)
+
+    is the least-squares fit with a prior of weight w. So the focus is the center of a ring or an
+    arc, and is in front of people who stand side by side.
     """
-    ahead = np.add.reduceat(facing, starts) / size
-    spread = facing - ahead.repeat(size)
-    products = np.array([inward, spread]) * spread.conj()
-    closing, variance = np.add.reduceat(products.real, starts, axis=1)
-    stride = np.maximum(closing + _STRIDE_PRIOR * _USUAL_STRIDE, 0) / (variance + _STRIDE_PRIOR)
-    return stride * ahead
+    mean_facing = _group_mean(facing, starts, sizes)
+    deviation = facing - mean_facing.repeat(sizes)
+    covariance = np.add.reduceat((to_centroid * deviation.conj()).real, starts)
+    variance = np.add.reduceat((deviation * deviation.conj()).real, starts)
+    prior = _PARAMS.stride_prior_weight
+    stride = np.maximum(covariance + prior * _PARAMS.default_stride, 0) / (variance + prior)
+    return stride * mean_facing
+
+
+def _group_mean(values: NDArray[Any], starts: Ints, sizes: Ints) -> NDArray[Any]:
+    return np.add.reduceat(values, starts) / sizes

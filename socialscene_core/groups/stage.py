@@ -8,15 +8,15 @@ import numpy as np
 from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Ints, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
-from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.groups.associates.classifier import Associates, associate_classifier
+from socialscene_core.groups.associates.classifier import AssociateFilter, load_associate_classifier
 from socialscene_core.groups.detector import Detector
-from socialscene_core.groups.group_ids import GroupIdTracker
+from socialscene_core.groups.group_ids import GroupIdTracker, Members
 from socialscene_core.groups.learned.detector import LearnedDetector
 from socialscene_core.groups.o_space import o_spaces
 from socialscene_core.groups.spatial_f.detector import SpatialF
 from socialscene_core.groups.spatial_f.frustum import Frustum
+from socialscene_core.groups.timing import TimedStage
 from socialscene_core.scene import Groups, InvolvementLevel, People
 from socialscene_core.settings import Settings, setting
 
@@ -36,9 +36,10 @@ class GroupSettings(Settings):
 
 
 class GroupFinder:
-    """Group ids count up from `first_id`, and none is used twice, even after `reset`.
+    """Finds the groups in a stream of frames.
 
-    `venue` is a model that is already in memory, in place of the file that the settings name.
+    Group ids count up from `first_id`, and none is used twice, even after `reset`. `venue` is a
+    model that is already in memory, in place of the file that the settings name.
     """
 
     def __init__(
@@ -50,11 +51,11 @@ class GroupFinder:
         self.settings = settings or GroupSettings()
         if venue is None and self.settings.model:
             venue = load_model(Path(self.settings.model), *METHODS)
-        self.method = _method(self.settings.method, venue)
-        self._timeline = Timeline()
-        self._detector = _detector(self.method, venue)
-        self._associates = Associates(associate_classifier(venue))
-        self._ids = GroupIdTracker(first_id)
+        self.method = _resolve_method(self.settings.method, venue)
+        self._detector = _make_detector(self.method, venue)
+        self._associates = AssociateFilter(load_associate_classifier(venue))
+        self._group_ids = GroupIdTracker(first_id)
+        self._steps = TimedStage(self._run_steps, self._reset_steps)
 
     @property
     def frame_id(self) -> str:
@@ -62,52 +63,68 @@ class GroupFinder:
         return self._detector.frame_id
 
     def reset(self) -> None:
-        self._timeline.reset()
+        self._steps.reset()
 
     def update(self, people: People) -> Groups:
-        elapsed = self._advance(people)
-        found, facing = self._detector.update(people, elapsed), facing_vectors(people)
-        involvement = self._associates.update(
-            people, facing, found, elapsed, self.settings.feedback
-        )
-        member_of = np.where(involvement.level == InvolvementLevel.MEMBER.value, found.group_of, -1)
-        spaces = o_spaces(as_points(people.xy), facing, as_points(found.velocity), member_of)
-        ids = self._ids.update(_member_ids(people, member_of, len(found.confidence)), elapsed)
-        return Groups(people, *involvement, ids, *spaces, found.confidence)
-
-    def _advance(self, people: People) -> float:
-        """Seconds since the last frame. Where the stream starts afresh, so does every step."""
+        """The groups among `people`, who are the next frame of the stream."""
         if people.frame_id and self.frame_id not in ("", people.frame_id):
             raise InputError(
-                f"the model was trained in the frame '{self.frame_id}', and means nothing for "
+                f"the model was trained in the frame '{self.frame_id}', and cannot be used for "
                 f"people in '{people.frame_id}': give them in '{self.frame_id}'"
             )
-        elapsed = self._timeline.advance(people.t, people.frame_id)
-        if elapsed is None:
-            for step in (self._detector, self._associates, self._ids):
-                step.reset()
-        return elapsed or 0.0
+        return self._steps.update(people)
+
+    def _run_steps(self, people: People, elapsed: float) -> Groups:
+        """Detect groups, classify associates, fit o-spaces and assign ids."""
+        partition = self._detector.update(people, elapsed)
+        facing = facing_vectors(people)
+        involvement = self._associates.update(
+            people, facing, partition, elapsed, self.settings.feedback
+        )
+        is_member = involvement.level == InvolvementLevel.MEMBER.value
+        member_of = np.where(is_member, partition.group_of, -1)
+        spaces = o_spaces(as_points(people.xy), facing, as_points(partition.velocity), member_of)
+        members = _member_ids(people, member_of, len(partition.confidence))
+        return Groups(
+            people=people,
+            group_of=involvement.group_of,
+            level=involvement.level,
+            score=involvement.score,
+            ids=self._group_ids.update(members, elapsed),
+            center=spaces.center,
+            radius=spaces.radius,
+            velocity=spaces.velocity,
+            confidence=partition.confidence,
+        )
+
+    def _reset_steps(self) -> None:
+        self._detector.reset()
+        self._associates.reset()
+        self._group_ids.reset()
 
 
-def _method(asked: str, venue: ModelFile | None) -> str:
+def _resolve_method(requested: str, venue: ModelFile | None) -> str:
     if venue is None:
-        return "learned" if asked == "auto" else asked
-    if asked not in ("auto", venue.kind):
+        return "learned" if requested == "auto" else requested
+    if requested not in ("auto", venue.kind):
         raise InputError(
-            f"{venue.path} is a {venue.kind} model, but the method is {asked}: leave the method "
-            "out, since a model selects its own"
+            f"{venue.path} is a {venue.kind} model, but the method is {requested}: leave the "
+            "method out, since a model selects its own"
         )
     return venue.kind
 
 
-def _detector(method: str, venue: ModelFile | None) -> Detector:
+def _make_detector(method: str, venue: ModelFile | None) -> Detector:
     if method == "learned":
         return LearnedDetector(venue or load_model(MODEL_DIR / "groups.npz", "learned"))
-    return SpatialF(Frustum.read(venue), str(venue["frame_id"])) if venue else SpatialF()
+    if venue is None:
+        return SpatialF()
+    return SpatialF(Frustum.read(venue), str(venue["frame_id"]))
 
 
-def _member_ids(people: People, member_of: Ints, count: int) -> list[frozenset[str]]:
-    members: list[list[str]] = [[] for _ in range(count + 1)]
+def _member_ids(people: People, member_of: Ints, group_count: int) -> list[Members]:
+    members: list[list[str]] = [[] for _ in range(group_count)]
     for person, group in zip(people.ids, member_of.tolist(), strict=True):
-        members[group].append(person)
-    return [frozenset(ids) for ids in members[:count]]
+        if group >= 0:
+            members[group].append(person)
+    return [frozenset(ids) for ids in members]

@@ -1,4 +1,4 @@
-"""The labelled frames of data sets, in the form in which they are trained on."""
+"""The labelled frames of data sets, in the form that training reads."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -16,28 +16,31 @@ Item = TypeVar("Item")
 def labelled_frames(
     datasets: Iterable[Dataset], stage: Stage[Item]
 ) -> Iterator[tuple[People, Item, Labels]]:
-    """Each annotator's view of each labelled frame, with the result of a stage fed every frame."""
+    """The people, the stage's result and the labels, for each annotator of each labelled frame.
+
+    The stage is given every frame, labelled or not.
+    """
     for dataset in datasets:
         for (sequence, number, people), result in run_stage(stage, dataset.frames):
-            for by_frame in dataset.labels.values():
-                if (sequence, number) in by_frame and len(people):
-                    yield people, result, by_frame[sequence, number]
+            for labels_by_frame in dataset.labels.values():
+                if (sequence, number) in labels_by_frame and len(people):
+                    yield people, result, labels_by_frame[sequence, number]
 
 
-def member_rows(people: People, labels: Labels) -> Ints:
-    """Each person's group, from 0, among the groups of which two are present; otherwise -1."""
-    present = [group.intersection(people.ids) for group in labels.groups]
+def labelled_group_of(people: People, labels: Labels) -> Ints:
+    """Each person's labelled group, from 0, or -1. A group needs two members who are present."""
     group_of: dict[str, int] = {}
-    count = 0
-    for group in present:
-        if len(members := group - group_of.keys()) > 1:
-            group_of |= dict.fromkeys(members, count)
-            count += 1
+    group_count = 0
+    for group in labels.groups:
+        members = group.intersection(people.ids) - group_of.keys()
+        if len(members) > 1:
+            group_of |= dict.fromkeys(members, group_count)
+            group_count += 1
     return np.array([group_of.get(person, -1) for person in people.ids], np.intp)
 
 
-def evenly(items: list[Item], most: int) -> list[Item]:
-    """At most that many of `items`, spread over them all."""
-    if len(items) <= most:
+def subsample(items: list[Item], max_count: int) -> list[Item]:
+    """At most `max_count` of `items`, evenly spaced."""
+    if len(items) <= max_count:
         return items
-    return [items[i] for i in np.linspace(0, len(items) - 1, most).astype(int)]
+    return [items[index] for index in np.linspace(0, len(items) - 1, max_count).astype(int)]

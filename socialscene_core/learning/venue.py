@@ -1,4 +1,4 @@
-"""A model for one venue, and how well such a model does on frames that it has not seen."""
+"""Trains a group model for one venue."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,8 +8,10 @@ import numpy as np
 
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.errors import InputError
-from socialscene_core.groups.associates.classifier import associate_classifier
+from socialscene_core.groups.associates.classifier import load_associate_classifier
+from socialscene_core.groups.associates.features import ASSOCIATE_FEATURES
 from socialscene_core.io.tables.dataset import Dataset, Labels
+from socialscene_core.learning.finetune import finetune
 from socialscene_core.learning.fit_frustum import fit_frustum
 
 
@@ -19,30 +21,28 @@ def train_venue(
     """A venue's model. It has its own associate classifier if any associate is labelled."""
     if not any(labels.groups for dataset in datasets for labels in _all_labels(dataset)):
         raise InputError(f"the frames to train on in {datasets[0].name} have no labelled group")
-    arrays: dict[str, Any]
-    if method == "learned":
-        from socialscene_core.learning.finetune import finetune
+    arrays = finetune(datasets, seed) if method == "learned" else fit_frustum(datasets).to_arrays()
+    with_associates = [dataset for dataset in datasets if labels_associates(dataset)]
+    if with_associates:
+        # Imported here because it loads scikit-learn, which is slow to import.
+        from socialscene_core.learning.fit_associates import associate_examples, tune_parzen
 
-        arrays = dict(finetune(datasets, seed))
-    else:
-        arrays = fit_frustum(datasets).arrays()
-    if with_associates := list(filter(labels_associates, datasets)):
-        from socialscene_core.learning.fit_associates import examples_of, tuned
-
-        arrays |= tuned(associate_classifier(), examples_of(with_associates)).arrays()
-    return model_of(method, arrays, frame_id)
+        classifier = tune_parzen(load_associate_classifier(), associate_examples(with_associates))
+        arrays |= classifier.to_arrays(ASSOCIATE_FEATURES)
+    return model_from_arrays(method, arrays, frame_id)
 
 
-def model_of(method: str, arrays: dict[str, Any], frame_id: str = "") -> ModelFile:
+def model_from_arrays(method: str, arrays: dict[str, Any], frame_id: str = "") -> ModelFile:
     """A model that has no file yet."""
     arrays = arrays | {"kind": method, "frame_id": frame_id}
     return ModelFile(Path(method), {name: np.asarray(array) for name, array in arrays.items()})
 
 
 def labels_associates(dataset: Dataset) -> bool:
+    """Whether anyone in the data set is labelled as an associate."""
     return any(labels.associates for labels in _all_labels(dataset))
 
 
 def _all_labels(dataset: Dataset) -> Iterator[Labels]:
-    for by_frame in dataset.labels.values():
-        yield from by_frame.values()
+    for labels_by_frame in dataset.labels.values():
+        yield from labels_by_frame.values()

@@ -4,15 +4,22 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from socialscene_core.common.model_io import MODEL_DIR, load_model
+from socialscene_core.errors import InputError
 from socialscene_core.evaluation.groups import detect, score_associates
-from socialscene_core.groups.associates.classifier import associate_classifier
-from socialscene_core.groups.associates.features import ORIENTATION, PROXIMITY, SIZE, candidates
+from socialscene_core.groups.associates.classifier import load_associate_classifier
+from socialscene_core.groups.associates.features import ASSOCIATE_FEATURES, find_candidates
 from socialscene_core.groups.associates.parzen import Parzen
 from socialscene_core.groups.spatial_f.frustum import Frustum
 from socialscene_core.groups.stage import METHODS, GroupFinder, GroupSettings
-from socialscene_core.learning.fit_associates import Examples, examples_of, fit_parzen, tuned
+from socialscene_core.learning.fit_associates import (
+    AssociateExamples,
+    associate_examples,
+    fit_parzen,
+    tune_parzen,
+)
 from socialscene_core.learning.shipped.associates import training_scenes
-from socialscene_core.learning.venue import model_of
+from socialscene_core.learning.venue import model_from_arrays
 from socialscene_core.scene import InvolvementLevel
 from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import mingling_dataset
@@ -30,23 +37,31 @@ def with_outsider(size, behind, yaw):
     return [*ring([f"m{k}" for k in range(size)], radius=radius), ("x", radius + behind, 0, yaw)]
 
 
-def test_histograms_of_a_scene_worked_out_by_hand():
+def test_histograms_of_a_scene_with_known_answers():
     # The candidate faces +y. One member is 1 m ahead, facing back; one is 2 m away at 45° to the
     # left, halfway between two bins, and faces +y too.
-    place, facing = np.array([0, 1j, 2 * np.exp(0.75j * np.pi)]), np.array([1j, -1j, 1j])
-    found = candidates(place, facing, np.array([-1, 0, 0]))
+    position = np.array([0, 1j, 2 * np.exp(0.75j * np.pi)])
+    facing = np.array([1j, -1j, 1j])
+    found = find_candidates(position, facing, np.array([-1, 0, 0]))
     assert (found.rows.tolist(), found.group.tolist()) == ([0], [0])
-    features, rest = found.features[0], [0] * 9
+
+    def histogram(name):
+        return [found.feature(f"{name}_bin_{index}")[0] for index in range(12)]
+
+    rest = [0] * 9
     far = 0.5 * np.exp(-1)
-    assert features[PROXIMITY] == pytest.approx([np.exp(-0.5), far, far, *rest], abs=1e-6)
-    assert features[ORIENTATION] == pytest.approx([-1, 0.5, 0.5, *rest], abs=1e-6)
-    assert features[SIZE] == pytest.approx([0.5, 0.25, 0.25, *rest], abs=1e-6)
+    assert histogram("proximity") == pytest.approx([np.exp(-0.5), far, far, *rest], abs=1e-6)
+    assert histogram("orientation") == pytest.approx([-1, 0.5, 0.5, *rest], abs=1e-6)
+    assert histogram("size") == pytest.approx([0.5, 0.25, 0.25, *rest], abs=1e-6)
 
 
 def test_parzen_is_a_ratio_of_sums_of_gaussians():
     rng = np.random.default_rng(0)
-    widths, centers, weights = rng.uniform(0.5, 2, 3), rng.normal(size=(8, 3)), rng.random(8)
-    levels, points = np.arange(8) % 4, rng.normal(size=(5, 3))
+    widths = rng.uniform(0.5, 2, 3)
+    centers = rng.normal(size=(8, 3))
+    weights = rng.random(8)
+    levels = np.arange(8) % 4
+    points = rng.normal(size=(5, 3))
     windows = [multivariate_normal(center, np.diag(widths**2)).pdf(points) for center in centers]
     density = np.array([(weights * np.transpose(windows))[:, levels == k].sum(1) for k in range(4)])
     found = Parzen(widths, centers, np.log(weights), levels)(points)
@@ -70,10 +85,10 @@ def test_someone_behind_a_member_is_an_associate_only_if_facing_in(finder, size,
 
 def test_the_feedback_takes_an_in_group_associate_out_of_the_group():
     """A frustum this wide takes anyone on the ring for a member, however they are turned."""
-    arrays = Frustum(elsewhere=(3.0, 8.0)).arrays()
+    arrays = Frustum(default_sigmas=(3.0, 8.0)).to_arrays()
     (name, x, y, yaw), *others = ring("abcde", radius=0.8)
     people = people_of([(name, x + 0.1, y, yaw + 1.6), *others])
-    venue = model_of("spatial-f", arrays)
+    venue = model_from_arrays("spatial-f", arrays)
     finders = (GroupFinder(GroupSettings(feedback=on), venue=venue) for on in (False, True))
     assert [f.update(people).level[0] for f in finders] == [
         InvolvementLevel.MEMBER,
@@ -88,7 +103,8 @@ def test_someone_walking_past_behind_a_group_is_no_associate(finder):
 
 
 def test_involvement_does_not_flicker_under_noise(finder):
-    rng, rows = np.random.default_rng(0), with_outsider(4, 0.9, np.pi - 0.7)
+    rng = np.random.default_rng(0)
+    rows = with_outsider(4, 0.9, np.pi - 0.7)
     levels = []
     for t in np.arange(0, 20, 0.1):
         noisy = [(name, *rng.normal(values, (0.04, 0.04, 0.3))) for name, *values in rows]
@@ -103,15 +119,49 @@ def test_associates_are_found_in_unseen_simulated_scenes():
 
 
 def test_a_classifier_fitted_on_a_few_scenes_works_on_others():
-    parzen = fit_parzen(examples_of(training_scenes(0, count=12)), seed=0)
-    features, levels = examples_of(training_scenes(1, count=6))
+    parzen = fit_parzen(associate_examples(training_scenes(0, count=12)), seed=0)
+    features, levels = associate_examples(training_scenes(1, count=6))
     right = parzen(features).argmax(axis=1) == levels
     assert right[levels == InvolvementLevel.MEMBER].mean() > 0.85
     assert right[levels == InvolvementLevel.ASSOCIATE_OUT].mean() > 0.5
 
 
 def test_tuning_with_no_examples_changes_nothing():
-    shipped = associate_classifier()
-    same = tuned(shipped, Examples(shipped.centers[:0], shipped.levels[:0]))
+    shipped = load_associate_classifier()
+    same = tune_parzen(shipped, AssociateExamples(shipped.centers[:0], shipped.levels[:0]))
     assert same.centers == pytest.approx(shipped.centers)
     assert same.log_weights == pytest.approx(shipped.log_weights)
+
+
+def shipped_model_with_columns(columns):
+    model = load_model(MODEL_DIR / "associates.npz", "associates")
+    for key in ("associate_features", "associate_widths", "associate_centers"):
+        model[key] = model[key][..., columns]
+    return model
+
+
+def test_a_classifier_with_its_features_in_another_order_gives_the_same_probabilities():
+    shipped = load_associate_classifier()
+    order = np.random.default_rng(0).permutation(len(ASSOCIATE_FEATURES))
+    reordered = load_associate_classifier(shipped_model_with_columns(order))
+    assert reordered(shipped.centers) == pytest.approx(shipped(shipped.centers))
+    saved = model_from_arrays("associates", reordered.to_arrays(ASSOCIATE_FEATURES))
+    assert load_associate_classifier(saved)(shipped.centers) == pytest.approx(
+        shipped(shipped.centers)
+    )
+
+
+def test_a_classifier_that_reads_fewer_features_ignores_the_others():
+    shipped = load_associate_classifier()
+    stance_only = load_associate_classifier(shipped_model_with_columns(slice(36, None)))
+    expected = Parzen(
+        shipped.widths[36:], shipped.centers[:, 36:], shipped.log_weights, shipped.levels
+    )
+    assert stance_only(shipped.centers) == pytest.approx(expected(shipped.centers[:, 36:]))
+
+
+def test_a_classifier_that_reads_an_unknown_feature_is_refused():
+    model = shipped_model_with_columns(slice(None))
+    model["associate_features"][3] = "height"
+    with pytest.raises(InputError, match="reads the feature 'height'"):
+        load_associate_classifier(model)

@@ -18,10 +18,10 @@ def finder(request):
     return GroupFinder(GroupSettings(method=request.param))
 
 
-def ids_over_time(*moments):
-    """For moments that are a second apart, each a string of groups such as 'abc de'."""
+def ids_over_time(*frames):
+    """For frames that are a second apart, each a string of groups such as 'abc de'."""
     ids = GroupIdTracker(first_id=1)
-    return [ids.update(list(map(frozenset, moment.split())), 1.0) for moment in moments]
+    return [ids.update(list(map(frozenset, frame.split())), 1.0) for frame in frames]
 
 
 def check_consistent(groups):
@@ -46,15 +46,17 @@ def test_a_party_has_its_groups_and_o_spaces(finder):
 
 
 def test_the_o_space_is_ahead_of_people_side_by_side_unless_they_walk():
-    place, facing, group = np.array([0j, 0.8]), np.array([1j, 1j]), np.zeros(2, int)
-    assert o_spaces(place, facing, 0 * facing, group).center[0] == pytest.approx([0.4, 0.6])
-    assert o_spaces(place, facing, 1.2 * facing, group).center[0] == pytest.approx([0.4, 0])
-    assert o_spaces(place, 0 * facing, 0 * facing, group).center[0] == pytest.approx([0.4, 0])
+    position = np.array([0j, 0.8])
+    facing = np.array([1j, 1j])
+    group = np.zeros(2, int)
+    assert o_spaces(position, facing, 0 * facing, group).center[0] == pytest.approx([0.4, 0.6])
+    assert o_spaces(position, facing, 1.2 * facing, group).center[0] == pytest.approx([0.4, 0])
+    assert o_spaces(position, 0 * facing, 0 * facing, group).center[0] == pytest.approx([0.4, 0])
 
 
 def test_the_o_space_of_an_arc_is_near_the_middle_of_its_circle():
-    place = 1.2 * np.exp(1j * np.linspace(0, np.pi, 5))
-    spaces = o_spaces(place, -place / 1.2, 0 * place, np.zeros(5, int))
+    position = 1.2 * np.exp(1j * np.linspace(0, np.pi, 5))
+    spaces = o_spaces(position, -position / 1.2, 0 * position, np.zeros(5, int))
     assert spaces.center[0] == pytest.approx([0, 0], abs=0.05)
 
 
@@ -75,7 +77,7 @@ def test_the_larger_part_of_a_split_keeps_the_id_and_a_new_pair_gets_its_own():
     assert ids_over_time("abcde", "ab cde", "af cde") == [(1,), (2, 1), (3, 1)]
 
 
-def test_ids_start_where_told_and_are_not_reused_after_a_reset_or_a_jump_back():
+def test_ids_start_at_first_id_and_are_not_reused_after_a_reset_or_a_jump_back():
     finder = GroupFinder(first_id=2**60)
     seen = [finder.update(people_of(PARTY, t)).ids for t in (100.0, 99.9, 5.0)]
     finder.reset()
@@ -111,9 +113,9 @@ def test_odd_crowds_get_a_consistent_answer(finder, xy, yaw):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_moving_turning_and_reordering_a_scene_changes_nothing(seed):
-    def told(groups):
-        lasting = [(*groups.ids, 0)[group] for group in groups.group_of]
-        return dict(zip(groups.people.ids, zip(lasting, groups.level, strict=True), strict=True))
+    def result_by_person(groups):
+        group_ids = [(*groups.ids, 0)[group] for group in groups.group_of]
+        return dict(zip(groups.people.ids, zip(group_ids, groups.level, strict=True), strict=True))
 
     plain, moved = (GroupFinder(GroupSettings(method="spatial-f")) for _ in range(2))
     rng = np.random.default_rng(seed)
@@ -123,4 +125,4 @@ def test_moving_turning_and_reordering_a_scene_changes_nothing(seed):
         other = People.of(other.t, other.ids, xy, other.yaw + 1.0, yaw_stddev=other.yaw_stddev)
         groups = plain.update(people)
         check_consistent(groups)
-        assert told(groups) == told(moved.update(other))
+        assert result_by_person(groups) == result_by_person(moved.update(other))

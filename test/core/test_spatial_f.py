@@ -1,6 +1,7 @@
 """Zhang and Hung's detector and its training, against answers worked out separately."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +9,11 @@ import pytest
 
 from socialscene_core.groups.spatial_f.detector import SpatialF
 from socialscene_core.groups.spatial_f.dominant_sets import (
-    NEIGHBOURHOOD,
+    _PARAMS,
+    MAX_GRAPH_SIZE,
     dominant_sets,
-    neighbourhoods,
-    peel,
+    peel_dominant_sets,
+    split_into_graphs,
 )
 from socialscene_core.groups.spatial_f.frustum import Frustum, PairGeometry
 from socialscene_core.io.tables.dataset import Dataset, Labels
@@ -38,21 +40,23 @@ def groups_of(rows, frustum=None):
 
 
 def test_affinity_is_equation_7_with_each_pairs_mean_sigmas():
-    place, facing = np.array([[0, 2 + 0j]]), np.exp(1j * np.array([[0.3, np.pi - 0.5]]))
-    pairs = PairGeometry.of(place, facing, np.ones((1, 2), bool))
+    position = np.array([[0, 2 + 0j]])
+    facing = np.exp(1j * np.array([[0.3, np.pi - 0.5]]))
+    pairs = PairGeometry.of(position, facing, np.ones((1, 2), bool))
     affinity = pairs.affinity(np.array([[[1.0, 2.0], [3.0, 4.0]]]))[0]
     expected = math.exp(-(2**2) / 2**2 - 0.8**2 / 3**2)
     assert affinity == pytest.approx(np.array([[0, expected], [expected, 0]]))
 
 
 def test_replicator_dynamics_finds_sets_that_meet_the_definition(monkeypatch):
-    """Left to converge, and with no share too small to count."""
-    monkeypatch.setattr("socialscene_core.groups.spatial_f.dominant_sets._STEPS", 20_000)
-    monkeypatch.setattr("socialscene_core.groups.spatial_f.dominant_sets._EXTINCT", 1e-4)
+    """Run until it converges, and with a much lower threshold on a node's weight."""
+    parameters = replace(_PARAMS, steps=20_000, min_weight=1e-4)
+    monkeypatch.setattr("socialscene_core.groups.spatial_f.dominant_sets._PARAMS", parameters)
     upper = np.triu(np.random.default_rng(0).random((20, 6, 6)), 1)
     graphs = upper + upper.transpose(0, 2, 1)
-    for affinity, survivors in zip(graphs, dominant_sets(graphs), strict=True):
-        inside, outside = list(np.flatnonzero(survivors)), np.flatnonzero(1 - survivors)
+    for affinity, in_set in zip(graphs, dominant_sets(graphs), strict=True):
+        inside = list(np.flatnonzero(in_set))
+        outside = np.flatnonzero(1 - in_set)
         assert all(weight(affinity, inside, i) > 0 for i in inside)
         assert all(weight(affinity, [*inside, i], i) < 0 for i in outside)
 
@@ -62,7 +66,7 @@ def test_peeling_takes_the_best_set_first_and_stops_at_weak_ones():
     for nodes, value in (((0, 1), 0.5), ((2, 3, 4), 0.9), ((5, 6), 0.2)):
         for i, j in combinations(nodes, 2):
             affinity[0, i, j] = affinity[0, j, i] = value
-    set_of, cohesion = peel(affinity, 0.3)
+    set_of, cohesion = peel_dominant_sets(affinity, 0.3)
     assert set_of.tolist() == [[1, 1, 0, 0, 0, -1, -1]]
     assert cohesion[0] == pytest.approx([0.5, 0.5, 0.9, 0.9, 0.9, 0, 0])
 
@@ -84,16 +88,16 @@ def test_a_crowd_is_cut_between_its_groups():
         for y in range(8)
     ]
     rows = [row for each in rings for row in each]
-    parts = neighbourhoods(people_of(rows).xy)
-    assert parts.shape[1] == NEIGHBOURHOOD
+    parts = split_into_graphs(people_of(rows).xy)
+    assert parts.shape[1] == MAX_GRAPH_SIZE
     assert sorted(parts[parts >= 0]) == list(range(len(rows)))
     assert groups_of(rows) == {frozenset(row[0] for row in each) for each in rings}
 
 
-def test_each_place_gets_its_own_cells_sigmas():
+def test_each_position_gets_its_own_cells_sigmas():
     frustum = Frustum(cells=np.array([-1 + 2j, 0j]), sigmas=np.array([[1.0, 2.0], [3.0, 4.0]]))
-    found = frustum.at(np.array([-0.5 + 2.9j, 0.1 + 0.1j, 0.1 + 1.1j, 1e6 + 0j]))
-    assert found.tolist() == [[1, 2], [3, 4], [*frustum.elsewhere], [*frustum.elsewhere]]
+    found = frustum.sigmas_at(np.array([-0.5 + 2.9j, 0.1 + 0.1j, 0.1 + 1.1j, 1e6 + 0j]))
+    assert found.tolist() == [[1, 2], [3, 4], [*frustum.default_sigmas], [*frustum.default_sigmas]]
 
 
 def two_zones(seed):
@@ -117,11 +121,12 @@ def two_zone_dataset(**annotators):
 
 
 def test_cells_learn_what_no_single_frustum_can():
-    dataset, truth = two_zone_dataset(only=["ab", "ef"]), {frozenset("ab"), frozenset("ef")}
+    dataset = two_zone_dataset(only=["ab", "ef"])
+    truth = {frozenset("ab"), frozenset("ef")}
     assert groups_of(two_zones(99), fit_frustum([dataset], by_cell=False)) != truth
     frustum = fit_frustum([dataset])
     assert groups_of(two_zones(99), frustum) == truth
-    at_table, among_strangers = frustum.at(np.array([1 + 0j, 21 + 0j]))[:, 0]
+    at_table, among_strangers = frustum.sigmas_at(np.array([1 + 0j, 21 + 0j]))[:, 0]
     assert at_table > among_strangers
 
 

@@ -1,10 +1,12 @@
 """A Parzen classifier: each class's density is a sum of Gaussian windows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from socialscene_core.common.geometry import Floats, Ints
 from socialscene_core.common.model_io import ModelFile
@@ -13,43 +15,59 @@ from socialscene_core.scene import InvolvementLevel
 
 @dataclass(frozen=True)
 class Parzen:
-    """Windows, each with a center, a weight and a level. They share a width in each feature."""
+    """Window k has the density exp(log_weights[k] - |(x - centers[k]) / widths|² / 2)."""
 
-    widths: Floats
-    centers: Floats
-    log_weights: Floats
-    levels: Ints
+    widths: Floats  # (inputs,). Standard deviations, which all windows share.
+    centers: Floats  # (windows, inputs)
+    log_weights: Floats  # (windows,)
+    levels: Ints  # (windows,). Each window's class, an `InvolvementLevel`.
+    columns: Ints | None = None  # Each input's column among the features. None is all, in order.
 
     def __call__(self, features: Floats) -> Floats:
-        """The (n, 4) probabilities of the levels, for (n, features)."""
-        return self.shares(features) @ self._level_of_window
+        """The (n, 4) probabilities of the involvement levels, for (n, features)."""
+        return self.responsibilities(self.select_inputs(features)) @ self._one_hot_levels
 
-    def shares(self, features: Floats) -> Floats:
-        """(n, windows): each window's share of the density at each point."""
+    def select_inputs(self, features: Floats) -> Floats:
+        """The columns of (n, features) that this classifier reads, as (n, inputs)."""
+        return features if self.columns is None else features.take(self.columns, axis=1)
+
+    def responsibilities(self, inputs: Floats) -> Floats:
+        """(n, windows): each window's fraction of the total density at each of (n, inputs)."""
         slopes, offsets = self._linear_form
-        logits = features @ slopes + offsets
-        density = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return density / density.sum(axis=1, keepdims=True)
+        return softmax(inputs @ slopes + offsets, axis=1)
 
     @cached_property
     def _linear_form(self) -> tuple[Floats, Floats]:
-        """In -|x - c|² / 2, the term |x|² is the same for every window, and cancels."""
-        scaled = self.centers / self.widths
-        return (scaled / self.widths).T, self.log_weights - 0.5 * np.square(scaled).sum(axis=1)
+        """Log-densities as x · slopes + offsets. The term in |x|² is common to all, and cancels."""
+        scaled_centers = self.centers / self.widths
+        slopes = (scaled_centers / self.widths).T
+        offsets = self.log_weights - 0.5 * np.square(scaled_centers).sum(axis=1)
+        return slopes, offsets
 
     @cached_property
-    def _level_of_window(self) -> Floats:
+    def _one_hot_levels(self) -> Floats:
         return np.eye(len(InvolvementLevel))[self.levels]
 
-    def arrays(self) -> dict[str, ArrayLike]:
-        return {f"associate_{name}": getattr(self, name) for name in self.__dataclass_fields__}
+    def to_arrays(self, features: Sequence[str]) -> dict[str, ArrayLike]:
+        """What a model file stores. `features` names the columns that the classifier is given."""
+        names = np.array(features)
+        return {
+            "associate_features": names if self.columns is None else names[self.columns],
+            "associate_widths": self.widths,
+            "associate_centers": self.centers,
+            "associate_log_weights": self.log_weights,
+            "associate_levels": self.levels,
+        }
 
     @classmethod
-    def read(cls, model: ModelFile, features: int) -> "Parzen":
-        widths = model.array("associate_widths", features)
-        centers = model.array("associate_centers", None, features)
-        levels = model.array("associate_levels", len(centers))
-        if not (len(levels) and widths.min() > 0 and np.isin(levels, list(InvolvementLevel)).all()):
-            raise model.damaged("its associate classifier has a width or a level out of range")
+    def from_model(cls, model: ModelFile, features: Sequence[str]) -> "Parzen":
+        """The model's classifier, which finds its inputs among `features` by name."""
+        columns = model.feature_columns("associate", features)
+        widths = model.array("associate_widths", len(columns))
+        centers = model.array("associate_centers", None, len(columns))
         log_weights = model.array("associate_log_weights", len(centers))
-        return cls(widths, centers, log_weights, levels.astype(np.intp))
+        levels = model.array("associate_levels", len(centers))
+        has_valid_levels = len(levels) > 0 and np.isin(levels, list(InvolvementLevel)).all()
+        if not has_valid_levels or (widths <= 0).any():
+            raise model.damaged("its associate classifier has a width or a level out of range")
+        return cls(widths, centers, log_weights, levels.astype(np.intp), columns)

@@ -1,91 +1,147 @@
-"""What the learned detector knows of each person: their motion, their facing and their past."""
+"""The learned detector's features of each person: their motion, their facing and their history."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from socialscene_core import kalman
-from socialscene_core.common.geometry import Floats, Points, as_points, length
-from socialscene_core.groups.learned.running_means import PATIENCE, RunningMeans
-from socialscene_core.roster import Roster
+from socialscene_core.common.facing import expected_facing_vectors
+from socialscene_core.common.geometry import Bools, Floats, Ints, Points, as_points
+from socialscene_core.common.kalman import JumpGate, VelocityEstimator
+from socialscene_core.common.named_arrays import NamedArrays
+from socialscene_core.common.person_state import PersonState
+from socialscene_core.groups.learned.history import MAX_AGE, RunningMean, saturate
 from socialscene_core.scene import People
 
-_AGILITY = 0.25  # m²/s³
-_POSITION_VARIANCE, _SPEED_VARIANCE = 0.08**2, 1.5
-_JUMP, _TOP_SPEED = 1.0, 3.0  # Farther off course than these allow (m, m/s) is someone else.
-_STEP_AWAY = 0.45  # Metres from where someone stood at which that past fades in a second.
 
-# Forgetting rates (1/s). Each x and y: place and facing on this spot, facing now, recent velocity.
-_RATES = 1 / np.repeat([20.0, 12.0, 0.3, 2.0], 2)[:, None]
-_ON_THIS_SPOT = np.repeat([1.0, 1.0, 0.0, 0.0], 2)[:, None]
-_NOISE_RATES = np.full((2, 1), 1 / 30)
+@dataclass(frozen=True)
+class _Parameters:
+    process_noise: float = 0.25  # m²/s³
+    position_stddev: float = 0.08  # m
+    initial_velocity_variance: float = 1.5  # m²/s²
+    jump_distance: float = 1.0  # m. An id that jumps by over this + jump_speed dt is someone else.
+    jump_speed: float = 3.0  # m/s
+    position_time_constant: float = 20.0  # s, of the usual position.
+    usual_facing_time_constant: float = 12.0  # s
+    facing_time_constant: float = 0.3  # s
+    velocity_time_constant: float = 2.0  # s, of the recent velocity.
+    jitter_time_constant: float = 30.0  # s
+    decay_displacement: float = 0.45  # m. At this displacement, `decay_rate` is 1/s.
+    decay_exponent: int = 4  # It is high, so that swaying on the spot causes almost no decay.
+    max_displacement: float = 1.0  # m
+    max_innovation: float = 1.5  # m. A larger one counts as this in the position's jitter.
+
+
+_PARAMS = _Parameters()
 
 
 class PersonFeatures(NamedTuple):
-    """Everyone in a frame. A facing is a vector, shorter when it is less sure; 0 is unknown."""
+    """(people,) arrays. A facing is a vector that is shorter when less certain; 0 is unknown."""
 
-    serial: NDArray[np.int64]
-    at: Points
-    velocity: Points
-    recent_velocity: Points
-    facing: Points
-    usual_facing: Points
-    unrest: Floats  # The rate (1/s) at which moving is making their past irrelevant.
-    trust: Floats  # In their facing, from 0 to 1.
-    traits: list[Floats]  # How far they have just moved; how long on this spot; how long known.
-    noise: Floats  # (2, people): how much their position and their facing jitter.
+    track_id: Ints  # Never reused. It changes when a person's history starts again.
+    position: Points  # m, filtered.
+    velocity: Points  # m/s
+    recent_velocity: Points  # m/s
+    facing: Points  # Lightly smoothed.
+    usual_facing: Points  # The mean since they came to where they stand.
+    facing_certainty: Floats  # 0 to 1, from the stated yaw_stddev.
+    displacement: Floats  # m, from their usual position.
+    decay_rate: Floats  # 1/s. How fast the displacement makes their history out of date.
+    dwell_time: Floats  # 0 to 1. How long they have stood there.
+    track_age: Floats  # 0 to 1. How long they have been tracked.
+    position_jitter: Floats  # √m. The root of the Kalman filter's mean innovation.
+    facing_jitter: Floats  # The root of the mean distance between measured and usual facing.
+
+
+@dataclass
+class _PersonHistory(NamedArrays):
+    """A row for each person."""
+
+    track_id: Ints
+    usual_position: RunningMean
+    usual_facing: RunningMean
+    facing: RunningMean
+    velocity: RunningMean
+    innovation: RunningMean
+    facing_error: RunningMean
+
+    @classmethod
+    def zeros(cls, count: int) -> "_PersonHistory":
+        return cls(
+            track_id=np.zeros(count, np.intp),
+            usual_position=RunningMean.zeros(count, dtype=complex),
+            usual_facing=RunningMean.zeros(count, dtype=complex),
+            facing=RunningMean.zeros(count, dtype=complex),
+            velocity=RunningMean.zeros(count, dtype=complex),
+            innovation=RunningMean.zeros(count),
+            facing_error=RunningMean.zeros(count),
+        )
 
 
 class PersonFeatureExtractor:
-    """Follows people through a stream. `memory` has a column for each of the last frame's."""
+    """Follows the people of one stream. Its clock is the sum of the frame intervals."""
 
     def __init__(self) -> None:
-        self.memory = RunningMeans()
-        self._roster = Roster(PATIENCE)
-        self._states = np.zeros((0, kalman.STATE_SIZE))
-        self._serials: NDArray[np.int64] = np.zeros(0, np.int64)
-        self._issued, self._t = 0, 0.0
+        self._filter = VelocityEstimator(
+            _PARAMS.process_noise,
+            _PARAMS.position_stddev,
+            _PARAMS.initial_velocity_variance,
+            MAX_AGE,
+            JumpGate(_PARAMS.jump_distance, _PARAMS.jump_speed),
+        )
+        self._history = PersonState(_PersonHistory.zeros, MAX_AGE)
+        self._next_track_id = 0
+        self._t = 0.0
 
     def update(self, people: People, dt: float) -> PersonFeatures:
-        serial, states, surprise = self._track(people, dt)
-        self.memory.turn_to(serial, dt)
-        at, velocity = as_points(states), as_points(states[:, kalman.VELOCITY])
-        trust = np.exp(-0.5 * np.minimum(people.yaw_stddev, 10.0) ** 2)
-        seen = trust * np.exp(1j * np.where(people.facing_known, people.yaw, 0.0))
-        spot = self.memory.rows("habits", 2 * len(_RATES))
-        away = np.minimum(np.abs(at - spot[0] - 1j * spot[1]), 1.0) * (spot[-1] > 0)
-        unrest = (away / _STEP_AWAY) ** 4
-        values = np.array([*states.T[:2], *(seen.real, seen.imag) * 2, *states.T[2:4]])
-        means, weights = self.memory.mean("habits", values, _RATES + _ON_THIS_SPOT * unrest)
-        _, usual, facing, recent = means[::2] + 1j * means[1::2]
-        errors = np.array([np.minimum(surprise, 1.5), np.abs(seen - usual)])
-        noise, age = self.memory.mean("noise", errors, _NOISE_RATES)
-        traits = [away, saturating(weights[0]), saturating(age[0])]
-        return PersonFeatures(
-            serial, at, velocity, recent, facing, usual, unrest, trust, traits, np.sqrt(noise)
+        """The features of a frame that comes `dt` seconds after the previous one."""
+        self._t += dt
+        state, innovation, is_new = self._filter.step(people, self._t)
+        history = self._history_of(people, is_new)
+        position = as_points(state.position)
+        velocity = as_points(state.velocity)
+        measured_facing, facing_certainty = expected_facing_vectors(people)
+
+        # The usual position and facing also decay as the person moves away from that position.
+        displacement = np.abs(position - history.usual_position.mean)
+        displacement = np.minimum(displacement, _PARAMS.max_displacement)
+        displacement[is_new] = 0.0
+        decay_rate = (displacement / _PARAMS.decay_displacement) ** _PARAMS.decay_exponent
+        history.usual_position.update(position, dt, 1 / _PARAMS.position_time_constant + decay_rate)
+        usual_facing = history.usual_facing.update(
+            measured_facing, dt, 1 / _PARAMS.usual_facing_time_constant + decay_rate
         )
 
-    def _track(self, people: People, dt: float) -> tuple[NDArray[np.int64], Floats, Floats]:
-        """Serial numbers that are never reused, Kalman states, and how far off course each was."""
-        self._t += dt
-        slots, absent = self._roster.update(people.ids, self._t)
-        self._states = self._roster.fitted(self._states)
-        self._serials = self._roster.fitted(self._serials)
-        gap = np.minimum(absent, PATIENCE + dt)
-        states = kalman.predict(self._states[slots], gap, _AGILITY)
-        surprise = length(people.xy - states[:, kalman.POSITION])
-        states = kalman.correct(states, people.xy, _POSITION_VARIANCE)
-        new = (absent > gap) | (surprise > _JUMP + _TOP_SPEED * gap)
-        if count := int(np.count_nonzero(new)):
-            states[new] = kalman.start(people.xy[new], _POSITION_VARIANCE, _SPEED_VARIANCE)
-            self._serials[slots[new]] = self._issued + np.arange(count)
-            self._issued += count
-            surprise[new] = 0.0
-        self._states[slots] = states
-        return self._serials[slots], states, surprise
+        jitter_rate = 1 / _PARAMS.jitter_time_constant
+        history.innovation.update(np.minimum(innovation, _PARAMS.max_innovation), dt, jitter_rate)
+        history.facing_error.update(np.abs(measured_facing - usual_facing), dt, jitter_rate)
+        history.velocity.update(velocity, dt, 1 / _PARAMS.velocity_time_constant)
+        history.facing.update(measured_facing, dt, 1 / _PARAMS.facing_time_constant)
+        return PersonFeatures(
+            track_id=history.track_id,
+            position=position,
+            velocity=velocity,
+            recent_velocity=history.velocity.mean,
+            facing=history.facing.mean,
+            usual_facing=usual_facing,
+            facing_certainty=facing_certainty,
+            displacement=displacement,
+            decay_rate=decay_rate,
+            dwell_time=saturate(history.usual_position.weight),
+            track_age=saturate(history.innovation.weight),
+            position_jitter=np.sqrt(history.innovation.mean),
+            facing_jitter=np.sqrt(history.facing_error.mean),
+        )
 
-
-def saturating(seconds: Floats) -> Floats:
-    """Seconds of evidence on a scale of 0 to 1, so that hours are nothing new to a network."""
-    return seconds / (seconds + 2.0)
+    def _history_of(self, people: People, is_new: Bools) -> _PersonHistory:
+        """A row for each of `people`. Someone whose Kalman filter is new gets an empty one."""
+        self._history.begin_frame(people.ids, self._t)
+        new_count = int(np.count_nonzero(is_new))
+        if new_count:
+            new_rows = _PersonHistory.zeros(new_count)
+            new_rows.track_id = self._next_track_id + np.arange(new_count)
+            self._next_track_id += new_count
+            # Copy first, since the features of earlier frames share the old arrays.
+            self._history.rows = self._history.rows[np.arange(len(people))]
+            self._history.rows[is_new] = new_rows
+        return self._history.rows

@@ -1,70 +1,93 @@
 """Zhang and Hung's detector: dominant sets under a frustum of attention."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Points, as_points
+from socialscene_core.common.kalman import VelocityEstimator
+from socialscene_core.common.person_state import PersonState
+from socialscene_core.common.running_mean import running_mean
 from socialscene_core.groups.detector import Partition
-from socialscene_core.groups.fading import kept_share
-from socialscene_core.groups.spatial_f.dominant_sets import neighbourhoods, peel
+from socialscene_core.groups.spatial_f.dominant_sets import peel_dominant_sets, split_into_graphs
 from socialscene_core.groups.spatial_f.frustum import Frustum, PairGeometry
-from socialscene_core.kalman import VELOCITY, Motion
-from socialscene_core.roster import Roster
+from socialscene_core.groups.timing import nonzero_intervals
 from socialscene_core.scene import People
 
-# Seconds over which a facing is averaged.
-_FACING_MEMORY = 1.0
+
+@dataclass(frozen=True)
+class _Parameters:
+    facing_time_constant: float = 1.0  # s, of the running mean of a facing.
+    facing_max_age: float = 5.0  # s. The mean facing of a hidden person is kept for this long.
+    process_noise: float = 0.3  # m²/s³. It suits people who stand or walk slowly.
+    position_stddev: float = 0.1  # m, of a typical tracker.
 
 
-def velocity_filter() -> Motion:
-    """Suits people who stand and stroll, as a tracker sees them."""
-    return Motion(agility=0.3, position_stddev=0.1)
+_PARAMS = _Parameters()
+
+
+def make_velocity_estimator() -> VelocityEstimator:
+    """The filter that gives spatial-F its velocities."""
+    return VelocityEstimator(_PARAMS.process_noise, _PARAMS.position_stddev)
 
 
 class YawSmoother:
-    """A running mean of each person's facing. One that jitters is trusted less."""
+    """A running mean of each person's facing vector. It is shorter for a yaw that jitters."""
 
     def __init__(self) -> None:
-        self._roster = Roster(patience=5 * _FACING_MEMORY)
-        self._mean = np.zeros(0, complex)
+        self._mean = PersonState(_unknown_facings, _PARAMS.facing_max_age)
 
     def reset(self) -> None:
-        self._roster.reset()
+        self._mean.reset()
 
     def update(self, people: People) -> Points:
-        slots, absent = self._roster.update(people.ids, people.t)
-        self._mean = self._roster.fitted(self._mean)
-        kept = kept_share(absent, _FACING_MEMORY)
-        self._mean[slots] = kept * self._mean[slots] + (1 - kept) * facing_vectors(people)
-        return self._mean[slots]
+        dt = nonzero_intervals(self._mean.begin_frame(people.ids, people.t))
+        self._mean.rows = running_mean(
+            self._mean.rows, facing_vectors(people), dt, _PARAMS.facing_time_constant
+        )
+        return self._mean.rows
+
+
+def _unknown_facings(count: int) -> Points:
+    return np.zeros(count, complex)
 
 
 class SpatialF:
     """Spatial-F with a venue's frustum, whose cells lie in `frame_id`; global-F without one."""
 
     def __init__(self, frustum: Frustum | None = None, frame_id: str = "") -> None:
-        self.frustum, self.frame_id = frustum or Frustum(), frame_id
-        self._facings = YawSmoother()
-        self._motion = velocity_filter()
+        self.frustum = frustum or Frustum()
+        self.frame_id = frame_id
+        self._yaw_smoother = YawSmoother()
+        self._velocity_estimator = make_velocity_estimator()
 
     def reset(self) -> None:
-        self._facings.reset()
-        self._motion.reset()
+        self._yaw_smoother.reset()
+        self._velocity_estimator.reset()
 
     def update(self, people: People, elapsed: float) -> Partition:
-        """A person's strength is their best affinity, rescaled so that the least cohesion is ½."""
-        rows = neighbourhoods(people.xy)
-        place, facing = as_points(people.xy)[rows], self._facings.update(people)[rows]
-        affinity = PairGeometry.of(place, facing, rows >= 0).affinity(self.frustum.at(place))
-        least = self.frustum.min_cohesion
-        set_of, cohesion = peel(affinity, least)
+        """A person's strength is their best affinity, rescaled so that `min_cohesion` gives 0.5."""
+        rows = split_into_graphs(people.xy)
+        is_present = rows >= 0
+        position = as_points(people.xy)[rows]
+        facing = self._yaw_smoother.update(people)[rows]
+        pairs = PairGeometry.of(position, facing, is_present)
+        affinity = pairs.affinity(self.frustum.sigmas_at(position))
+        min_cohesion = self.frustum.min_cohesion
+        set_of, cohesion = peel_dominant_sets(affinity, min_cohesion)
 
+        # Number the sets of all the graphs consecutively.
         graph, node = np.nonzero(set_of >= 0)
-        sets = graph * rows.shape[1] + set_of[graph, node]
-        _, first, numbers = np.unique(sets, return_index=True, return_inverse=True)
-        group_of, strength = np.full(len(people), -1), np.zeros(len(people))
-        group_of[rows[graph, node]] = numbers
-        closest = affinity.max(axis=2, initial=0.0)[rows >= 0]
-        strength[rows[rows >= 0]] = np.interp(closest, (0, least, 1), (0, 0.5, 1))
-        velocity = self._motion.update(people)[:, VELOCITY]
-        return Partition(group_of, strength, velocity, cohesion[graph, node][first])
+        set_counts = set_of.max(axis=1, initial=-1) + 1
+        sets = (set_counts.cumsum() - set_counts)[graph] + set_of[graph, node]
+        _, first_members, groups = np.unique(sets, return_index=True, return_inverse=True)
+        group_of = np.full(len(people), -1)
+        group_of[rows[graph, node]] = groups
+        confidence = cohesion[graph, node][first_members]
+
+        best_affinity = affinity.max(axis=2, initial=0.0)[is_present]
+        strength = np.zeros(len(people))
+        strength[rows[is_present]] = np.interp(best_affinity, (0, min_cohesion, 1), (0, 0.5, 1))
+        velocity = self._velocity_estimator.update(people).velocity
+        return Partition(group_of, strength, velocity, confidence)

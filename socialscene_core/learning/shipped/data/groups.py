@@ -1,10 +1,10 @@
-"""Simulated streams for the learned detector to be fitted on.
+"""Simulated streams on which the learned detector is trained.
 
-A lesson lays many scenes side by side on one floor. The detector is local, so it judges them as it
-would one by one, and NumPy's overhead is paid once for all of them.
+A training stream has many scenes side by side in each frame. The detector is local, so it gives the
+same results as for each scene alone, and NumPy's overhead is paid once for all of them.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,106 +16,154 @@ from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
-_SCENES, _TRACKERS = 20, 2
-_TILE = 100.0  # Metres between scenes.
-_STAGED = 0.05  # People who glance less than this (rad) are posed, and often measured exactly.
-_WARM_UP = 8.0  # Seconds for the tidy first layout to wear off.
+
+@dataclass(frozen=True)
+class _Parameters:
+    """A pair of numbers is the range of a uniform distribution."""
+
+    scenes_per_stream: int = 20
+    trackers_per_scene: int = 2
+    scene_spacing: float = 100.0  # m, along both x and y.
+    warm_up: float = 8.0  # s, simulated first, since the initial layout is too regular.
+    max_posed_glance: float = 0.05  # rad. People who look around less than this are posed.
+    posed_exact_probability: float = 0.5  # Posed scenes are often measured with no noise.
+    # The probability that yaw comes from motion, as it mostly does outdoors, is this factor times
+    # the fraction of people who are passing through.
+    yaw_from_motion_factor: float = 0.4
+    # A sensor that covers part of the floor sees parts of groups, and sees walkers arrive singly.
+    partial_view_probability: float = 0.15
+    partial_view_factor: float = 0.7  # Added to that, times the fraction who are passing through.
+    partial_view_range: tuple[float, float] = (0.3, 0.5)  # The sensor's range, in room widths.
+    sensor_position: tuple[float, float] = (0.8, 1.2)  # Times the coordinates of the room's center.
 
 
-class Example(NamedTuple):
-    """A frame, and each person's true group or -1. `elapsed` is None where a stream starts."""
+_PARAMS = _Parameters()
+
+_SEED_LIMIT = 2**62
+
+
+class TrainingFrame(NamedTuple):
+    """One frame of a training stream."""
 
     people: People
-    elapsed: float | None
-    group_of: Ints
-    venue_of: Ints | None = None
+    elapsed: float | None  # s since the previous frame. None where the detector is reset.
+    group_of: Ints  # Each person's true group, or -1.
+    scene_of: Ints  # Each person's scene, from 0.
 
 
 class Schedule(NamedTuple):
-    """The seconds between frames, and how often a frame has nothing to do with the last one."""
+    """The timing of a stream, and the probabilities of three kinds of break at each frame."""
 
-    gaps: Floats
-    restarts: float = 0.0  # The detector is reset.
-    cuts: float = 0.0  # It is not: the same ids are now other people, as in a set of stills.
-    holds: float = 0.0  # The last frame is sent again, as when input is paused or entered by hand.
-
-
-def _gaps(*stretches: tuple[int, float]) -> Floats:
-    return np.concatenate([np.full(frames, gap) for frames, gap in stretches])
+    intervals: Floats  # s between frames.
+    reset_probability: float = 0.0  # The detector is reset.
+    # With no reset, the same ids now belong to other people, as in a set of unrelated images.
+    scene_change_probability: float = 0.0
+    # The previous frame is sent again, as when the input is paused or is entered by hand.
+    repeat_probability: float = 0.0
 
 
-# Fast streams start slowly, which gives them a long past at little cost.
+class _TrackedFrame(NamedTuple):
+    """One frame of one scene, as one tracker reports it."""
+
+    people: People
+    group_of: Ints
+
+
+def _intervals(*runs: tuple[int, float]) -> Floats:
+    """From runs of (number of frames, seconds between them)."""
+    return np.concatenate([np.full(count, interval) for count, interval in runs])
+
+
+# Fast streams start at a low rate, which gives them a long history at little cost.
 SCHEDULES = (
-    Schedule(_gaps((36, 5.0))),
-    Schedule(_gaps((48, 3.0))),
-    Schedule(_gaps((40, 2.0)), holds=0.3),
-    Schedule(_gaps((64, 1.0))),
-    Schedule(_gaps((80, 0.4))),
-    Schedule(_gaps((32, 1.0), (60, 0.2))),
-    Schedule(_gaps((32, 1.0), (80, 1 / 15))),
-    Schedule(_gaps((60, 0.1), (30, 1 / 30)), restarts=0.03),
-    Schedule(_gaps((24, 2.0)), restarts=0.7),
-    Schedule(_gaps((10, 1.0)), restarts=0.8, holds=0.8),
-    Schedule(_gaps((32, 1.0)), cuts=0.6),
+    Schedule(_intervals((36, 5.0))),
+    Schedule(_intervals((48, 3.0))),
+    Schedule(_intervals((40, 2.0)), repeat_probability=0.3),
+    Schedule(_intervals((64, 1.0))),
+    Schedule(_intervals((80, 0.4))),
+    Schedule(_intervals((32, 1.0), (60, 0.2))),
+    Schedule(_intervals((32, 1.0), (80, 1 / 15))),
+    Schedule(_intervals((60, 0.1), (30, 1 / 30)), reset_probability=0.03),
+    Schedule(_intervals((24, 2.0)), reset_probability=0.7),
+    Schedule(_intervals((10, 1.0)), reset_probability=0.8, repeat_probability=0.8),
+    Schedule(_intervals((32, 1.0)), scene_change_probability=0.6),
 )
 
 
-def _numbers(labels: Labels) -> dict[str, int]:
-    return {name: i for i, group in enumerate(labels.groups) for name in group}
+def training_stream(rng: np.random.Generator, schedule: Schedule) -> list[TrainingFrame]:
+    """The frames of new random scenes, timed by `schedule`."""
+    streams = []
+    for _ in range(_PARAMS.scenes_per_stream):
+        streams += _tracked_streams(rng, schedule.intervals)
+
+    frames: list[TrainingFrame] = []
+    for index, interval in enumerate(schedule.intervals.tolist()):
+        if rng.random() < schedule.scene_change_probability:
+            # Each scene takes the position and the ids of the one before it.
+            shift = _PARAMS.trackers_per_scene
+            streams = streams[shift:] + streams[:shift]
+        while frames and rng.random() < schedule.repeat_probability:
+            frames.append(frames[-1]._replace(elapsed=interval))
+        is_reset = index == 0 or rng.random() < schedule.reset_probability
+        scenes = [stream[index] for stream in streams]
+        frames.append(_side_by_side(scenes, None if is_reset else interval))
+    return frames
 
 
-def training_stream(rng: np.random.Generator, schedule: Schedule) -> list[Example]:
-    streams = [stream for _ in range(_SCENES) for stream in _streams(rng, schedule.gaps)]
-    examples: list[Example] = []
-    for number, gap in enumerate(schedule.gaps.tolist()):
-        if rng.random() < schedule.cuts:
-            streams = streams[_TRACKERS:] + streams[:_TRACKERS]
-        while examples and rng.random() < schedule.holds:
-            examples.append(examples[-1]._replace(elapsed=gap))
-        fresh = number == 0 or rng.random() < schedule.restarts
-        people, group_of, venue_of = _tiled([stream[number] for stream in streams])
-        examples.append(Example(people, None if fresh else gap, group_of, venue_of))
-    return examples
-
-
-def _streams(rng: np.random.Generator, gaps: Floats) -> list[list[tuple[People, Ints]]]:
-    """One scene, as each of a few trackers reports it."""
+def _tracked_streams(rng: np.random.Generator, intervals: Floats) -> list[list[_TrackedFrame]]:
+    """One random scene, as each of a few random trackers reports it."""
     style = Style.random(rng)
-    scene = Mingling(int(rng.integers(2**62)), style=style)
-    scene.step(_WARM_UP)
-    truth = [(scene.step(gap), _numbers(scene.labels)) for gap in gaps.tolist()]
-    streams, middle = [], np.array([scene.room.width, scene.room.depth]) / 2
-    for _ in range(_TRACKERS):
-        noise = TrackerNoise.random(rng)
-        if style.glance < _STAGED and rng.random() < 0.5:
-            noise = TrackerNoise()
-        elif rng.random() < 0.4 * style.passing:  # Out of doors, facing is mostly read from motion.
-            noise = replace(noise, yaw_from_motion=True, yaw_unknown=0.0)
-        tracker, stream = NoisyTracker(noise, int(rng.integers(2**62))), []
-        # A sensor that sees only part of the floor cuts groups, and meets walkers one by one.
-        partial = rng.random() < 0.15 + 0.7 * style.passing
-        sight = scene.room.width * rng.uniform(0.3, 0.5) if partial else np.inf
-        sensor = middle * rng.uniform(0.8, 1.2, 2)
-        for people, number in truth:
-            seen = tracker.update(
-                people.take(length(people.xy - sensor) < sight) if partial else people
-            )
-            stream.append(
-                (seen, np.array([number.get(name, -1) for name in tracker.reported_ids], np.intp))
-            )
+    scene = Mingling(int(rng.integers(_SEED_LIMIT)), style=style)
+    scene.step(_PARAMS.warm_up)
+    truth = []
+    for interval in intervals.tolist():
+        people = scene.step(interval)
+        truth.append((people, _group_by_id(scene.labels)))
+    room_center = np.array([scene.room.width, scene.room.depth]) / 2
+
+    streams = []
+    for _ in range(_PARAMS.trackers_per_scene):
+        tracker = NoisyTracker(_random_noise(rng, style), int(rng.integers(_SEED_LIMIT)))
+        probability = _PARAMS.partial_view_probability + _PARAMS.partial_view_factor * style.passing
+        sensor_range = np.inf
+        if rng.random() < probability:
+            sensor_range = scene.room.width * rng.uniform(*_PARAMS.partial_view_range)
+        sensor_xy = room_center * rng.uniform(*_PARAMS.sensor_position, size=2)
+        stream = []
+        for people, group_by_id in truth:
+            tracked = tracker.update(people.take(length(people.xy - sensor_xy) < sensor_range))
+            group_of = [group_by_id.get(person, -1) for person in tracker.reported_ids]
+            stream.append(_TrackedFrame(tracked, np.array(group_of, np.intp)))
         streams.append(stream)
     return streams
 
 
-def _tiled(scenes: list[tuple[People, Ints]]) -> tuple[People, Ints, Ints]:
-    crowds, groups = zip(*scenes, strict=True)
-    tile = np.repeat(np.arange(len(crowds)), [len(people) for people in crowds])
+def _group_by_id(labels: Labels) -> dict[str, int]:
+    return {person: index for index, group in enumerate(labels.groups) for person in group}
+
+
+def _random_noise(rng: np.random.Generator, style: Style) -> TrackerNoise:
+    noise = TrackerNoise.random(rng)
+    if style.glance < _PARAMS.max_posed_glance and rng.random() < _PARAMS.posed_exact_probability:
+        return TrackerNoise()
+    if rng.random() < _PARAMS.yaw_from_motion_factor * style.passing:
+        return replace(noise, yaw_from_motion=True, yaw_unknown=0.0)
+    return noise
+
+
+def _side_by_side(scenes: list[_TrackedFrame], elapsed: float | None) -> TrainingFrame:
+    """One frame that holds all the scenes, far apart and with distinct ids and groups."""
+    crowds = [scene.people for scene in scenes]
+    scene_of = np.repeat(np.arange(len(crowds)), [len(crowd) for crowd in crowds])
     people = People.of(
         crowds[0].t,
-        [f"{number}/{name}" for number, people in enumerate(crowds) for name in people.ids],
-        np.concatenate([people.xy for people in crowds]) + _TILE * tile[:, None],
-        np.concatenate([people.yaw for people in crowds]),
-        yaw_stddev=np.concatenate([people.yaw_stddev for people in crowds]),
+        [f"{index}/{person}" for index, crowd in enumerate(crowds) for person in crowd.ids],
+        np.concatenate([crowd.xy for crowd in crowds]) + _PARAMS.scene_spacing * scene_of[:, None],
+        np.concatenate([crowd.yaw for crowd in crowds]),
+        yaw_stddev=np.concatenate([crowd.yaw_stddev for crowd in crowds]),
     )
-    group_of = np.concatenate(groups)
-    return people, np.where(group_of < 0, -1, group_of * len(crowds) + tile), tile
+    group_counts = np.array([scene.group_of.max(initial=-1) + 1 for scene in scenes])
+    first_group = group_counts.cumsum() - group_counts
+    group_in_scene = np.concatenate([scene.group_of for scene in scenes])
+    group_of = np.where(group_in_scene < 0, -1, first_group[scene_of] + group_in_scene)
+    return TrainingFrame(people, elapsed, group_of, scene_of)
