@@ -1,98 +1,144 @@
-"""How far and how fast the robot may go, from the newest scan and people alone, plan or no plan."""
+"""Limits the robot's speed from the newest scan and people alone, independently of the plan."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.constants import WALKING_SPEED
-from socialscene_core.common.geometry import Floats, length, unit
+from socialscene_core.common.geometry import EPSILON, Floats, length, unit
 
-REACTION_TIME = 0.25  # From a change in the world to a change at the wheels.
 
-_OBSTACLE_GAP, _PEOPLE_GAP = 0.03, 0.02
-_HORIZON = 2.0
-_FORESIGHT = np.array([0.4, 0.8, 1.2])  # Seconds for which the way of a walker is kept free.
-# The strip that the scan must cover starts this far ahead of the robot's edge.
-_PROBES_AHEAD = np.arange(0.1, _HORIZON, 0.1)
-_PROBES_ACROSS = np.linspace(-1, 1, 7)
+@dataclass(frozen=True)
+class _Parameters:
+    reaction_time: float = 0.25  # s, from a change in the world to a change at the wheels.
+    obstacle_margin: float = 0.03  # m, kept between the robot's edge and a laser hit.
+    person_margin: float = 0.02  # m, kept beyond the minimum distance from a person.
+    horizon: float = 2.0  # m. Nothing farther ahead is checked.
+    blocking_distance: float = 0.5  # m. Something closer is reported as the cause of a stop.
+    prediction_times: tuple[float, ...] = (0.4, 0.8, 1.2)  # s. Walkers are avoided there too.
+    max_extrapolation: float = 1.2  # s. People's positions are advanced by their age, up to this.
+    probe_spacing: float = 0.1  # m, between rows of points at which the scan's coverage is tested.
+    probes_across: int = 7  # Points in each row, which is as wide as the robot.
+
+
+_PARAMS = _Parameters()
+_PREDICTION_TIMES = np.array(_PARAMS.prediction_times)
+# The rows' distances from the robot's edge in m, and their points' lateral offsets in robot radii.
+_PROBES_AHEAD = np.arange(_PARAMS.probe_spacing, _PARAMS.horizon, _PARAMS.probe_spacing)
+_PROBES_ACROSS = np.linspace(-1, 1, _PARAMS.probes_across)
 
 
 class CollisionMonitor:
-    """The robot is a disc, which may always turn on the spot, and leave what is too near."""
+    """Free distances and speed limits at one moment. Directions are angles in the world frame.
+
+    The robot is a disc. It may always rotate in place, and move away from what is too close.
+    All points are stored relative to its center.
+    """
 
     def __init__(
-        self, situation: WorldState, settings: ApproachSettings, squeezing: bool = False
+        self, world: WorldState, settings: ApproachSettings, escaping: bool = False
     ) -> None:
-        self._situation, self._settings = situation, settings
-        people, radius = situation.people, settings.robot_radius
-        age = min(max(situation.t - people.t, 0.0), _FORESIGHT[-1])
-        self._people = people.xy + age * people.velocity - situation.position
+        self._world = world
+        self._settings = settings
+        self._min_person_distance = settings.min_person_distance(escaping) + _PARAMS.person_margin
+
+        people = world.people
+        age = min(max(world.t - people.t, 0.0), _PARAMS.max_extrapolation)
+        self._people = people.xy + age * people.velocity - world.robot_xy
         walking = length(people.velocity) > WALKING_SPEED
-        soon = self._people[walking] + _FORESIGHT[:, None, None] * people.velocity[walking]
-        self._bodies = np.vstack([self._people, *soon])
-        self._keep = settings.keep_from_people(squeezing) + _PEOPLE_GAP
-        self._things = np.zeros((0, 2))
-        if (sweep := situation.sweep) is not None:
-            ends = sweep.ends - situation.position
-            gaps = length(ends)
-            # A hit inside the robot is taken for its own frame, behind which nothing can be seen.
-            self._own = gaps < radius - _OBSTACLE_GAP
-            self._things = ends[sweep.struck & ~self._own & (gaps < _HORIZON + radius)]
+        displacements = _PREDICTION_TIMES[:, None, None] * people.velocity[walking]
+        predicted = self._people[walking] + displacements
+        self._people_now_and_predicted = np.vstack([self._people, *predicted])
 
-    def free_run(self, courses: Floats) -> Floats:
-        """How far the robot can go along each course before it is too near someone or something."""
-        return np.minimum(*self._runs(courses))
+        self._obstacles = np.zeros((0, 2))
+        if world.laser is not None:
+            endpoints = world.laser.endpoints - world.robot_xy
+            distances = length(endpoints)
+            # A hit inside the robot is on its own body. That beam sees nothing beyond it.
+            self._self_hits = distances < settings.robot_radius - _PARAMS.obstacle_margin
+            in_range = distances < _PARAMS.horizon + settings.robot_radius
+            self._obstacles = endpoints[world.laser.hits & ~self._self_hits & in_range]
 
-    def safe_speed(self, course: float) -> float:
-        """The speed from which the robot can stop within what it sees to be free."""
-        run = min(float(self.free_run(np.array([course]))[0]), self.covered_run(course))
-        return self.braking_speed(run)
+    def free_distance(self, directions: Floats) -> Floats:
+        """How far the robot can move in each direction, given people and obstacles."""
+        return np.minimum(*self._distances_to_people_and_obstacles(directions))
+
+    def covered_distance(self, direction: float) -> float:
+        """How far the robot can move in a direction without leaving the scan's field of view.
+
+        It only checks that there are valid beams. `free_distance` checks what they hit.
+        """
+        laser = self._world.laser
+        if laser is None:
+            return 0.0
+        radius = self._settings.robot_radius
+        forward, left = unit([direction, direction + np.pi / 2])
+        row_distances = radius + _PROBES_AHEAD
+        row_centers = self._world.robot_xy + row_distances[:, None, None] * forward
+        probes = row_centers + radius * _PROBES_ACROSS[:, None] * left
+        beyond = laser.range_beyond(probes.reshape(-1, 2), self._self_hits)
+        uncovered_rows = np.isneginf(beyond).reshape(probes.shape[:2]).any(axis=1)
+        uncovered_rows |= row_distances > laser.scan.range_max
+        if not uncovered_rows.any():
+            return _PARAMS.horizon
+        return float(_PROBES_AHEAD[uncovered_rows.argmax()] - _PARAMS.probe_spacing)
+
+    def safe_speed(self, direction: float) -> float:
+        """The highest speed from which the robot can stop within space that it sees to be free."""
+        free_distance = float(self.free_distance(np.array([direction]))[0])
+        return self.braking_speed(min(free_distance, self.covered_distance(direction)))
 
     def polite_speed(self) -> float:
-        """The speed from which it can slow down in time for the nearest person."""
-        settings, gaps = self._settings, length(self._people)
-        closing = -(self._situation.people.velocity * self._people).sum(axis=1) / (gaps + 1e-9)
-        slowing = REACTION_TIME + settings.max_speed / settings.acceleration
-        room = gaps - settings.polite_range - settings.robot_radius
-        room = (room - slowing * np.maximum(closing, 0)).min(initial=np.inf)
-        return min(settings.max_speed, max(settings.polite_speed, self.braking_speed(room)))
+        """The highest speed from which the robot can slow down before anyone is in polite range."""
+        settings = self._settings
+        distances = length(self._people)
+        velocity = self._world.people.velocity
+        closing_speeds = -(velocity * self._people).sum(axis=1) / (distances + EPSILON)
+        braking_time = _PARAMS.reaction_time + settings.max_speed / settings.acceleration
+        to_polite_range = distances - settings.polite_range - settings.robot_radius
+        to_polite_range -= braking_time * np.maximum(closing_speeds, 0)
+        braking_speed = self.braking_speed(to_polite_range.min(initial=np.inf))
+        return min(settings.max_speed, max(settings.polite_speed, braking_speed))
 
     def braking_speed(self, distance: float) -> float:
-        """The speed from which it stops within `distance`, reaction included."""
-        lag = self._settings.acceleration * REACTION_TIME
-        return float(np.sqrt(lag**2 + 2 * self._settings.acceleration * max(distance, 0)) - lag)
+        """The speed v that solves distance = v · reaction_time + v² / (2 · acceleration)."""
+        acceleration = self._settings.acceleration
+        offset = acceleration * _PARAMS.reaction_time
+        return float(np.sqrt(offset**2 + 2 * acceleration * max(distance, 0)) - offset)
 
-    def hindrance(self, course: float) -> str:
-        """What limits the run along a course, in words."""
-        people, things = (run[0] for run in self._runs(np.array([course])))
-        runs = {
-            "something is in the way": things,
-            "someone is in the way": people,
-            "the scan does not cover the way ahead": self.covered_run(course),
+    def why_blocked(self, direction: float) -> str:
+        """A sentence that says what stops the robot from moving in a direction."""
+        to_people, to_obstacles = self._distances_to_people_and_obstacles(np.array([direction]))
+        distances = {
+            "an obstacle blocks the path": to_obstacles[0],
+            "a person blocks the path": to_people[0],
+            "the scan does not cover the path ahead": self.covered_distance(direction),
         }
-        nearest = min(runs, key=runs.__getitem__)
-        return nearest if runs[nearest] < _HORIZON / 4 else "the robot does not move as it is told"
+        reason = min(distances, key=distances.__getitem__)
+        if distances[reason] < _PARAMS.blocking_distance:
+            return reason
+        return "the robot does not follow its velocity commands"
 
-    def _runs(self, courses: Floats) -> tuple[Floats, Floats]:
-        ahead, keep = unit(courses), self._settings.robot_radius + _OBSTACLE_GAP
-        return _run_to(self._bodies, self._keep, ahead), _run_to(self._things, keep, ahead)
-
-    def covered_run(self, course: float) -> float:
-        """How far the robot can go along a course and stay in space that the scan covers."""
-        if (sweep := self._situation.sweep) is None:
-            return 0.0
-        radius, (ahead, left) = self._settings.robot_radius, unit([course, course + np.pi / 2])
-        strip = (radius + _PROBES_AHEAD)[:, None, None] * ahead
-        strip = self._situation.position + strip + radius * _PROBES_ACROSS[:, None] * left
-        beyond = sweep.room_beyond(strip.reshape(-1, 2), self._own).reshape(strip.shape[:2])
-        # What the beams strike is the business of free_run: here, only whether there are beams.
-        blind = np.isneginf(beyond).any(axis=1) | (radius + _PROBES_AHEAD > sweep.scan.range_max)
-        return float(_PROBES_AHEAD[blind.argmax()] - _PROBES_AHEAD[0]) if blind.any() else _HORIZON
+    def _distances_to_people_and_obstacles(self, directions: Floats) -> tuple[Floats, Floats]:
+        vectors = unit(directions)
+        min_obstacle_distance = self._settings.robot_radius + _PARAMS.obstacle_margin
+        return (
+            _cast_rays(vectors, self._people_now_and_predicted, self._min_person_distance),
+            _cast_rays(vectors, self._obstacles, min_obstacle_distance),
+        )
 
 
-def _run_to(points: Floats, keep: float, directions: Floats) -> Floats:
-    """How far the origin can move along each unit direction and stay `keep` from all points."""
-    along = directions @ points.T
-    depth = keep**2 - ((points**2).sum(axis=1) - along**2)
-    runs = np.where((along > 0) & (depth > 0), along - np.sqrt(np.abs(depth)), _HORIZON)
-    return np.maximum(runs.min(axis=1, initial=_HORIZON), 0)
+def _cast_rays(vectors: Floats, centers: Floats, radius: float) -> Floats:
+    """The distance from the origin along (k, 2) unit vectors to circles at (n, 2) centers.
+
+    A ray meets a circle at along - sqrt(radius² - lateral²), where along and lateral are the
+    center's coordinates relative to the ray. Circles whose center is behind the origin are ignored.
+    """
+    along = vectors @ centers.T
+    lateral_squared = (centers**2).sum(axis=1) - along**2
+    half_chord_squared = radius**2 - lateral_squared
+    intersects = (along > 0) & (half_chord_squared > 0)
+    distances = np.where(intersects, along - np.sqrt(np.abs(half_chord_squared)), _PARAMS.horizon)
+    return np.maximum(distances.min(axis=1, initial=_PARAMS.horizon), 0)

@@ -1,6 +1,7 @@
-"""Turns a plan into commands for a differential-drive robot, which never reverses."""
+"""Turns a plan into velocity commands for a differential-drive robot. It never reverses."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,72 +12,94 @@ from socialscene_core.approach.types import Phase, Plan
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Floats, heading, length, wrap
 
-_LOOKAHEAD = 6  # Points of the path, which are about 0.1 m apart.
-_TURN_GAIN = 2.0  # 1/s
-_TURN_FIRST = 0.8  # With its course this many radians off, the robot turns on the spot.
-_ON_THE_SPOT, _NOT_WORTH_IT = 0.03, math.pi / 2
-_LONGEST_STEP = 0.2
+
+@dataclass(frozen=True)
+class _Parameters:
+    lookahead: int = 6  # Points of the path, which are about 0.1 m apart.
+    turn_gain: float = 2.0  # 1/s. The turn rate for each rad of heading error.
+    rotate_in_place_angle: float = 0.8  # rad. The speed falls to 0 at this heading error.
+    position_tolerance: float = 0.03  # m. The robot has arrived this close to the end of the path.
+    max_final_turn: float = math.pi / 2  # rad. Near the goal, it stops if it would turn farther.
+    max_dt: float = 0.2  # s. A longer pause between commands allows no larger change of speed.
+
+
+_PARAMS = _Parameters()
 
 
 class Command(NamedTuple):
-    speed: float = 0.0
-    turn_rate: float = 0.0
+    """A velocity command."""
+
+    speed: float = 0.0  # m/s, forward
+    turn_rate: float = 0.0  # rad/s, counter-clockwise
 
 
 class PathFollower:
-    """Keeps to the limits of acceleration, except that it stops at once where it has to."""
+    """Follows a path within the acceleration limits. The collision monitor may brake harder."""
 
     def __init__(self, settings: ApproachSettings) -> None:
         self._settings = settings
         self.reset()
 
     def reset(self) -> None:
-        self._command, self._t, self._there = Command(), math.inf, False
+        self._previous = Command()
+        self._previous_time = math.inf
+        self._arrived = False
 
-    def update(self, situation: WorldState, plan: Plan) -> Command:
-        settings, yaw = self._settings, situation.robot.yaw
-        guard = CollisionMonitor(situation, settings, plan.squeezing)
-        wanted = self._wanted(situation, plan, guard) if plan.moving else Command()
-        dt = min(max(situation.t - self._t, 0.0), _LONGEST_STEP)
-        speed = _towards(self._command.speed, wanted.speed, settings.acceleration * dt)
-        turn = _towards(self._command.turn_rate, wanted.turn_rate, settings.turn_acceleration * dt)
-        speed = min(speed, guard.polite_speed(), guard.safe_speed(yaw))
-        self._command, self._t = Command(speed, turn), situation.t
-        return self._command
+    def update(self, world: WorldState, plan: Plan) -> Command:
+        settings = self._settings
+        monitor = CollisionMonitor(world, settings, plan.escaping)
+        desired = self._desired_command(world, plan, monitor) if plan.moving else Command()
+        dt = min(max(world.t - self._previous_time, 0.0), _PARAMS.max_dt)
+        speed = _step_towards(self._previous.speed, desired.speed, settings.acceleration * dt)
+        turn_rate = _step_towards(
+            self._previous.turn_rate, desired.turn_rate, settings.turn_acceleration * dt
+        )
+        speed = min(speed, monitor.polite_speed(), monitor.safe_speed(world.robot.yaw))
+        self._previous = Command(speed, turn_rate)
+        self._previous_time = world.t
+        return self._previous
 
-    def _wanted(self, situation: WorldState, plan: Plan, guard: CollisionMonitor) -> Command:
-        assert plan.place is not None
-        offsets = plan.path - situation.position
-        left, yaw = float(length(offsets[-1])), situation.robot.yaw
-        course, run = _course(offsets, guard)
-        error = wrap(course - yaw)
-        # The last centimetres are not worth turning away from the group for.
-        held_short = self._there or run < _ON_THE_SPOT or abs(error) > _NOT_WORTH_IT
-        self._there = left < _ON_THE_SPOT or (held_short and plan.phase == Phase.TURNING)
-        if self._there:
-            return Command(0.0, self._turn_rate(wrap(plan.place.yaw - yaw)))
-        top = min(guard.polite_speed(), guard.braking_speed(left))
-        return Command(top * max(1 - (error / _TURN_FIRST) ** 2, 0.0), self._turn_rate(error))
+    def _desired_command(self, world: WorldState, plan: Plan, monitor: CollisionMonitor) -> Command:
+        """The command before the acceleration limits: follow the path, or turn to the goal yaw."""
+        assert plan.goal_pose is not None
+        relative_path = plan.path - world.robot_xy
+        goal_distance = float(length(relative_path[-1]))
+        direction, free_distance = _steering_direction(relative_path, monitor)
+        heading_error = wrap(direction - world.robot.yaw)
+        # The robot stops short of the goal if it is blocked, or would turn away from the group.
+        stops_short = plan.phase == Phase.TURNING and (
+            self._arrived
+            or free_distance < _PARAMS.position_tolerance
+            or abs(heading_error) > _PARAMS.max_final_turn
+        )
+        self._arrived = goal_distance < _PARAMS.position_tolerance or stops_short
+        if self._arrived:
+            return Command(0.0, self._turn_rate(wrap(plan.goal_pose.yaw - world.robot.yaw)))
+        max_speed = min(monitor.polite_speed(), monitor.braking_speed(goal_distance))
+        alignment = max(1 - (heading_error / _PARAMS.rotate_in_place_angle) ** 2, 0.0)
+        return Command(max_speed * alignment, self._turn_rate(heading_error))
 
     def _turn_rate(self, error: float) -> float:
-        stoppable = math.sqrt(self._settings.turn_acceleration * abs(error))
-        rate = min(_TURN_GAIN * abs(error), stoppable, self._settings.max_turn_rate)
+        """Proportional to the error, but low enough to stop in half of the remaining angle."""
+        braking_rate = math.sqrt(self._settings.turn_acceleration * abs(error))
+        rate = min(_PARAMS.turn_gain * abs(error), braking_rate, self._settings.max_turn_rate)
         return math.copysign(rate, error)
 
 
-def _course(path: Floats, guard: CollisionMonitor) -> tuple[float, float]:
-    """The bearing of the farthest point just ahead that is in a free line, and the run that way.
+def _steering_direction(relative_path: Floats, monitor: CollisionMonitor) -> tuple[float, float]:
+    """The direction to steer in, and the free distance in that direction.
 
-    The path is relative to the robot. Where no point is free, it is the one with the longest run.
+    It points at the farthest lookahead point that the robot can reach in a straight line. If there
+    is none, it points at the one with the longest free distance.
     """
-    first = min(int(length(path).argmin()) + 1, len(path) - 1)
-    ahead = path[first : first + _LOOKAHEAD][::-1]
-    courses = heading(ahead)
-    runs = guard.free_run(courses)
-    free = runs >= length(ahead)
-    best = int(free.argmax() if free.any() else np.argmax(runs))
-    return float(courses[best]), float(runs[best])
+    first = min(int(length(relative_path).argmin()) + 1, len(relative_path) - 1)
+    farthest_first = relative_path[first : first + _PARAMS.lookahead][::-1]
+    directions = heading(farthest_first)
+    free_distances = monitor.free_distance(directions)
+    reachable = free_distances >= length(farthest_first)
+    best = int(reachable.argmax() if reachable.any() else np.argmax(free_distances))
+    return float(directions[best]), float(free_distances[best])
 
 
-def _towards(value: float, wanted: float, step: float) -> float:
-    return min(max(wanted, value - step), value + step)
+def _step_towards(value: float, desired: float, max_step: float) -> float:
+    return min(max(desired, value - max_step), value + max_step)

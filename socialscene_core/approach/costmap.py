@@ -1,11 +1,13 @@
-"""The floor about the robot and its group: the social field, the obstacles and the ways across."""
+"""The costmap around the robot and its target: social costs, obstacles and maps combined."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from socialscene_core.approach.planner import DijkstraPlanner
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.shapes import CELL, Grid
-from socialscene_core.approach.social_layer import SocialLayer
+from socialscene_core.approach.social_layer import RESOLUTION, SocialLayer
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import (
@@ -16,93 +18,139 @@ from socialscene_core.common.geometry import (
     sample_segments,
     segment_distance,
 )
+from socialscene_core.common.grid import Grid
 
-# Plans leave this much more room than the guard asks for, so that it seldom has to step in.
-_PEOPLE_MARGIN = 0.06
-_OBSTACLE_MARGIN = 0.045
-_OBSTACLE_COST, _OBSTACLE_FADES = 6.0, 0.4
-_VIEW_COST = 15.0
-_INTRUSION_COST = 500.0  # For each metre by which a squeezing robot is too near someone.
-_SHUT_IN_WITHIN = 2.0
-_NO_NEARER = 0.001
-# People look at a poster if the mean of their facings is this long and meets an obstacle this soon.
-_SHARED_GAZE, _POSTER_RANGE = 0.2, 2.5
-_OWN_LEGS = 0.4
+
+@dataclass(frozen=True)
+class _Parameters:
+    # Paths keep these margins beyond the minimum distances, so the collision monitor seldom acts.
+    person_margin: float = 0.06  # m
+    obstacle_margin: float = 0.045  # m
+    tight_person_margin: float = 0.03  # m. It applies to the first step, and when escaping.
+
+    inflation_cost: float = 6.0  # Where the robot's edge touches an obstacle.
+    inflation_radius: float = 0.4  # m from the robot's edge, at which that cost reaches 0.
+    poster_view_cost: float = 15.0  # Between a group and its poster.
+    intrusion_cost: float = 500.0  # For each m by which an escaping robot is too close to a person.
+    enclosed_radius: float = 2.0  # m. A robot that can reach no farther cell is enclosed.
+    approach_tolerance: float = 0.001  # m. A step that closes less distance is not an approach.
+
+    structure_distance: float = 1.1 * RESOLUTION  # m. It includes an obstacle's adjacent cells.
+    leg_radius: float = 0.4  # m. An obstacle this close to a person is their legs, not a structure.
+    segment_samples: int = 20  # One for each cell of a 2 m segment.
+
+
+_PARAMS = _Parameters()
 
 
 class Costmap:
-    """`hosts` marks whom to join. The grid reaches `margin` beyond them and the robot."""
+    """The grid for one plan, which extends `margin` metres around the robot and the target.
+
+    `obstacles` is (n, 2), and `target_members` is a mask of the world's people. `free` marks the
+    cells where the robot's center may be. Costs are relative: a metre of empty floor costs 1.
+    """
 
     def __init__(
         self,
-        situation: WorldState,
+        world: WorldState,
         obstacles: Floats,
-        hosts: Bools,
+        target_members: Bools,
         margin: float,
         settings: ApproachSettings,
     ) -> None:
-        self._start, self._settings = situation.position, settings
-        self._standing = situation.people.xy[length(situation.people.velocity) < WALKING_SPEED]
-        self.grid = Grid.around(np.vstack([self._start, situation.people.xy[hosts]]), margin)
-        self.field = SocialLayer(self.grid, situation.groups, hosts)
-        mapped = [plan.obstacles(*self.grid.bounds) for plan in situation.floor_plans]
-        self.to_obstacles = self._distances_to(np.vstack([obstacles, *mapped]))
-        self._solid = (self.to_obstacles < CELL * 1.1) & (self.field.to_people > _OWN_LEGS)
-        self._clear_of_obstacles = self.to_obstacles >= settings.robot_radius + _OBSTACLE_MARGIN
-        self.allowed = (
+        people = world.people
+        self._settings = settings
+        self._start = world.robot_xy
+        self._standing_xy = people.xy[length(people.velocity) < WALKING_SPEED]
+        robot_and_target = np.vstack([self._start, people.xy[target_members]])
+        self.grid = Grid.around(robot_and_target, margin, RESOLUTION)
+        self._social = SocialLayer(self.grid, world.groups, target_members)
+
+        mapped = [layer.obstacles_in(self.grid) for layer in world.maps]
+        self._obstacle_distance = _distance_field(self.grid, np.vstack([obstacles, *mapped]))
+        at_obstacle = self._obstacle_distance < _PARAMS.structure_distance
+        self._structure = at_obstacle & (self._social.person_distance > _PARAMS.leg_radius)
+
+        min_obstacle_distance = settings.robot_radius + _PARAMS.obstacle_margin
+        min_person_distance = settings.min_person_distance() + _PARAMS.person_margin
+        self._clear_of_obstacles = self._obstacle_distance >= min_obstacle_distance
+        self.free = (
             self._clear_of_obstacles
-            & (self.field.to_people >= settings.keep_from_people() + _PEOPLE_MARGIN)
-            & (self.field.to_groups >= settings.robot_radius)
+            & (self._social.person_distance >= min_person_distance)
+            & (self._social.group_distance >= settings.robot_radius)
         )
 
-    def routes_to(self, points: Floats, views: list[Floats]) -> tuple[DijkstraPlanner, bool]:
-        """The ways from the robot, and whether it must squeeze between people to reach a point.
+    def is_structure(self, points: Floats) -> Bools:
+        """Whether each of (..., 2) points is on a wall or furniture."""
+        return self._structure[self.grid.nearest_cells(points)]
 
-        `views` are the corners of hulls that people look across.
+    def crosses_structure(self, start: Floats, end: Floats) -> Bools:
+        """Whether a wall or furniture lies on each of (n, 2) segments of at most 2 m."""
+        samples = sample_segments(start, end, _PARAMS.segment_samples)
+        return np.asarray(self.is_structure(samples).any(axis=-1))
+
+    def extra_clearance(self, points: Floats) -> Floats:
+        """How much closer to a person or an obstacle the robot may be than at (n, 2) points."""
+        cells = self.grid.nearest_cells(points)
+        return np.minimum(
+            self._social.person_distance[cells] - self._settings.min_person_distance(),
+            self._obstacle_distance[cells] - self._settings.robot_radius,
+        )
+
+    def plan_paths(self, goals: Floats, poster_views: list[Floats]) -> tuple[DijkstraPlanner, bool]:
+        """The paths from the robot to all cells, and whether they are escape paths.
+
+        The robot escapes between people if it is enclosed and can reach none of the (n, 2)
+        `goals`, or if it cannot reach a free cell without coming too close to someone.
         """
-        nearness = 1 - (self.to_obstacles - self._settings.robot_radius) / _OBSTACLE_FADES
-        cost = 1 + self.field.cost + _OBSTACLE_COST * np.clip(nearness, 0, 1) ** 2
-        for corners in views:
-            patch = self.grid.patch(corners, self._settings.robot_radius)
-            gaps = hull_distance(self.grid.centers[patch], corners)
-            cost[patch] += _VIEW_COST * (gaps < self._settings.robot_radius)
-        routes = DijkstraPlanner(self.grid, np.where(self.allowed, cost, np.inf), self._start)
-        roams = length(routes.reachable - self._start).max(initial=0) > _SHUT_IN_WITHIN
-        if self._may_set_out(routes) and (roams or np.isfinite(routes.cost_to(points)).any()):
-            return routes, False
-        return DijkstraPlanner(self.grid, self._squeezed(cost), self._start), True
+        cost = self._cost(poster_views)
+        planner = DijkstraPlanner(self.grid, np.where(self.free, cost, np.inf), self._start)
+        can_leave = length(planner.reachable - self._start).max(initial=0) > _PARAMS.enclosed_radius
+        can_arrive = np.isfinite(planner.cost_to(goals)).any()
+        if (can_leave or can_arrive) and self._is_step_allowed(planner.first_cell_xy):
+            return planner, False
+        return DijkstraPlanner(self.grid, self._escape_cost(cost), self._start), True
 
-    def _may_set_out(self, routes: DijkstraPlanner) -> bool:
-        """Whether the step to the routes' first cell brings the robot no nearer than it may be."""
-        now = length(self._standing - self._start)
-        nearest = segment_distance(self._standing, self._start, routes.first)
-        least = np.minimum(now - _NO_NEARER, self._settings.keep_from_people() + _PEOPLE_MARGIN / 2)
-        return bool((nearest >= least).all())
+    def _cost(self, poster_views: list[Floats]) -> Floats:
+        """The cost of each cell for a metre of path, whether the cell is free or not."""
+        robot_radius = self._settings.robot_radius
+        closeness = 1 - (self._obstacle_distance - robot_radius) / _PARAMS.inflation_radius
+        cost = 1 + self._social.cost + _PARAMS.inflation_cost * np.clip(closeness, 0, 1) ** 2
+        for corners in poster_views:
+            window = self.grid.window(corners, robot_radius)
+            blocks_view = hull_distance(self.grid.centers[window], corners) < robot_radius
+            cost[window] += _PARAMS.poster_view_cost * blocks_view
+        return cost
 
-    def _squeezed(self, cost: Floats) -> Floats:
-        """The cost for a robot that may pass close by the people round it."""
-        keep, to_people = self._settings.keep_from_people(), self.field.to_people
-        fits = to_people >= self._settings.keep_from_people(squeezing=True) + _PEOPLE_MARGIN / 2
-        fits &= length(self.grid.centers - self._start) < _SHUT_IN_WITHIN + 2 * keep
-        intruding = cost + _INTRUSION_COST * np.maximum(keep - to_people, 0)
-        return np.where(self.allowed | (fits & self._clear_of_obstacles), intruding, np.inf)
+    def _is_step_allowed(self, end: Floats) -> bool:
+        """Whether a straight step to `end` keeps its distance from everyone who stands.
 
-    def walled_off(self, start: Floats, end: Floats) -> Bools:
-        """Whether an obstacle lies on each of (n, 2) segments, of 2 m or less."""
-        return self._solid[self.grid.cells(sample_segments(start, end, 20))].any(axis=-1)
+        A robot that is already too close to someone must not get closer.
+        """
+        current = length(self._standing_xy - self._start)
+        closest = segment_distance(self._standing_xy, self._start, end)
+        usual_limit = self._settings.min_person_distance() + _PARAMS.tight_person_margin
+        limit = np.minimum(current - _PARAMS.approach_tolerance, usual_limit)
+        return bool((closest >= limit).all())
 
-    def poster(self, xy: Floats, gaze: Floats) -> Floats | None:
-        """What people at `xy` look at, on a wall or furniture, given the mean of their facings."""
-        if length(gaze) < _SHARED_GAZE:
-            return None
-        middle = xy.mean(axis=0)
-        ray = sample_segments(middle, middle + gaze / length(gaze) * _POSTER_RANGE, 50)
-        struck = self._solid[self.grid.cells(ray)]
-        return ray[struck.argmax()] if struck.any() else None
+    def _escape_cost(self, cost: Floats) -> Floats:
+        """`cost` for a robot that may pass close to the people around it. It is inf if lethal."""
+        person_distance = self._social.person_distance
+        usual_limit = self._settings.min_person_distance()
+        escape_limit = self._settings.min_person_distance(escaping=True)
+        fits = person_distance >= escape_limit + _PARAMS.tight_person_margin
+        escape_radius = _PARAMS.enclosed_radius + 2 * usual_limit
+        near_robot = length(self.grid.centers - self._start) < escape_radius
+        passable = self.free | (fits & near_robot & self._clear_of_obstacles)
+        intrusion = np.maximum(usual_limit - person_distance, 0)
+        return np.where(passable, cost + _PARAMS.intrusion_cost * intrusion, np.inf)
 
-    def _distances_to(self, points: Floats) -> Floats:
-        from scipy.ndimage import distance_transform_edt
 
-        free = np.ones(self.grid.shape, bool)
-        free[self.grid.cells(points[self.grid.holds(points)])] = False
-        return np.full(free.shape, np.inf) if free.all() else distance_transform_edt(free, CELL)
+def _distance_field(grid: Grid, points: Floats) -> Floats:
+    """The distance from each cell to the nearest cell that holds one of (n, 2) points, or inf."""
+    empty = np.ones(grid.shape, bool)
+    empty[grid.nearest_cells(points[grid.contains(points)])] = False
+    if empty.all():
+        return np.full(grid.shape, np.inf)
+    # Transposed, so that ties are broken column by column, as they are in the planner.
+    return distance_transform_edt(empty.T, grid.resolution).T

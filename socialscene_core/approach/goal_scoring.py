@@ -1,10 +1,19 @@
-"""The choice of where to stand."""
+"""Lists the candidates for the goal pose, and scores them.
+
+    score = P(the pose meets all join criteria) - penalties
+
+P is summed over the membership hypotheses h, and taken at the best of a few headings:
+
+    P = Σ_h p(h) Π_criteria (1 + tanh(margin / tolerance)) / 2
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from socialscene_core.approach.costmap import Costmap
-from socialscene_core.approach.join_criteria import REACH, JoinCriteria, join_criteria
-from socialscene_core.approach.membership_hypotheses import readings
+from socialscene_core.approach.join_criteria import MAX_MEMBER_DISTANCE, JoinCriteria, join_criteria
+from socialscene_core.approach.membership_hypotheses import likely_hypotheses
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_group import TargetGroup
 from socialscene_core.approach.types import JoinError, ResultCode
@@ -20,99 +29,148 @@ from socialscene_core.common.geometry import (
 )
 from socialscene_core.scene import UNSTATED_YAW_STDDEV
 
-# How far each of the `JoinCriteria` may be off, through noise and through the robot's own error.
-_SLACK = np.array([0.06, 0.15, 0.15, 0.03, 0.06])
-# Doubt about facings beyond the usual adds to the second and third, up to this standard deviation.
-_BY_FACING, _MOST_DOUBT = np.array([0, 1, 1, 0, 0]), 0.9
-_TURNS, _AS_GOOD = np.radians(np.linspace(-15, 15, 7)), 0.03  # Headings tried, from the centroid.
-# A place's merit is the chance that it meets every measure, less these.
-_PER_METRE_OUT = 0.1  # Of distance from the centroid.
-_PER_METRE_IN = 0.25  # Of depth in the o-space, which an open ring leaves outside its hull.
-_PER_COST_OF_WAY = 0.002
-_PER_RADIAN_ASIDE = 0.15  # From straight ahead of someone alone.
-_CRAMPED, _ELBOW_ROOM = 0.08, 0.25  # For standing at the very limit of a person or an obstacle.
-_IN_THEIR_GAZE = 0.15  # For standing before people who all look one way, at who knows what.
-_PARALLEL, _GAZE_LENGTH = 0.85, 2.5
-_QUEUE_JUMPING = 0.6  # For standing between an associate and the group.
+
+@dataclass(frozen=True)
+class _Parameters:
+    # The expected error of each criterion's margin, from tracking noise and control error.
+    near_tolerance: float = 0.06  # m
+    view_tolerance: float = 0.15  # rad, for `seen` and `not_behind`. Noisy yaws add to it.
+    unobstructed_tolerance: float = 0.03  # m
+    aimed_tolerance: float = 0.06  # rad
+    max_yaw_stddev: float = 0.9  # rad. A noisier yaw adds no more to `view_tolerance`.
+
+    max_heading_offset: float = 15.0  # degrees, to either side of the direction to the centroid.
+    heading_count: int = 7  # Headings that are tried in that range.
+    heading_temperature: float = 0.03  # Headings that differ by this probability are about equal.
+
+    distance_penalty: float = 0.1  # For each m from the centroid.
+    # For each m of depth in the o-space, part of which an open circle leaves outside its hull.
+    o_space_penalty: float = 0.25
+    path_cost_penalty: float = 0.002  # For each unit of the path's cost.
+    off_axis_penalty: float = 0.15  # For each rad from straight in front of a single person.
+    clearance_penalty: float = 0.08  # At the minimum distance from a person or an obstacle.
+    clearance_range: float = 0.25  # m of extra clearance, at which that penalty reaches 0.
+    associate_penalty: float = 0.6  # For standing between an associate and the group.
+    shared_view_penalty: float = 0.15  # For standing in front of people who all look one way.
+    shared_view_facing: float = 0.85  # They do so if their mean facing vector is longer than this.
+    shared_view_length: float = 2.5  # m. The depth of the area in front of them.
+
+
+_PARAMS = _Parameters()
+_HEADING_OFFSETS = np.radians(
+    np.linspace(-_PARAMS.max_heading_offset, _PARAMS.max_heading_offset, _PARAMS.heading_count)
+)
 
 
 class GoalPoseScorer:
-    """Places about one company."""
+    """Scores positions around one target group, at one moment."""
 
-    def __init__(self, company: TargetGroup, settings: ApproachSettings) -> None:
-        self._company, self._settings = company, settings
-        self._xy, self._yaw = company.xy, company.yaw
-        xy, stddev = company.groups.people.xy, company.groups.people.yaw_stddev[company.members]
-        doubt = np.clip(stddev, UNSTATED_YAW_STDDEV, _MOST_DOUBT).mean() - UNSTATED_YAW_STDDEV
-        self._slack = _SLACK + _BY_FACING * doubt
-        self._readings = [
-            (xy[members], company.facings(members), chance) for members, chance in readings(company)
+    def __init__(self, target: TargetGroup, settings: ApproachSettings) -> None:
+        self._target = target
+        self._settings = settings
+        self._member_xy = target.xy
+        self._member_yaw = target.yaw
+        self._centroid = self._member_xy.mean(axis=0)
+        self._tolerances = _tolerances(target.groups.people.yaw_stddev[target.members])
+        self._hypotheses = [
+            (target.groups.people.xy[members], target.yaw_as_group(members), probability)
+            for members, probability in likely_hypotheses(target)
         ]
 
-    def facing_in(self, point: Floats) -> Pose:
-        """The pose at a point that faces the group."""
-        chances = self._chances(point[None])[:, 0]
-        # A soft maximum takes the middle of the headings that are as good as each other.
-        turn = np.average(_TURNS, weights=np.exp((chances - chances.max()) / _AS_GOOD))
-        return Pose(float(point[0]), float(point[1]), float(wrap(self._inward(point) + turn)))
+    def candidates(self, costmap: Costmap, poster_views: list[Floats]) -> Floats:
+        """The (n, 2) cell centers where the robot may stand. Raises a `JoinError` if there is none.
 
-    def margins_at(self, robot: Pose) -> JoinCriteria:
-        return join_criteria(np.array([robot[:2]]), np.array([robot.yaw]), self._xy, self._yaw)
-
-    def free(self, terrain: Costmap, views: list[Floats]) -> Floats:
-        """The (n, 2) cells where the robot may stand. `views` are hulls that it must not block."""
-        patch = terrain.grid.patch(self._xy, REACH)
-        points = terrain.grid.centers[patch][terrain.allowed[patch]]
-        points = points[
-            join_criteria(points, self._inward(points), self._xy, self._yaw).presentable
-        ]
-        for corners in views:
+        A candidate is acceptable by the join criteria, blocks no poster view, and has no wall or
+        furniture between it and the nearest member.
+        """
+        member_xy = self._member_xy
+        window = costmap.grid.window(member_xy, MAX_MEMBER_DISTANCE)
+        points = costmap.grid.centers_where(costmap.free, window)
+        criteria = join_criteria(points, self._to_centroid(points), member_xy, self._member_yaw)
+        points = points[criteria.acceptable]
+        for corners in poster_views:
             points = points[hull_distance(points, corners) > self._settings.robot_radius]
-        nearest = self._xy[length(points[:, None] - self._xy).argmin(axis=1)]
-        points = points[~terrain.walled_off(points, nearest)]
+        nearest_member_xy = member_xy[length(points[:, None] - member_xy).argmin(axis=1)]
+        points = points[~costmap.crosses_structure(points, nearest_member_xy)]
         if not len(points):
-            raise JoinError(ResultCode.NO_ROOM, "there is no free place within their view")
+            raise JoinError(ResultCode.NO_ROOM, "there is no free position in the members' view")
         return points
 
-    def merit(self, points: Floats, terrain: Costmap, way: Floats) -> Floats:
-        """How good free points are, given the cost of the `way` to each: about 1 at best."""
-        drawbacks = self._discomfort(points, terrain) + _PER_COST_OF_WAY * way
-        return self._chances(points).max(axis=0) - drawbacks
+    def scores(self, points: Floats, costmap: Costmap, path_costs: Floats) -> Floats:
+        """The scores of (n, 2) candidates, given the cost of the path to each. At most 1."""
+        penalties = self._penalties(points, costmap) + _PARAMS.path_cost_penalty * path_costs
+        return self._join_probabilities(points).max(axis=0) - penalties
 
-    def _inward(self, points: Floats) -> Floats:
-        return heading(self._xy.mean(axis=0) - points)
+    def pose_at(self, point: Floats) -> Pose:
+        """The pose at an (x, y) point that faces the group."""
+        probabilities = self._join_probabilities(point[None])[:, 0]
+        # Softmax weights select the middle of the headings that are about equally good.
+        weights = np.exp((probabilities - probabilities.max()) / _PARAMS.heading_temperature)
+        yaw = wrap(self._to_centroid(point) + np.average(_HEADING_OFFSETS, weights=weights))
+        return Pose(float(point[0]), float(point[1]), float(yaw))
 
-    def _chances(self, points: Floats) -> Floats:
-        """The chance of meeting every measure, for each of `_TURNS` at each point."""
-        headings = self._inward(points) + _TURNS[:, None]
-        chances = np.zeros_like(headings)
-        for xy, yaw, chance in self._readings:
-            for margin, slack in zip(
-                join_criteria(points, headings, xy, yaw), self._slack, strict=True
-            ):
-                chance = chance * (0.5 + 0.5 * np.tanh(margin / slack))
-            chances += chance
-        return chances
+    def criteria_at(self, robot: Pose) -> JoinCriteria:
+        """The margins of one pose, as arrays of length 1."""
+        robot_xy = np.array([robot[:2]])
+        return join_criteria(robot_xy, np.array([robot.yaw]), self._member_xy, self._member_yaw)
 
-    def _discomfort(self, points: Floats, terrain: Costmap) -> Floats:
-        settings, cells, middle = self._settings, terrain.grid.cells(points), self._xy.mean(axis=0)
-        room = np.minimum(
-            terrain.field.to_people[cells] - settings.keep_from_people(),
-            terrain.to_obstacles[cells] - settings.robot_radius,
-        )
-        cost = _PER_METRE_OUT * length(points - middle)
-        cost += _CRAMPED * np.clip(1 - room / _ELBOW_ROOM, 0, 1)
-        groups, group = self._company.groups, self._company.group
-        if group >= 0:
-            depth = groups.radius[group] - length(points - groups.center[group])
-            cost += _PER_METRE_IN * np.maximum(depth, 0)
-        for associate in groups.people.xy[self._company.waiting]:
-            in_the_way = segment_distance(points, associate, middle) < 2 * settings.robot_radius
-            cost += _QUEUE_JUMPING * in_the_way
-        gaze = unit(self._yaw).mean(axis=0)
-        if len(self._xy) == 1:
-            cost += _PER_RADIAN_ASIDE * np.abs(wrap(heading(points - middle) - self._yaw))
-        elif length(gaze) > _PARALLEL:
-            seen = np.vstack([self._xy, self._xy + _GAZE_LENGTH * gaze])
-            cost += _IN_THEIR_GAZE * (hull_distance(points, seen) < settings.robot_radius)
-        return cost
+    def _to_centroid(self, points: Floats) -> Floats:
+        return heading(self._centroid - points)
+
+    def _join_probabilities(self, points: Floats) -> Floats:
+        """P for each heading offset at each of (n, 2) points, as (headings, n)."""
+        headings = self._to_centroid(points) + _HEADING_OFFSETS[:, None]
+        total = np.zeros_like(headings)
+        for member_xy, member_yaw, hypothesis_probability in self._hypotheses:
+            margins = join_criteria(points, headings, member_xy, member_yaw)
+            probability: Floats | float = hypothesis_probability
+            for name, margin in margins._asdict().items():
+                probability = probability * (0.5 + 0.5 * np.tanh(margin / self._tolerances[name]))
+            total += probability
+        return total
+
+    def _penalties(self, points: Floats, costmap: Costmap) -> Floats:
+        """The sum of the penalties for standing at each of (n, 2) points."""
+        penalties = _PARAMS.distance_penalty * length(points - self._centroid)
+
+        tightness = 1 - costmap.extra_clearance(points) / _PARAMS.clearance_range
+        penalties += _PARAMS.clearance_penalty * np.clip(tightness, 0, 1)
+
+        groups = self._target.groups
+        group_row = self._target.group_row
+        if group_row >= 0:
+            depth = groups.radius[group_row] - length(points - groups.center[group_row])
+            penalties += _PARAMS.o_space_penalty * np.maximum(depth, 0)
+
+        robot_diameter = 2 * self._settings.robot_radius
+        for associate_xy in groups.people.xy[self._target.associates]:
+            in_between = segment_distance(points, associate_xy, self._centroid) < robot_diameter
+            penalties += _PARAMS.associate_penalty * in_between
+
+        return penalties + self._facing_penalty(points)
+
+    def _facing_penalty(self, points: Floats) -> Floats | float:
+        """Prefers the front of a single person, and avoids that of people who all look one way."""
+        member_xy = self._member_xy
+        if len(member_xy) == 1:
+            off_axis = np.abs(wrap(heading(points - self._centroid) - self._member_yaw))
+            return _PARAMS.off_axis_penalty * off_axis
+        mean_facing = unit(self._member_yaw).mean(axis=0)
+        if length(mean_facing) > _PARAMS.shared_view_facing:
+            corners = np.vstack([member_xy, member_xy + _PARAMS.shared_view_length * mean_facing])
+            blocks_view = hull_distance(points, corners) < self._settings.robot_radius
+            return np.where(blocks_view, _PARAMS.shared_view_penalty, 0.0)
+        return 0.0
+
+
+def _tolerances(yaw_stddev: Floats) -> dict[str, float]:
+    """The tolerance of each field of `JoinCriteria`, given the members' yaw noise."""
+    mean_stddev = np.clip(yaw_stddev, UNSTATED_YAW_STDDEV, _PARAMS.max_yaw_stddev).mean()
+    view_tolerance = _PARAMS.view_tolerance + (mean_stddev - UNSTATED_YAW_STDDEV)
+    return {
+        "near": _PARAMS.near_tolerance,
+        "seen": view_tolerance,
+        "not_behind": view_tolerance,
+        "unobstructed": _PARAMS.unobstructed_tolerance,
+        "aimed": _PARAMS.aimed_tolerance,
+    }

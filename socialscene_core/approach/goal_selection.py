@@ -1,115 +1,130 @@
-"""One plan: a place in a company, and the path to it."""
+"""Selects a goal pose at the target group, and plans the path to it."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from socialscene_core.approach.costmap import Costmap
 from socialscene_core.approach.goal_scoring import GoalPoseScorer
-from socialscene_core.approach.join_criteria import REACH
+from socialscene_core.approach.join_criteria import MAX_MEMBER_DISTANCE
+from socialscene_core.approach.planner import DijkstraPlanner
+from socialscene_core.approach.poster_views import PosterViewFinder
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.target_group import WELCOME_RANGE, TargetGroup, TargetGroupTracker
+from socialscene_core.approach.target_group import TargetGroup, TargetGroupTracker
 from socialscene_core.approach.types import JoinError, Phase, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.facing import facing_vectors
-from socialscene_core.common.geometry import Floats, Pose, as_xy, length, unit, wrap
+from socialscene_core.common.geometry import Floats, Pose, length, wrap
 
-MAX_DISTANCE = 30.0
 
-_ARRIVED_WITHIN, _WORTH_TURNING = 0.3, math.radians(3)
-# How far round the robot and the group a way is sought: near by first, since that is quick.
-_SEARCH_MARGINS = (4.0, 12.0)
-_NEIGHBOURS_WITHIN = 6.0
-_LOYALTY = 0.15  # The merit that a new place must gain; half of it if it is by the old one.
-_SAME_PLACE, _SECOND_THOUGHTS = 0.5, 2.0  # Metres, and seconds.
-_GAZE_GAIN = 0.1  # The share of the hosts' remembered gaze that each plan renews.
+@dataclass(frozen=True)
+class _Parameters:
+    max_target_distance: float = 30.0  # m. A target that is farther away is refused.
+    # m. The costmap extends this far around the robot and the target. The smaller is faster.
+    search_margins: tuple[float, ...] = (4.0, 12.0)
+    arrival_radius: float = 0.3  # m. Closer to the goal pose than this, its position is kept.
+    arrival_timeout: float = 2.0  # s. It is no longer kept once it is unacceptable for this long.
+    min_yaw_change: float = math.radians(3)  # rad. A smaller change of the goal's yaw is ignored.
+    hysteresis: float = 0.15  # Score bonus of the current goal cell. Cells near it get half.
+    same_cell_distance: float = 1e-3  # m. A candidate this close is the current goal cell.
+    nearby_distance: float = 0.5  # m. A candidate this close is near the current goal cell.
+    switch_delay: float = 2.0  # s for which a distant candidate must be best, at the first switch.
+
+
+_PARAMS = _Parameters()
 
 
 class GoalSelector:
-    """Plans for the same hosts, again and again. It keeps to its place while that stays good."""
+    """Replans for one target group. It keeps its goal pose for as long as that stays good."""
 
-    def __init__(self, hosts: TargetGroupTracker, settings: ApproachSettings) -> None:
-        self._hosts, self._settings = hosts, settings
-        self._place: Pose | None = None
-        self._gaze: Floats | None = None
-        self._doubted_since, self._second_thoughts = math.inf, _SECOND_THOUGHTS
-        self._presentable_at = -math.inf
+    def __init__(self, target_tracker: TargetGroupTracker, settings: ApproachSettings) -> None:
+        self._target_tracker = target_tracker
+        self._settings = settings
+        self._view_finder = PosterViewFinder()
+        self._goal_pose: Pose | None = None
+        self._distant_best_since = math.inf
+        self._switch_delay = _PARAMS.switch_delay
+        self._last_acceptable_time = -math.inf
 
-    def update(self, situation: WorldState, obstacles: Floats) -> Plan:
-        """Raises a `JoinError` if the hosts cannot be joined, or there is no place or way."""
-        company = self._hosts.update(situation)
-        here, places = situation.position, GoalPoseScorer(company, self._settings)
-        if length(company.xy - here).max() > MAX_DISTANCE:
-            raise JoinError(ResultCode.BLOCKED, f"they are more than {MAX_DISTANCE:g} m away")
-        if plan := self._settling(situation, places):
-            return plan
-        for margin in _SEARCH_MARGINS:
-            terrain = Costmap(situation, obstacles, company.members, margin, self._settings)
-            views = self._views(company, terrain)
-            points = places.free(terrain, views)
-            routes, squeezing = terrain.routes_to(points, views)
-            if len(points := points[np.isfinite(routes.cost_to(points))]):
-                merit = places.merit(points, terrain, routes.cost_to(points))
-                spot = self._choose(points, merit, situation.t)
-                self._place, path = places.facing_in(spot), routes.path_to(spot)
-                return Plan(Phase.DRIVING, self._place, path, merit.max(), squeezing)
-        if any(length(routes.reachable - xy).min(initial=np.inf) < REACH for xy in company.xy):
-            raise JoinError(
-                ResultCode.NO_ROOM, "the robot can get near them, but not within their view"
-            )
-        raise JoinError(
-            ResultCode.BLOCKED, "there is no way to them that keeps clear of people and things"
-        )
+    def update(self, world: WorldState, obstacles: Floats) -> Plan:
+        """The plan, given (n, 2) obstacle points.
 
-    def _settling(self, situation: WorldState, places: GoalPoseScorer) -> Plan | None:
-        """The last of the way. Those who make room must not send the robot to a better place."""
-        here, place = situation.position, self._place
-        if place is None or math.dist(place[:2], here) > _ARRIVED_WITHIN:
-            return None
-        found = places.margins_at(situation.robot)
-        if found.presentable[0]:
-            self._presentable_at = situation.t
-        if situation.t - self._presentable_at > _SECOND_THOUGHTS:
-            return None
-        spot = np.array(place[:2])
-        # The robot faces in from where it stops, which may be short of the spot.
-        yaw = places.facing_in(here).yaw
-        if abs(wrap(yaw - place.yaw)) > _WORTH_TURNING:
-            place = self._place = place._replace(yaw=yaw)
-        in_place = bool(found.presentable[0] and found.aimed[0] >= 0)
-        return Plan(Phase.TURNING, place, np.array([here, spot]), in_place=in_place)
-
-    def _choose(self, points: Floats, merit: Floats, t: float) -> Floats:
-        """The best point, but one by the old place until a far one has been better for a while.
-
-        Each change of mind doubles that while, so the robot cannot dither for long.
+        Raises a `JoinError` if the target cannot be joined, or there is no goal pose or no path.
         """
-        if self._place is None:
-            return points[merit.argmax()]
-        moved = length(points - self._place[:2])
-        merit = merit + _LOYALTY / 2 * ((moved < 1e-3) + np.exp(-((moved / _SAME_PLACE) ** 2)))
-        same = moved < _SAME_PLACE
-        if not same[merit.argmax()]:
-            self._doubted_since = min(self._doubted_since, t)
-            if same.any() and t - self._doubted_since < self._second_thoughts:
-                return points[same][merit[same].argmax()]
-            self._second_thoughts *= 2
-        self._doubted_since = math.inf
-        return points[merit.argmax()]
+        target = self._target_tracker.update(world)
+        if length(target.xy - world.robot_xy).max() > _PARAMS.max_target_distance:
+            reason = f"the target is more than {_PARAMS.max_target_distance:g} m away"
+            raise JoinError(ResultCode.BLOCKED, reason)
+        scorer = GoalPoseScorer(target, self._settings)
+        return self._final_approach(world, scorer) or self._search(world, obstacles, target, scorer)
 
-    def _views(self, company: TargetGroup, terrain: Costmap) -> list[Floats]:
-        """The corners of the floor between each group about here and the poster that it faces."""
-        groups, xy = company.groups, company.groups.people.xy
-        gazes = as_xy(facing_vectors(groups.people))
-        gaze = unit(company.yaw).mean(axis=0)
-        if self._gaze is None:
-            self._gaze = gaze
-        elif length(company.xy - company.robot).min() > WELCOME_RANGE:
-            # Any nearer, and those who turn to the robot would seem to read the wall behind it.
-            self._gaze += _GAZE_GAIN * (gaze - self._gaze)
-        views = [(company.xy, terrain.poster(company.xy, self._gaze))]
-        for group in np.flatnonzero(length(groups.center - company.xy[0]) < _NEIGHBOURS_WITHIN):
-            rows = groups.members(int(group))
-            if len(rows) and not company.members[rows].any():
-                views.append((xy[rows], terrain.poster(xy[rows], gazes[rows].mean(axis=0))))
-        return [np.vstack([viewers, poster]) for viewers, poster in views if poster is not None]
+    def _final_approach(self, world: WorldState, scorer: GoalPoseScorer) -> Plan | None:
+        """The plan for a robot that has nearly arrived, or None.
+
+        The goal position is kept, so that people who make room do not send the robot elsewhere.
+        """
+        goal_pose = self._goal_pose
+        if goal_pose is None or math.dist(goal_pose[:2], world.robot_xy) > _PARAMS.arrival_radius:
+            return None
+        criteria = scorer.criteria_at(world.robot)
+        if criteria.acceptable[0]:
+            self._last_acceptable_time = world.t
+        if world.t - self._last_acceptable_time > _PARAMS.arrival_timeout:
+            return None
+        # The yaw is for the robot's actual position, since it may stop short of the goal.
+        yaw = scorer.pose_at(world.robot_xy).yaw
+        if abs(wrap(yaw - goal_pose.yaw)) > _PARAMS.min_yaw_change:
+            self._goal_pose = goal_pose._replace(yaw=yaw)
+        path = np.array([world.robot_xy, goal_pose[:2]])
+        meets_criteria = bool(criteria.acceptable[0] and criteria.aimed[0] >= 0)
+        return Plan(Phase.TURNING, self._goal_pose, path, meets_criteria=meets_criteria)
+
+    def _search(
+        self, world: WorldState, obstacles: Floats, target: TargetGroup, scorer: GoalPoseScorer
+    ) -> Plan:
+        """Scores every reachable candidate, on a larger costmap if the first has none."""
+        for margin in _PARAMS.search_margins:
+            costmap = Costmap(world, obstacles, target.members, margin, self._settings)
+            poster_views = self._view_finder.update(target, costmap)
+            candidates = scorer.candidates(costmap, poster_views)
+            planner, escaping = costmap.plan_paths(candidates, poster_views)
+            path_costs = planner.cost_to(candidates)
+            reachable = np.isfinite(path_costs)
+            if reachable.any():
+                scores = scorer.scores(candidates[reachable], costmap, path_costs[reachable])
+                goal_xy = self._select(candidates[reachable], scores, world.t)
+                self._goal_pose = scorer.pose_at(goal_xy)
+                path = planner.path_to(goal_xy)
+                return Plan(Phase.DRIVING, self._goal_pose, path, scores.max(), escaping)
+        raise _unreachable_error(planner, target)
+
+    def _select(self, candidates: Floats, scores: Floats, t: float) -> Floats:
+        """The best of (n, 2) candidates, with hysteresis.
+
+        The goal stays near its current position until a distant candidate has been the best for
+        a delay. Each switch doubles that delay, so the robot cannot oscillate for long.
+        """
+        if self._goal_pose is None:
+            return candidates[scores.argmax()]
+        distances = length(candidates - self._goal_pose[:2])
+        is_current = distances < _PARAMS.same_cell_distance
+        closeness = np.exp(-((distances / _PARAMS.nearby_distance) ** 2))
+        scores = scores + _PARAMS.hysteresis / 2 * (is_current + closeness)
+        nearby = distances < _PARAMS.nearby_distance
+        if not nearby[scores.argmax()]:
+            self._distant_best_since = min(self._distant_best_since, t)
+            if nearby.any() and t - self._distant_best_since < self._switch_delay:
+                return candidates[nearby][scores[nearby].argmax()]
+            self._switch_delay *= 2
+        self._distant_best_since = math.inf
+        return candidates[scores.argmax()]
+
+
+def _unreachable_error(planner: DijkstraPlanner, target: TargetGroup) -> JoinError:
+    """NO_ROOM if the robot can get close to a member, and otherwise BLOCKED."""
+    reachable = planner.reachable
+    if any(length(reachable - xy).min(initial=np.inf) < MAX_MEMBER_DISTANCE for xy in target.xy):
+        reason = "the robot can get near the target, but not into the members' view"
+        return JoinError(ResultCode.NO_ROOM, reason)
+    reason = "no path to the target keeps clear of people and obstacles"
+    return JoinError(ResultCode.BLOCKED, reason)

@@ -1,77 +1,97 @@
-"""The social cost field as a mask for Nav2's KeepoutFilter."""
+"""The social layer as a mask for Nav2's KeepoutFilter."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from socialscene_core.approach.shapes import Grid
-from socialscene_core.approach.social_layer import SocialLayer
+from socialscene_core.approach.social_layer import RESOLUTION, SocialLayer
 from socialscene_core.approach.world_state import MapLayer, WorldState
 from socialscene_core.common.geometry import Pose, length
+from socialscene_core.common.grid import Grid
 from socialscene_core.common.transforms import Transform
 from socialscene_core.scene import OccupancyGrid
 
-# Nav2 cannot drive out of 100, and it takes a 0 as proof that an unknown cell is free.
-_DEAREST, _NOTHING = 90, -1
-_GRADE = 10  # For each unit of cost. Coarse grades keep the mask from changing with every sway.
-_PAINTED_WITHIN = 15.0
-_MARGIN = 3.0
-_FREE_SIDE, _FREE_RESOLUTION = 40.0, 0.05
+# The value of a cell with no social cost. A 0 would make Nav2 treat unknown space as free.
+_NO_INFORMATION = -1
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    max_value: int = 90  # Below 100, which is lethal: Nav2 cannot drive out of a lethal cell.
+    value_step: int = 10  # For each whole unit of cost. Coarse steps hide small body movements.
+    max_person_distance: float = 15.0  # m. People farther from the robot are left out.
+    margin: float = 3.0  # m. Costs are computed this far around the people.
+    blank_map_size: float = 40.0  # m. The side of the square mask that is used without a map.
+    blank_map_resolution: float = 0.05  # m
+    recenter_distance: float = 10.0  # m. The square moves when the robot is this far off center.
+
+
+_PARAMS = _Parameters()
 
 
 class KeepoutMask:
-    """Nav2 clears only the cells that the new mask spans, so the mask holds still.
+    """Makes masks of a fixed geometry, because Nav2 clears only the cells that a new mask covers.
 
-    It has the geometry of the map. With no map it is a square that moves only when the robot
-    nears its edge.
+    The geometry is the map's. Without a map it is a square, which moves only when the robot gets
+    near its edge.
     """
 
     def __init__(self) -> None:
-        self._square: OccupancyGrid | None = None
-        self._last: OccupancyGrid | None = None
+        self._blank_map: OccupancyGrid | None = None
+        self._previous: OccupancyGrid | None = None
 
-    def update(self, situation: WorldState | None) -> OccupancyGrid | None:
-        """The mask if it has changed. With no situation, nothing is known, and it is cleared."""
-        if situation is not None:
-            mask = _painted(self._canvas(situation), situation)
-        elif self._last is not None:
-            mask = replace(self._last, cells=np.full_like(self._last.cells, _NOTHING))
+    def update(self, world: WorldState | None) -> OccupancyGrid | None:
+        """The new mask, or None if it has not changed. A `world` of None clears the mask."""
+        previous = self._previous
+        if world is not None:
+            mask = _render(world.maps[0] if world.maps else self._blank_layer(world), world)
+        elif previous is not None:
+            mask = replace(previous, cells=np.full_like(previous.cells, _NO_INFORMATION))
         else:
             return None
-        last, self._last = self._last, mask
-        same_place = last and (last.frame_id, last.origin) == (mask.frame_id, mask.origin)
-        return None if last and same_place and np.array_equal(last.cells, mask.cells) else mask
+        self._previous = mask
+        return None if previous is not None and _are_equal(previous, mask) else mask
 
-    def _canvas(self, situation: WorldState) -> MapLayer:
-        if situation.floor_plans:
-            return situation.floor_plans[0]
-        square, frame_id = self._square, situation.people.frame_id
-        x, y = np.round(situation.position) - _FREE_SIDE / 2
-        if not (
-            square
-            and square.frame_id == frame_id
-            and max(abs(x - square.origin.x), abs(y - square.origin.y)) < _FREE_SIDE / 4
+    def _blank_layer(self, world: WorldState) -> MapLayer:
+        """An empty square map around the robot, in the world frame."""
+        frame_id = world.people.frame_id
+        x, y = np.round(world.robot_xy) - _PARAMS.blank_map_size / 2
+        blank = self._blank_map
+        if (
+            blank is None
+            or blank.frame_id != frame_id
+            or max(abs(x - blank.origin.x), abs(y - blank.origin.y)) >= _PARAMS.recenter_distance
         ):
-            cells = np.zeros((round(_FREE_SIDE / _FREE_RESOLUTION),) * 2, np.int8)
-            square = self._square = OccupancyGrid(
-                frame_id, _FREE_RESOLUTION, Pose(x, y, 0.0), cells
-            )
-        return MapLayer(square, Transform())
+            side = round(_PARAMS.blank_map_size / _PARAMS.blank_map_resolution)
+            cells = np.zeros((side, side), np.int8)
+            blank = OccupancyGrid(frame_id, _PARAMS.blank_map_resolution, Pose(x, y, 0.0), cells)
+            self._blank_map = blank
+        return MapLayer(blank, Transform())
 
 
-def _painted(canvas: MapLayer, situation: WorldState) -> OccupancyGrid:
-    cells, xy = np.full(canvas.grid.cells.shape, _NOTHING, np.int8), situation.people.xy
-    near = xy[length(xy - situation.position) < _PAINTED_WITHIN]
-    if len(near):
-        grid = Grid.around(near, _MARGIN)
-        cost = SocialLayer(grid, situation.groups).cost
-        grades = np.minimum(_GRADE * np.round(cost), _DEAREST)
-        # Whatever lies beyond the grid takes the value of its border.
-        grades = np.pad(
-            np.where(grades > 0, grades, _NOTHING)[1:-1, 1:-1], 1, constant_values=_NOTHING
-        )
-        rows, columns = canvas.cells_over(*grid.bounds)
-        row, column = np.indices(cells[rows, columns].shape)
-        points = canvas.centers(row + rows.start, column + columns.start)
-        cells[rows, columns] = grades[grid.cells(points)]
-    return replace(canvas.grid, cells=cells)
+def _are_equal(first: OccupancyGrid, second: OccupancyGrid) -> bool:
+    return (
+        first.frame_id == second.frame_id
+        and first.origin == second.origin
+        and np.array_equal(first.cells, second.cells)
+    )
+
+
+def _render(layer: MapLayer, world: WorldState) -> OccupancyGrid:
+    """The social costs, resampled to the cells of a map."""
+    cells = np.full(layer.map.cells.shape, _NO_INFORMATION, np.int8)
+    xy = world.people.xy
+    nearby_xy = xy[length(xy - world.robot_xy) < _PARAMS.max_person_distance]
+    if len(nearby_xy):
+        grid = Grid.around(nearby_xy, _PARAMS.margin, RESOLUTION)
+        cost = SocialLayer(grid, world.groups).cost
+        values = np.minimum(_PARAMS.value_step * np.round(cost), _PARAMS.max_value)
+        values = np.where(values > 0, values, _NO_INFORMATION)
+        # Map cells beyond the grid take the value of its border, so the border is cleared.
+        values = np.pad(values[1:-1, 1:-1], 1, constant_values=_NO_INFORMATION)
+        row_slice, column_slice = layer.window_over(grid)
+        rows = np.arange(cells.shape[0])[row_slice]
+        columns = np.arange(cells.shape[1])[column_slice]
+        centers = layer.centers_of(rows[:, None], columns)
+        cells[row_slice, column_slice] = values[grid.nearest_cells(centers)]
+    return replace(layer.map, cells=cells)

@@ -1,6 +1,8 @@
-"""Watches over a robot that another navigator drives."""
+"""Applies the collision monitor to a robot that Nav2 drives."""
 
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.settings import ApproachSettings
@@ -8,34 +10,59 @@ from socialscene_core.approach.types import Plan
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import heading
 
-_MEASURED_OVER = 0.15  # Seconds over which the robot's velocity is taken.
-_CREEPING = 0.03
-_LEEWAY = 0.7  # Another navigator curves away from things, and may brake harder than we plan to.
-_WORTH_GOING = 0.1
+
+@dataclass(frozen=True)
+class _Parameters:
+    velocity_interval: float = 0.15  # s. The robot's velocity is measured over at least this time.
+    min_speed: float = 0.03  # m/s. A slower robot is never stopped.
+    # The robot is stopped when the safe speed is below this fraction of its speed. It is less than
+    # 1 because Nav2 steers around obstacles, and may brake harder than our controller.
+    stop_ratio: float = 0.7
+    resume_speed: float = 0.1  # m/s. A stopped robot continues once the safe speed is higher.
+
+
+_PARAMS = _Parameters()
+
+
+class Permission(NamedTuple):
+    """What Nav2 may do now."""
+
+    may_drive: bool
+    speed_limit: float | None  # m/s. None while nobody is near.
 
 
 class Nav2Supervisor:
+    """Stops a robot that moves too fast towards something, until that direction is free again."""
+
     def __init__(self, settings: ApproachSettings) -> None:
         self._settings = settings
-        self._before: WorldState | None = None
-        self._barred: float | None = None
+        self._interval_start: WorldState | None = None
+        self._blocked_direction: float | None = None
 
-    def update(self, situation: WorldState, plan: Plan) -> tuple[bool, float | None]:
-        """Whether the robot may go on, and the speed limit, if people are near enough for one.
-
-        A robot that was stopped on its way into something stays so until that way is free.
-        """
-        settings, guard = (
-            self._settings,
-            CollisionMonitor(situation, self._settings, plan.squeezing),
+    def update(self, world: WorldState, plan: Plan) -> Permission:
+        monitor = CollisionMonitor(world, self._settings, plan.escaping)
+        blocked = self._blocked_direction
+        if blocked is not None and monitor.safe_speed(blocked) > _PARAMS.resume_speed:
+            self._blocked_direction = None
+        self._check_velocity(world, monitor)
+        may_drive = (
+            plan.moving
+            and self._blocked_direction is None
+            and monitor.covered_distance(world.robot.yaw) > 0
         )
-        if self._barred is not None and guard.safe_speed(self._barred) > _WORTH_GOING:
-            self._barred = None
-        before = self._before = self._before or situation
-        if (elapsed := situation.t - before.t) >= _MEASURED_OVER:
-            self._before, velocity = situation, (situation.position - before.position) / elapsed
-            speed, course = math.hypot(*velocity), float(heading(velocity))
-            if speed > _CREEPING and guard.safe_speed(course) < _LEEWAY * speed:
-                self._barred = course
-        may_go = plan.moving and self._barred is None and guard.covered_run(situation.robot.yaw) > 0
-        return may_go, settings.polite_speed if guard.polite_speed() < settings.max_speed else None
+        people_near = monitor.polite_speed() < self._settings.max_speed
+        return Permission(may_drive, self._settings.polite_speed if people_near else None)
+
+    def _check_velocity(self, world: WorldState, monitor: CollisionMonitor) -> None:
+        """Measures the robot's velocity, and blocks its direction if the speed is unsafe."""
+        if self._interval_start is None:
+            self._interval_start = world
+        dt = world.t - self._interval_start.t
+        if dt < _PARAMS.velocity_interval:
+            return
+        velocity = (world.robot_xy - self._interval_start.robot_xy) / dt
+        self._interval_start = world
+        speed = math.hypot(*velocity)
+        direction = float(heading(velocity))
+        if speed > _PARAMS.min_speed and monitor.safe_speed(direction) < _PARAMS.stop_ratio * speed:
+            self._blocked_direction = direction

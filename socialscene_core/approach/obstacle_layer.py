@@ -1,35 +1,57 @@
-"""What the laser has struck, remembered for as long as it is hidden or behind the robot."""
+"""The costmap layer for laser hits, which are kept while they are occluded or out of view."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats
+from socialscene_core.common.geometry import Floats, as_points
+from socialscene_core.common.named_arrays import NamedArrays, concatenate
+from socialscene_core.common.neighbors import nearest
 
-_GRAIN = 0.05
-_REMEMBERED_FOR = 30.0
-_SEEN_THROUGH = 0.15  # A beam that goes this much farther shows that the obstacle has gone.
-_LEG_REACH = 0.45  # What is this near a tracked person is their legs, which the planner knows of.
+
+@dataclass(frozen=True)
+class _Parameters:
+    voxel_size: float = 0.05  # m. Only the newest point in a square of this size is kept.
+    max_age: float = 30.0  # s. A point that is not seen again for this long is deleted.
+    clearing_distance: float = 0.15  # m. A point is deleted when beams pass it by this much.
+    leg_radius: float = 0.45  # m. A point this close to a tracked person is their leg.
+
+
+_PARAMS = _Parameters()
+
+
+@dataclass
+class _Obstacles(NamedArrays):
+    """A row for each remembered laser hit."""
+
+    xy: Floats  # (n, 2), m
+    last_seen: Floats  # s
 
 
 class ObstacleLayer:
+    """Marks and clears obstacle points. Tracked people are left to the social layer."""
+
     def __init__(self) -> None:
-        self._points, self._seen = np.zeros((0, 2)), np.zeros(0)
+        self._obstacles = _Obstacles(np.zeros((0, 2)), np.zeros(0))
 
-    def update(self, situation: WorldState) -> Floats:
-        """The (n, 2) points of walls, furniture and whoever is not tracked."""
-        from scipy.spatial import cKDTree
+    def update(self, world: WorldState) -> Floats:
+        """The (n, 2) points of walls, furniture and people who are not tracked."""
+        laser = world.laser
+        if laser is None:
+            return self._obstacles.xy
+        old = self._obstacles
+        not_cleared = laser.range_beyond(old.xy) < _PARAMS.clearing_distance
+        recent = world.t - old.last_seen < _PARAMS.max_age
+        hit_xy = laser.endpoints[laser.hits]
+        hit_xy = hit_xy[np.isfinite(hit_xy[:, 0])]
+        new = _Obstacles(hit_xy, np.full(len(hit_xy), world.t))
+        obstacles = concatenate(new, old[not_cleared & recent])
 
-        if (sweep := situation.sweep) is None:
-            return self._points
-        kept = sweep.room_beyond(self._points) < _SEEN_THROUGH
-        kept &= situation.t - self._seen < _REMEMBERED_FOR
-        fresh = sweep.ends[sweep.struck]
-        fresh = fresh[np.isfinite(fresh[:, 0])]
-        points = np.vstack([fresh, self._points[kept]])
-        seen = np.concatenate([np.full(len(fresh), situation.t), self._seen[kept]])
-        _, rows = np.unique(np.round(points / _GRAIN) @ (1, 1j), return_index=True)
-        if len(situation.people):
-            gaps, _ = cKDTree(situation.people.xy).query(points[rows])
-            rows = rows[gaps > _LEG_REACH]
-        self._points, self._seen = points[rows], seen[rows]
-        return self._points
+        voxels = as_points(np.round(obstacles.xy / _PARAMS.voxel_size))
+        _, rows = np.unique(voxels, return_index=True)
+        if len(world.people):
+            person_distance, _ = nearest(obstacles.xy[rows], world.people.xy)
+            rows = rows[person_distance > _PARAMS.leg_radius]
+        self._obstacles = obstacles[rows]
+        return self._obstacles.xy

@@ -1,76 +1,107 @@
-"""The cheapest way from the robot to every cell of a grid."""
+"""Dijkstra's search from the robot to every cell of a grid, and path smoothing."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
 
-from socialscene_core.approach.shapes import CELL, Grid
-from socialscene_core.common.geometry import Floats, length, sample_segments
+from socialscene_core.common.geometry import Floats, Ints, length, sample_segments
+from socialscene_core.common.grid import Grid
 
+
+@dataclass(frozen=True)
+class _Parameters:
+    max_cost: float = 1e9  # The search stops at this cost, so it never enters a lethal cell.
+    max_first_step: float = 0.5  # m, from the start to the nearest cell that is not lethal.
+    max_shortcut: int = 40  # cells. The longest part of a path that one straight line replaces.
+
+
+_PARAMS = _Parameters()
+
+# The (column, row) steps to a cell's eight neighbors.
 _STEPS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
-_DEAREST = 1e9
-# From a forbidden cell the robot makes for the nearest allowed one, if that is this near.
-_STEP_CLEAR = 0.5
-_SHORTCUT_CELLS = 40
 
 
 class DijkstraPlanner:
-    """`cost` is for each metre driven over a cell, and inf where the robot may not go.
+    """The lowest-cost paths from `start`. The search runs once, when the planner is made.
 
-    `total` is the cost of getting to each cell from the `first`, and inf where there is no way.
+    `cost` is each cell's cost for a metre of path, and inf for a lethal cell. The search begins at
+    `first_cell_xy`, the nearest cell to `start` that is not lethal.
+
+    The graph has a node for each cell. Nodes are numbered column by column (NumPy's order "F"),
+    and that order decides between paths of equal cost.
     """
 
     def __init__(self, grid: Grid, cost: Floats, start: Floats) -> None:
-        self._grid, self._start = grid, start
+        self._grid = grid
+        self._start = start
+        # The border is lethal, so that no step leaves the grid or wraps around it.
         self._cost = np.pad(cost[1:-1, 1:-1], 1, constant_values=np.inf)
-        away = np.where(np.isfinite(self._cost), length(grid.centers - start), np.inf)
-        self.first = grid.centers.reshape(-1, 2)[away.argmin()]
-        self.total = np.full(grid.shape, np.inf)
-        if away.min() <= _STEP_CLEAR:
-            self._search(int(away.argmin()))
+        distances = np.where(np.isfinite(self._cost), length(grid.centers - start), np.inf)
+        first_node = int(distances.ravel(order="F").argmin())
+        self.first_cell_xy = grid.centers[self._cells_of(first_node)]
+        self._path_cost = np.full(grid.shape, np.inf)
+        if distances.min() <= _PARAMS.max_first_step:
+            self._search(first_node)
 
     @property
     def reachable(self) -> Floats:
-        """The (n, 2) cells that there is a way to."""
-        return self._grid.centers[np.isfinite(self.total)]
+        """The (n, 2) centers of the cells to which there is a path."""
+        return self._grid.centers_where(np.isfinite(self._path_cost))
 
     def cost_to(self, points: Floats) -> Floats:
-        return self.total[self._grid.cells(points)]
-
-    def _search(self, first: int) -> None:
-        from scipy.sparse import csr_matrix
-        from scipy.sparse.csgraph import dijkstra
-
-        size, strides = self._cost.size, _STEPS @ (self._cost.shape[1], 1)
-        neighbours = np.clip(np.arange(size)[:, None] + strides, 0, size - 1).astype(np.int32)
-        weights = self._cost.ravel()[neighbours] * (CELL * length(_STEPS))
-        starts = np.arange(0, neighbours.size + 1, len(_STEPS), dtype=np.int32)
-        graph = csr_matrix((weights.ravel(), neighbours.ravel(), starts), (size, size))
-        total, self._before = dijkstra(
-            graph, indices=first, return_predecessors=True, limit=_DEAREST
-        )
-        self.total = total.reshape(self._cost.shape)
+        """The cost of the path to each of (n, 2) points, or inf if there is none."""
+        return self._path_cost[self._grid.nearest_cells(points)]
 
     def path_to(self, end: Floats) -> Floats:
-        """Points about a cell apart, (n, 2), from the start to an `end` that can be reached."""
-        cells = [int(np.ravel_multi_index(self._grid.cells(end), self._cost.shape))]
-        while self._before[cells[-1]] >= 0:
-            cells.append(self._before[cells[-1]])
-        cells.reverse()
-        points = self._grid.centers.reshape(-1, 2)[cells]
-        corners = self._straightened(points, self.total.ravel()[cells])
-        corners = np.vstack([self._start, corners[:-1], end])
-        covered = np.concatenate([[0], length(np.diff(corners, axis=0)).cumsum()])
-        marks = np.linspace(0, covered[-1], int(covered[-1] / CELL) + 2)
-        return np.column_stack([np.interp(marks, covered, axis) for axis in corners.T])
+        """The (n, 2) path from the start to a reachable `end`, with points about a cell apart."""
+        end_cell = self._grid.nearest_cells(end)
+        nodes = [int(np.ravel_multi_index(end_cell, self._grid.shape, order="F"))]
+        while self._predecessors[nodes[-1]] >= 0:
+            nodes.append(self._predecessors[nodes[-1]])
+        cells = self._cells_of(np.array(nodes[::-1]))
+        waypoints = self._shortcut(self._grid.centers[cells], self._path_cost[cells])
+        return resample_path(np.vstack([self._start, waypoints[:-1], end]), self._grid.resolution)
 
-    def _straightened(self, points: Floats, totals: Floats) -> Floats:
-        """The corners left when straight lines that cost no more replace the grid's steps."""
-        kept = [0]
-        while (here := kept[-1]) < len(points) - 1:
-            ahead = slice(here + 1, here + 1 + _SHORTCUT_CELLS)
-            lines = sample_segments(points[here], points[ahead], 2 * _SHORTCUT_CELLS)
-            costs = self._cost[self._grid.cells(lines)].mean(axis=1)
-            no_dearer = costs * length(points[ahead] - points[here]) <= (
-                totals[ahead] - totals[here] + CELL / 2
-            )
-            kept.append(here + 1 + int(np.flatnonzero(no_dearer).max(initial=0)))
+    def _cells_of(self, nodes: Ints | int) -> tuple[Ints, ...]:
+        """The rows and the columns of graph nodes."""
+        return np.unravel_index(np.asarray(nodes), self._grid.shape, order="F")
+
+    def _search(self, first_node: int) -> None:
+        """An edge costs its length times the cost of the cell at which it ends."""
+        node_count = self._cost.size
+        row_count = self._grid.shape[0]
+        neighbors = np.arange(node_count)[:, None] + _STEPS @ (row_count, 1)
+        neighbors = np.clip(neighbors, 0, node_count - 1).astype(np.int32)
+        weights = self._cost.ravel(order="F")[neighbors] * (self._grid.resolution * length(_STEPS))
+        first_edges = np.arange(0, neighbors.size + 1, len(_STEPS), dtype=np.int32)
+        graph = csr_matrix(
+            (weights.ravel(), neighbors.ravel(), first_edges), shape=(node_count, node_count)
+        )
+        path_cost, self._predecessors = dijkstra(
+            graph, indices=first_node, return_predecessors=True, limit=_PARAMS.max_cost
+        )
+        self._path_cost = path_cost.reshape(self._grid.shape, order="F")
+
+    def _shortcut(self, points: Floats, path_costs: Floats) -> Floats:
+        """The waypoints that remain when straight lines of no higher cost replace the steps."""
+        tolerance = self._grid.resolution / 2
+        current = 0
+        kept = [current]
+        while current < len(points) - 1:
+            ahead = slice(current + 1, current + 1 + _PARAMS.max_shortcut)
+            lines = sample_segments(points[current], points[ahead], 2 * _PARAMS.max_shortcut)
+            mean_costs = self._cost[self._grid.nearest_cells(lines)].mean(axis=1)
+            line_costs = mean_costs * length(points[ahead] - points[current])
+            no_worse = line_costs <= path_costs[ahead] - path_costs[current] + tolerance
+            current += 1 + int(np.flatnonzero(no_worse).max(initial=0))
+            kept.append(current)
         return points[kept]
+
+
+def resample_path(waypoints: Floats, max_spacing: float) -> Floats:
+    """Evenly spaced points along the line through (n, 2) waypoints, with both of its ends."""
+    arc_lengths = np.concatenate([[0], length(np.diff(waypoints, axis=0)).cumsum()])
+    samples = np.linspace(0, arc_lengths[-1], int(arc_lengths[-1] / max_spacing) + 2)
+    return np.column_stack([np.interp(samples, arc_lengths, axis) for axis in waypoints.T])

@@ -1,8 +1,10 @@
-"""The social cost field: what it costs to drive over each cell, beyond its length."""
+"""The costmap layer for people: personal spaces, o-spaces and possible conversations."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
-from socialscene_core.approach.shapes import CELL, Grid
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import (
     Bools,
@@ -14,82 +16,121 @@ from socialscene_core.common.geometry import (
     sample_segments,
     unit,
 )
+from socialscene_core.common.grid import Grid
 from socialscene_core.common.neighbors import pairs_within
 from socialscene_core.scene import Groups, People
 
-DOUBTFUL_YAW = 1.0  # From this standard deviation, a facing does not tell front from back.
+RESOLUTION = 0.1  # m. The cell size of the grids on which costs are computed.
+UNRELIABLE_YAW_STDDEV = 1.0  # rad. A yaw with at least this noise does not tell front from back.
 
-# Personal space is a Gaussian with these deviations, in metres, and it costs this at its peak.
-_SIDE, _FRONT, _PERSONAL_COST = 0.55, 0.9, 6.0
-_STRIDE_AHEAD = 1.0  # Seconds of walking by which the front grows.
-_FASTEST = 2.5
-_TAILS = 2.5  # In deviations, where the Gaussian is cut off.
-_O_SPACE_COST, _O_SPACE_FADES = 10.0, 0.6
-# Two people this near who are turned to each other may be talking, whatever the detector says.
-_TALKING_RANGE, _TURNED_TO, _LINK_COST, _LINK_WIDTH = 3.0, np.radians(100), 12.0, 7
-_MOST_DOUBT = 0.1  # The most of a person's position_stddev that is added to their size.
+
+@dataclass(frozen=True)
+class _Parameters:
+    personal_cost: float = 6.0  # At the peak of the Gaussian around a person.
+    side_stddev: float = 0.55  # m, of that Gaussian, to the sides and the rear.
+    front_stddev: float = 0.9  # m, of that Gaussian, to the front.
+    walking_horizon: float = 1.0  # s. `front_stddev` grows by the distance walked in this time.
+    max_walking_speed: float = 2.5  # m/s. A higher speed adds no more.
+    cutoff: float = 2.5  # standard deviations. The cost is 0 beyond this.
+    max_position_stddev: float = 0.1  # m. A person's radius grows by their noise, up to this.
+
+    o_space_cost: float = 10.0  # In the convex hull of a group.
+    o_space_ramp: float = 0.6  # m outside the hull, at which that cost reaches 0.
+
+    # Two people who face each other may be talking, even if the detector finds no group.
+    conversation_cost: float = 12.0  # In the strip between them.
+    conversation_range: float = 3.0  # m. Their maximum distance.
+    conversation_angle: float = np.radians(100)  # rad, from each one's yaw to the other person.
+    conversation_width: int = 7  # cells. The width of the strip.
+
+
+_PARAMS = _Parameters()
 
 
 class SocialLayer:
-    """Arrays over a grid.
+    """Three arrays on a grid. Both distances are inf far from everyone.
 
-    `cost` is in metres of detour for each metre driven. `to_people` is the distance to the nearest
-    person who stands, and `to_groups` to the nearest group's hull; both are inf far from any.
-    `hosts` marks those whom the robot is to join, who mind it behind them rather than in front.
+    `cost` is the length of detour that is worth one metre of path through the cell.
+    `person_distance` is to the nearest standing person, in metres.
+    `group_distance` is to the convex hull of the nearest group, in metres, and negative inside.
+
+    `target_members` marks the people whom the robot is to join. Their personal space is longer at
+    the rear than at the front, so that the robot approaches where they can see it.
     """
 
-    def __init__(self, grid: Grid, groups: Groups, hosts: Bools | None = None) -> None:
-        self.grid, people = grid, groups.people
+    def __init__(self, grid: Grid, groups: Groups, target_members: Bools | None = None) -> None:
+        self._grid = grid
         self.cost = np.zeros(grid.shape)
-        self.to_people, self.to_groups = np.full((2, *grid.shape), np.inf)
-        hosts = np.zeros(len(people), bool) if hosts is None else hosts
-        standing, near = length(people.velocity) < WALKING_SPEED, grid.holds(people.xy, _FRONT)
-        self._add_people(people.take(near), standing[near], hosts[near])
-        # Someone in a group whose facing is in doubt is taken to face that group, and no other.
-        linkable = (people.yaw_stddev < DOUBTFUL_YAW) | (groups.group_of < 0)
-        self._add_links(people.take(near & standing & linkable))
-        for members in (np.flatnonzero(hosts), *map(groups.members, range(len(groups)))):
-            if len(rows := members[standing[members]]) > 1:
-                self._add_o_space(people.xy[rows])
+        self.person_distance = np.full(grid.shape, np.inf)
+        self.group_distance = np.full(grid.shape, np.inf)
 
-    def _add_people(self, people: People, standing: Bools, hosts: Bools) -> None:
-        speed = np.minimum(length(people.velocity), _FASTEST)
-        faces = people.yaw_stddev < DOUBTFUL_YAW
-        yaw = np.where(faces, people.yaw, 0.0) + np.pi * hosts
-        ahead = unit(np.where(standing, yaw, heading(people.velocity)))
-        front = np.where(standing, np.where(faces, _FRONT, _SIDE), _FRONT + _STRIDE_AHEAD * speed)
-        doubt = np.minimum(people.position_stddev, _MOST_DOUBT)
+        people = groups.people
+        if target_members is None:
+            target_members = np.zeros(len(people), bool)
+        standing = length(people.velocity) < WALKING_SPEED
+        on_grid = grid.contains(people.xy, margin=_PARAMS.front_stddev)
+        self._add_personal_spaces(people.take(on_grid), standing[on_grid], target_members[on_grid])
+        # Someone in a group whose yaw is unreliable is assumed to face only that group.
+        may_talk = (people.yaw_stddev < UNRELIABLE_YAW_STDDEV) | (groups.group_of < 0)
+        self._add_conversations(people.take(on_grid & standing & may_talk))
+        for members in (np.flatnonzero(target_members), *map(groups.members, range(len(groups)))):
+            standing_members = members[standing[members]]
+            if len(standing_members) > 1:
+                self._add_o_space(people.xy[standing_members])
+
+    def _add_personal_spaces(self, people: People, standing: Bools, is_target: Bools) -> None:
+        """Adds personal_cost · max(exp(-d² / 2) - exp(-cutoff² / 2), 0) around each person.
+
+        d is the Mahalanobis distance, with a longer standard deviation on one side: the direction
+        of walking, or the front of someone who stands, or the rear of a target member.
+        """
+        side_stddev = _PARAMS.side_stddev
+        has_yaw = people.yaw_stddev < UNRELIABLE_YAW_STDDEV
+        standing_angle = np.where(has_yaw, people.yaw, 0.0) + np.pi * is_target
+        long_axis = unit(np.where(standing, standing_angle, heading(people.velocity)))
+        speed = np.minimum(length(people.velocity), _PARAMS.max_walking_speed)
+        standing_stddev = np.where(has_yaw, _PARAMS.front_stddev, side_stddev)
+        walking_stddev = _PARAMS.front_stddev + _PARAMS.walking_horizon * speed
+        long_stddev = np.where(standing, standing_stddev, walking_stddev)
+        position_noise = np.minimum(people.position_stddev, _PARAMS.max_position_stddev)
+        value_at_cutoff = np.exp(-(_PARAMS.cutoff**2) / 2)
+        window_margin = _PARAMS.cutoff * side_stddev + self._grid.resolution
+
         for row, xy in enumerate(people.xy):
-            tip = xy + ahead[row] * _TAILS * (front[row] - _SIDE)
-            patch = self.grid.patch(np.array([xy, tip]), _TAILS * _SIDE + CELL)
-            offsets = self.grid.centers[patch] - xy
-            gaps, along = length(offsets), np.maximum(offsets @ ahead[row], 0)
-            spread = (gaps**2 - along**2) / _SIDE**2 + (along / front[row]) ** 2
-            bell = np.exp(-spread / 2) - np.exp(-(_TAILS**2) / 2)
-            self.cost[patch] += _PERSONAL_COST * np.maximum(bell, 0)
+            far_end = xy + long_axis[row] * _PARAMS.cutoff * (long_stddev[row] - side_stddev)
+            window = self._grid.window(np.array([xy, far_end]), window_margin)
+            offsets = self._grid.centers[window] - xy
+            distances = length(offsets)
+            along = np.maximum(offsets @ long_axis[row], 0)
+            d_squared = (distances**2 - along**2) / side_stddev**2 + (along / long_stddev[row]) ** 2
+            gaussian = np.exp(-d_squared / 2) - value_at_cutoff
+            self.cost[window] += _PARAMS.personal_cost * np.maximum(gaussian, 0)
             if standing[row]:
-                self.to_people[patch] = np.minimum(self.to_people[patch], gaps - doubt[row])
+                distances -= position_noise[row]
+                self.person_distance[window] = np.minimum(self.person_distance[window], distances)
 
-    def _add_links(self, people: People) -> None:
-        from scipy.ndimage import maximum_filter
+    def _add_conversations(self, people: People) -> None:
+        """Adds a strip of cost between each two people who are close and face each other."""
+        first, second = pairs_within(people.xy, _PARAMS.conversation_range)
+        bearing = heading(people.xy[second] - people.xy[first])
+        talking = _may_face(people, first, bearing) & _may_face(people, second, bearing + np.pi)
+        # Points at most half a strip's width apart are marked, and then dilated into the strip.
+        width = _PARAMS.conversation_width * self._grid.resolution
+        sample_count = int(2 * _PARAMS.conversation_range / width) + 2
+        lines = sample_segments(people.xy[first[talking]], people.xy[second[talking]], sample_count)
+        marked = np.zeros(self._grid.shape, bool)
+        marked[self._grid.nearest_cells(lines)] = True
+        self.cost += _PARAMS.conversation_cost * maximum_filter(marked, _PARAMS.conversation_width)
 
-        i, j = pairs_within(people.xy, _TALKING_RANGE)
-        bearing = heading(people.xy[j] - people.xy[i])
-        linked = _turned_to(people, i, bearing) & _turned_to(people, j, bearing + np.pi)
-        steps = int(2 * _TALKING_RANGE / (_LINK_WIDTH * CELL)) + 2
-        crossed = np.zeros(self.grid.shape, bool)
-        crossed[
-            self.grid.cells(sample_segments(people.xy[i[linked]], people.xy[j[linked]], steps))
-        ] = True
-        self.cost += _LINK_COST * maximum_filter(crossed, _LINK_WIDTH)
-
-    def _add_o_space(self, corners: Floats) -> None:
-        patch = self.grid.patch(corners, 2 * _O_SPACE_FADES)
-        gaps = hull_distance(self.grid.centers[patch], corners)
-        self.cost[patch] += _O_SPACE_COST * np.clip(1 - gaps / _O_SPACE_FADES, 0, 1)
-        self.to_groups[patch] = np.minimum(self.to_groups[patch], gaps)
+    def _add_o_space(self, member_xy: Floats) -> None:
+        window = self._grid.window(member_xy, 2 * _PARAMS.o_space_ramp)
+        distances = hull_distance(self._grid.centers[window], member_xy)
+        ramp = np.clip(1 - distances / _PARAMS.o_space_ramp, 0, 1)
+        self.cost[window] += _PARAMS.o_space_cost * ramp
+        self.group_distance[window] = np.minimum(self.group_distance[window], distances)
 
 
-def _turned_to(people: People, rows: Ints, bearing: Floats) -> Bools:
-    turned = np.cos(people.yaw[rows] - bearing) > np.cos(_TURNED_TO)
-    return turned | (people.yaw_stddev[rows] >= DOUBTFUL_YAW)
+def _may_face(people: People, rows: Ints, bearing: Floats) -> Bools:
+    """Whether each of those people faces a bearing, or has an unreliable yaw."""
+    faces = np.cos(people.yaw[rows] - bearing) > np.cos(_PARAMS.conversation_angle)
+    return faces | (people.yaw_stddev[rows] >= UNRELIABLE_YAW_STDDEV)

@@ -1,34 +1,32 @@
-"""Whether an input can still be trusted to drive by."""
+"""Decides whether an input is recent enough for driving."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class LastMessage:
-    """An input's newest stamp, and when that stamp first arrived, on a steady clock.
-
-    A stamp that is sent again is no news, so a paused simulator or a stuck driver goes stale.
-    """
+    """The newest stamp of an input, and the time on a steady clock at which it first arrived."""
 
     stamp: float
-    arrived: float
+    arrival_time: float
 
-    def then(self, stamp: float, arrived: float) -> "LastMessage":
-        return self if stamp == self.stamp else LastMessage(stamp, arrived)
-
-
-NEVER = LastMessage(float("nan"), float("-inf"))
+    def updated(self, stamp: float, arrival_time: float) -> "LastMessage":
+        """A repeated stamp is ignored, so a paused simulator or a stuck driver becomes stale."""
+        return self if stamp == self.stamp else LastMessage(stamp, arrival_time)
 
 
-def staleness(
-    name: str, heard: LastMessage, now: float, steady: float, timeout: float
+NO_MESSAGE = LastMessage(float("nan"), float("-inf"))
+
+
+def why_stale(
+    name: str, last: LastMessage, ros_time: float, steady_time: float, timeout: float
 ) -> str | None:
-    """Why an input is stale, by arrival or by stamp, or None. `now` is on the clock of stamps."""
-    if heard is NEVER:
-        return f"nothing has come on {name}"
-    if steady - heard.arrived > timeout:
-        return f"nothing new has come on {name} for over {timeout:g} s"
-    if abs(now - heard.stamp) > timeout:
-        side = "behind" if now > heard.stamp else "ahead of"
+    """Why the input called `name` is stale, by arrival time or by stamp. None if it is recent."""
+    if last is NO_MESSAGE:
+        return f"no message has arrived on {name}"
+    if steady_time - last.arrival_time > timeout:
+        return f"no new message has arrived on {name} for over {timeout:g} s"
+    if abs(ros_time - last.stamp) > timeout:
+        side = "behind" if ros_time > last.stamp else "ahead of"
         return f"the stamps of {name} are over {timeout:g} s {side} the node's clock"
     return None

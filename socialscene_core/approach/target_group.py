@@ -1,157 +1,231 @@
-"""The people whom a goal is bound to, followed through changes of ids and of membership."""
+"""The people whom the robot is to join, followed through changes of ids and of membership."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from socialscene_core.approach.people_predictor import SAME_SPOT, missing
-from socialscene_core.approach.social_layer import DOUBTFUL_YAW
+from socialscene_core.approach.people_predictor import SAME_PERSON_DISTANCE
+from socialscene_core.approach.social_layer import UNRELIABLE_YAW_STDDEV
 from socialscene_core.approach.types import JoinError, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import Bools, Floats, Ints, heading, length, wrap
+from socialscene_core.common.named_arrays import NamedArrays, concatenate, remap, rows_of
+from socialscene_core.common.reidentification import reidentify
+from socialscene_core.common.running_mean import running_mean
 from socialscene_core.scene import Groups, InvolvementLevel, People
 
-WELCOME_RANGE = 2.5  # People who turn while the robot is this near one of them turn to the robot.
+GREETING_RANGE = 2.5  # m. When the robot is this close to a member, members may turn to face it.
 
-_MEMORY = 1.5  # Seconds over which the detector's opinions of a person are averaged.
-_FORGOTTEN = 0.05
-_TOGETHER = 2.5  # The farthest that a member stands from the next.
-# A facing this far from the middle is a back turned if it is this sure, and else a mistake.
-_TURNED_AWAY, _SURE_YAW = np.radians(120), 0.3
+
+@dataclass(frozen=True)
+class _Parameters:
+    time_constant: float = 1.5  # s, of the running mean that gives the membership probability.
+    member_threshold: float = 0.5  # A person with a higher membership probability is a member.
+    forget_threshold: float = 0.05  # A person with no higher probability is forgotten.
+    max_neighbor_distance: float = 2.5  # m, from a member to the nearest other member.
+    leaving_distance: float = 1.25  # m. Someone who walks this far from the others has left.
+    max_center_shift: float = 0.5  # m. A detected group this close to the target has not moved.
+    turned_away_angle: float = np.radians(120)  # rad, from the direction to the group's centroid.
+    trusted_yaw_stddev: float = 0.3  # rad. A noisier yaw that is turned away is a tracking error.
+
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class TargetGroup:
-    """The hosts at one moment. The arrays have a row for each person in the scene."""
+    """The people to join, at one moment. The masks have a row for each person in the scene."""
 
     groups: Groups
     members: Bools
-    waiting: Bools  # The group's associates.
-    asked_for: Bools  # The person whom the goal names.
-    robot: Floats
+    associates: Bools  # In the same detected group, but not members.
+    requested: Bools  # The person whom the request names, if any.
+    robot_xy: Floats
 
     @property
     def xy(self) -> Floats:
+        """The (members, 2) positions."""
         return self.groups.people.xy[self.members]
 
     @property
     def yaw(self) -> Floats:
-        return self.facings(self.members)
+        """The measured or assumed yaw of each member."""
+        return self.yaw_as_group(self.members)
 
     @property
-    def group(self) -> int:
-        """The row of the detected group that holds most of the members, or -1."""
-        return int(np.bincount(self.groups.group_of[self.members] + 1).argmax()) - 1
+    def group_row(self) -> int:
+        """The row of the detected group that has most of the members, or -1."""
+        counts = np.bincount(self.groups.group_of[self.members] + 1)  # Bin 0 counts singletons.
+        return int(counts.argmax()) - 1
 
-    def facings(self, rows: Bools) -> Floats:
-        """How those people face if they are a group, with guesses where the tracker cannot say."""
+    def yaw_as_group(self, members: Bools) -> Floats:
+        """The yaws of these people, assuming that they form a group.
+
+        An unreliable yaw is replaced by the direction to their centroid. A single person with an
+        unreliable yaw is assumed to face the robot's side, and with no yaw, the robot itself.
+        """
         people = self.groups.people
-        xy, yaw, stddev = people.xy[rows], np.nan_to_num(people.yaw[rows]), people.yaw_stddev[rows]
+        xy = people.xy[members]
+        yaw = np.nan_to_num(people.yaw[members])
+        stddev = people.yaw_stddev[members]
+        reliable = stddev < UNRELIABLE_YAW_STDDEV
         if len(xy) > 1:
-            inward = heading(xy.mean(axis=0) - xy)
-            reversed_ = (stddev > _SURE_YAW) & (np.abs(wrap(yaw - inward)) > _TURNED_AWAY)
-            return np.where((stddev < DOUBTFUL_YAW) & ~reversed_, yaw, inward)
-        to_robot = heading(self.robot - xy)
-        nearer_end = to_robot + wrap(2 * (yaw - to_robot)) / 2
-        return np.where(
-            stddev < DOUBTFUL_YAW, yaw, np.where(np.isinf(stddev), to_robot, nearer_end)
-        )
+            to_centroid = heading(xy.mean(axis=0) - xy)
+            turned_away = np.abs(wrap(yaw - to_centroid)) > _PARAMS.turned_away_angle
+            flipped = turned_away & (stddev > _PARAMS.trusted_yaw_stddev)
+            return np.where(reliable & ~flipped, yaw, to_centroid)
+        to_robot = heading(self.robot_xy - xy)
+        # Of yaw and yaw + pi, the one that is closer to the direction of the robot.
+        on_robot_side = to_robot + wrap(2 * (yaw - to_robot)) / 2
+        assumed = np.where(np.isinf(stddev), to_robot, on_robot_side)
+        return np.where(reliable, yaw, assumed)
+
+
+@dataclass
+class _Membership(NamedArrays):
+    """A row for each person who is a member, or was one recently."""
+
+    probability: Floats  # A running mean of the evidence that the person is a member.
+    xy: Floats  # (n, 2), m. The last known position.
 
 
 class TargetGroupTracker:
-    """Starts from the `rows` of `people`. `person` is the id that the goal names, if any."""
+    """Follows one target group, whose first members are the `rows` of `people`.
 
-    def __init__(self, people: People, rows: Ints, person: str = "") -> None:
-        self._belief = {people.ids[row]: 1.0 for row in rows}
-        self._last_at = {people.ids[row]: people.xy[row] for row in rows}
-        self._known = set(people.ids)
-        self._person, self._fewest, self._t = person, min(len(rows), 2), people.t
+    `person_id` is the person whom the request names, if any.
+    """
 
-    def update(self, situation: WorldState) -> TargetGroup:
-        """Raises a `JoinError` if they have dispersed or are walking."""
-        groups, people = situation.groups, situation.people
-        self._follow_new_ids(people)
-        belief = np.array([self._belief.get(name, 0.0) for name in people.ids])
-        asked_for = np.array([name == self._person for name in people.ids], bool)
-        if self._fewest > 1 and self._has_left(people, asked_for, belief > 0.5):
-            self._person, asked_for = "", np.zeros_like(asked_for)
-        group = self._their_group(groups, belief, asked_for & ~missing(people))
-        in_group = (groups.group_of == group) & (group >= 0)
-        detected = in_group & (groups.level == InvolvementLevel.MEMBER)
-        # The detector may lose people who turn to the robot, or the whole group for a while.
-        staying = _still_together(situation, belief > 0.5, lenient=group < 0)
-        staying |= (belief > 0.5) & missing(people)
-        members = self._believe(people, belief, detected | staying | asked_for) > 0.5
-        self._check(people, members)
-        return TargetGroup(groups, members, in_group & ~members, asked_for, situation.position)
+    def __init__(self, people: People, rows: Ints, person_id: str = "") -> None:
+        self._membership = _Membership(np.ones(len(rows)), people.xy[rows])
+        self._membership_ids = tuple(people.ids[row] for row in rows)
+        self._previous_people = people
+        self._person_id = person_id
+        self._min_members = min(len(rows), 2)
 
-    def _follow_new_ids(self, people: People) -> None:
-        present = set(people.ids)
-        newcomers = [row for row, name in enumerate(people.ids) if name not in self._known]
-        for lost in sorted(self._belief.keys() - present):
-            gaps = length(people.xy[newcomers] - self._last_at[lost])
-            if gaps.min(initial=np.inf) < SAME_SPOT:
-                name = people.ids[newcomers.pop(int(gaps.argmin()))]
-                self._belief[name] = self._belief.pop(lost)
-                self._person = name if self._person == lost else self._person
-        self._known = present
+    def update(self, world: WorldState) -> TargetGroup:
+        """Raises a `JoinError` if the members have dispersed or are walking."""
+        groups = world.groups
+        people = world.people
+        previous_rows, absent_rows = self._associate(people)
+        probability = remap(self._membership.probability, previous_rows, 0.0)
+        were_members = probability > _PARAMS.member_threshold
+        requested = self._requested_person(people, were_members)
 
-    def _has_left(self, people: People, person: Bools, members: Bools) -> bool:
-        """Whether the person who was asked for is walking off, and their group stays."""
-        walking = length(people.velocity) > WALKING_SPEED
-        others = people.xy[members & ~person & ~walking]
-        if len(others) < 2 or not (person & walking).any():
-            return False
-        return bool(length(others - people.xy[person]).min() > _TOGETHER / 2)
+        group_row = self._match_detected_group(groups, probability, requested & ~world.lost)
+        in_group = (groups.group_of == group_row) & (group_row >= 0)
+        evidence = in_group & (groups.level == InvolvementLevel.MEMBER)
+        # The detector may drop people who turn to the robot, or miss the whole group for a while.
+        if group_row < 0 or _in_greeting_range(world, were_members):
+            evidence |= _still_together(world, were_members)
+        evidence |= were_members & world.lost
+        evidence |= requested
 
-    def _their_group(self, groups: Groups, belief: Floats, asked_for: Bools) -> int:
+        probability = self._update_membership(people, probability, evidence, absent_rows)
+        members = probability > _PARAMS.member_threshold
+        self._check_joinable(world, members)
+        return TargetGroup(groups, members, in_group & ~members, requested, world.robot_xy)
+
+    def _associate(self, people: People) -> tuple[Ints, Ints]:
+        """Each person's row of `_membership` or -1, and the rows whose person is absent.
+
+        A new id takes over the row of an absent person who was last seen at the same position.
+        """
+        previous_rows = rows_of(people.ids, self._membership_ids)
+        absent_rows = np.flatnonzero(rows_of(self._membership_ids, people.ids) < 0)
+        if not len(absent_rows):
+            return previous_rows, absent_rows
+        new_rows = np.flatnonzero(rows_of(people.ids, self._previous_people.ids) < 0)
+        absent_xy = self._membership.xy[absent_rows]
+        matches = reidentify(people.xy[new_rows], absent_xy, SAME_PERSON_DISTANCE)
+        matched = matches >= 0
+        for new_row, old_row in zip(new_rows[matched], absent_rows[matches[matched]], strict=True):
+            previous_rows[new_row] = old_row
+            if self._membership_ids[old_row] == self._person_id:
+                self._person_id = people.ids[new_row]
+        return previous_rows, np.delete(absent_rows, matches[matched])
+
+    def _requested_person(self, people: People, members: Bools) -> Bools:
+        """A mask of the named person. Once they leave, the target is the rest of their group."""
+        requested = np.array([name == self._person_id for name in people.ids], bool)
+        if self._min_members > 1 and _is_leaving(people, requested, members):
+            self._person_id = ""
+            return np.zeros_like(requested)
+        return requested
+
+    def _match_detected_group(self, groups: Groups, probability: Floats, requested: Bools) -> int:
         """The row of the named person's group, or else of the one with most members, or -1.
 
-        One member is enough only for a group that stands where the hosts did.
+        A detected group with only one of the members must be at the target's last position.
         """
-        if asked_for.any():
-            return int(groups.group_of[asked_for][0])
-        full = groups.level == InvolvementLevel.MEMBER
-        shares = np.bincount(groups.group_of[full], belief[full], minlength=1)
-        if shares.max() <= 0.5:
+        if requested.any():
+            return int(groups.group_of[requested][0])
+        grouped = groups.level == InvolvementLevel.MEMBER
+        expected_members = np.bincount(groups.group_of[grouped], probability[grouped], minlength=1)
+        best = int(expected_members.argmax())
+        if expected_members[best] <= _PARAMS.member_threshold:
             return -1
-        best, were_at = int(shares.argmax()), np.mean(list(self._last_at.values()), axis=0)
-        in_place = length(groups.people.xy[groups.members(best)].mean(axis=0) - were_at) < SAME_SPOT
-        return best if shares[best] > 1 or in_place else -1
+        if expected_members[best] > 1:
+            return best
+        centroid = groups.people.xy[groups.members(best)].mean(axis=0)
+        shift = length(centroid - self._membership.xy.mean(axis=0))
+        return best if shift < _PARAMS.max_center_shift else -1
 
-    def _believe(self, people: People, belief: Floats, evidence: Bools) -> Floats:
-        kept = np.exp(-max(people.t - self._t, 0.0) / _MEMORY)
-        self._t, belief = people.t, kept * belief + (1 - kept) * evidence
-        everyone = {name: kept * value for name, value in self._belief.items()}
-        everyone.update(zip(people.ids, belief.tolist(), strict=True))
-        self._belief = {name: value for name, value in everyone.items() if value > _FORGOTTEN}
-        last_at = self._last_at | dict(zip(people.ids, people.xy, strict=True))
-        self._last_at = {name: last_at[name] for name in self._belief}
-        return belief
+    def _update_membership(
+        self, people: People, probability: Floats, evidence: Bools, absent_rows: Ints
+    ) -> Floats:
+        """Returns each person's new probability. That of absent people decays towards 0."""
+        dt = max(people.t - self._previous_people.t, 0.0)
+        self._previous_people = people
+        probability = running_mean(probability, evidence, dt, _PARAMS.time_constant)
+        absent = self._membership[absent_rows]
+        absent.probability = running_mean(absent.probability, 0.0, dt, _PARAMS.time_constant)
 
-    def _check(self, people: People, members: Bools) -> None:
-        if (members & ~missing(people)).sum() < self._fewest:
-            gone = "the group has dispersed" if self._fewest > 1 else "the person has gone"
-            raise JoinError(ResultCode.DISPERSED, gone)
-        if length(np.median(people.velocity[members], axis=0)) > WALKING_SPEED:
-            raise JoinError(
-                ResultCode.WALKING, "they are walking, and only people who stand can be joined"
-            )
+        membership = concatenate(_Membership(probability, people.xy), absent)
+        ids = (*people.ids, *(self._membership_ids[row] for row in absent_rows))
+        keep = membership.probability > _PARAMS.forget_threshold
+        self._membership = membership[keep]
+        self._membership_ids = tuple(compress(ids, keep))
+        return probability
+
+    def _check_joinable(self, world: WorldState, members: Bools) -> None:
+        if (members & ~world.lost).sum() < self._min_members:
+            reason = "the group has dispersed" if self._min_members > 1 else "the person has gone"
+            raise JoinError(ResultCode.DISPERSED, reason)
+        if length(np.median(world.people.velocity[members], axis=0)) > WALKING_SPEED:
+            reason = "the target is walking, and only standing people can be joined"
+            raise JoinError(ResultCode.WALKING, reason)
 
 
-def _still_together(situation: WorldState, members: Bools, lenient: bool) -> Bools:
-    """The members who stand near another, and face the rest or a robot that has come near."""
-    people, staying = situation.people.take(members), np.zeros_like(members)
-    to_robot = situation.position - people.xy
-    welcoming = length(to_robot).min(initial=np.inf) < WELCOME_RANGE
-    if len(people) < 2 or not (welcoming or lenient):
-        return staying
-    near = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1] < _TOGETHER
+def _is_leaving(people: People, person: Bools, members: Bools) -> bool:
+    """Whether one person is walking away while at least two other members stay."""
+    walking = length(people.velocity) > WALKING_SPEED
+    staying_xy = people.xy[members & ~person & ~walking]
+    if len(staying_xy) < 2 or not (person & walking).any():
+        return False
+    return bool(length(staying_xy - people.xy[person]).min() > _PARAMS.leaving_distance)
+
+
+def _in_greeting_range(world: WorldState, members: Bools) -> bool:
+    distances = length(world.robot_xy - world.people.xy[members])
+    return bool(distances.min(initial=np.inf) < GREETING_RANGE)
+
+
+def _still_together(world: WorldState, members: Bools) -> Bools:
+    """The members who stand near another member, and face either the group or the robot."""
+    together = np.zeros_like(members)
+    people = world.people.take(members)
+    if len(people) < 2:
+        return together
+    neighbor_distance = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1]
     yaw = np.nan_to_num(people.yaw)
-    turned_away = np.abs(wrap(yaw - heading(people.xy.mean(axis=0) - people.xy)))
-    to_us = np.abs(wrap(yaw - heading(to_robot))) < np.pi - _TURNED_AWAY
-    staying[members] = near & (
-        (turned_away < _TURNED_AWAY) | to_us | (people.yaw_stddev > _SURE_YAW)
+    angle_to_centroid = np.abs(wrap(yaw - heading(people.xy.mean(axis=0) - people.xy)))
+    angle_to_robot = np.abs(wrap(yaw - heading(world.robot_xy - people.xy)))
+    attentive = (
+        (angle_to_centroid < _PARAMS.turned_away_angle)
+        | (angle_to_robot < np.pi - _PARAMS.turned_away_angle)
+        | (people.yaw_stddev > _PARAMS.trusted_yaw_stddev)
     )
-    return staying
+    together[members] = attentive & (neighbor_distance < _PARAMS.max_neighbor_distance)
+    return together

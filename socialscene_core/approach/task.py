@@ -1,6 +1,7 @@
-"""One goal from start to end: whom to join, the next plan, and when to give up."""
+"""One goal from start to end: replanning, timeouts, and the decision that the robot has joined."""
 
 import math
+from dataclasses import dataclass
 
 from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.obstacle_layer import ObstacleLayer
@@ -11,87 +12,112 @@ from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import wrap
 from socialscene_core.common.timeline import is_continuous
 
-PLAN_PERIOD = 0.3  # Seconds between calls of `JoinTask.update` that suit walking people.
+PLAN_PERIOD = 0.3  # s between calls of `JoinTask.update`. It is short enough for walking people.
 
-# Seconds for which the robot waits for a setback to pass.
-_PATIENCE = {
+
+@dataclass(frozen=True)
+class _Parameters:
+    plan_only_error_timeout: float = 1.0  # s. Replaces `_ERROR_TIMEOUTS` for a plan-only goal.
+    progress_distance: float = 0.2  # m. Moving this far counts as progress.
+    progress_timeout: float = 20.0  # s. A robot that makes no progress for longer is blocked.
+    stopped_speed: float = 0.05  # m/s. A slower robot is at rest.
+    stopped_turn_rate: float = 0.15  # rad/s. A robot that turns more slowly is at rest.
+    yaw_tolerance: float = math.radians(12)  # rad, from the yaw of the goal pose.
+
+
+_PARAMS = _Parameters()
+
+# s. The robot waits this long for an error to clear. Any other error ends the goal at once.
+_ERROR_TIMEOUTS = {
     ResultCode.NO_SUCH_GROUP: 2.0,
     ResultCode.DISPERSED: 5.0,
     ResultCode.WALKING: 3.0,
     ResultCode.NO_ROOM: 8.0,
     ResultCode.BLOCKED: 10.0,
 }
-_PATIENCE_TO_PLAN = 1.0
-_PROGRESS, _STUCK_AFTER = 0.2, 20.0
-_AT_REST, _NOT_TURNING = 0.05, 0.15  # m/s and rad/s
-_FACING_WITHIN = math.radians(12)
 
 
 class JoinTask:
-    """It judges by where the robot is, so it serves whoever does the driving."""
+    """Plans for one request. It reads only the robot's pose, so it works with any controller."""
 
     def __init__(self, request: JoinRequest, settings: ApproachSettings) -> None:
-        self.request, self.settings = request, settings
+        self.request = request
+        self.settings = settings
         self.plan = Plan()
-        self._obstacles, self._chooser = ObstacleLayer(), TargetSelector(request, settings)
-        self._last: WorldState | None = None
-        self._set_back_at = math.inf
+        self._obstacle_layer = ObstacleLayer()
+        self._target_selector = TargetSelector(request, settings)
+        self._previous: WorldState | None = None
+        self._error_since = math.inf
 
-    def update(self, situation: WorldState) -> Plan:
-        """The next plan. Once one has a code, it is the last."""
-        if self._last is None:
-            self._started, self._progressed = situation.t, situation
-        if not self.plan.code:
-            try:
-                self.plan, self._set_back_at = self._next(situation), math.inf
-            except JoinError as setback:
-                self.plan = self._after(setback, situation.t)
-            self._last = situation
+    def update(self, world: WorldState) -> Plan:
+        """The next plan. A plan that has a result code is final, and is returned from then on."""
+        if self._previous is None:
+            self._start_time = world.t
+            self._last_progress = world
+        if self.plan.code:
+            return self.plan
+        try:
+            self.plan = self._replan(world)
+            self._error_since = math.inf
+        except JoinError as error:
+            self.plan = self._wait_or_end(error, world.t)
+        self._previous = world
         return self.plan
 
-    def check_continuity(self, now: WorldState) -> None:
-        """Raises a final `JoinError` if the plan was made at another time or in another frame."""
-        last = self._last or now
-        if not is_continuous(last.t, now.t) or now.people.frame_id != last.people.frame_id:
+    def check_continuity(self, world: WorldState) -> None:
+        """Raises a final `JoinError` if time jumped or the frame changed since the last plan."""
+        previous = self._previous or world
+        same_frame = world.people.frame_id == previous.people.frame_id
+        if not (same_frame and is_continuous(previous.t, world.t)):
             reason = "time jumped, or the people's frame changed"
             raise JoinError(ResultCode.STALE_INPUT, reason, final=True)
 
-    def _next(self, situation: WorldState) -> Plan:
-        self.check_continuity(situation)
-        self._check_progress(situation)
-        plan = self._chooser.update(situation, self._obstacles.update(situation))
+    def _replan(self, world: WorldState) -> Plan:
+        self.check_continuity(world)
+        self._check_timeout(world)
+        self._check_progress(world)
+        obstacles = self._obstacle_layer.update(world)
+        plan = self._target_selector.update(world, obstacles)
         if self.request.plan_only:
-            return plan.ended(ResultCode.PLANNED, f"the place is {plan.distance:.1f} m away")
-        if self._has_joined(situation, plan):
+            return plan.ended(ResultCode.PLANNED, f"the goal pose is {plan.path_length:.1f} m away")
+        if self._has_joined(world, plan):
             return plan.ended(ResultCode.JOINED, "the robot has joined")
         return plan
 
-    def _check_progress(self, now: WorldState) -> None:
+    def _check_timeout(self, world: WorldState) -> None:
         timeout = self.request.timeout or self.settings.goal_timeout
-        if now.t - self._started > timeout:
-            raise JoinError(
-                ResultCode.TIMED_OUT, f"the robot had not joined in {timeout:g} s", final=True
-            )
-        if math.dist(now.position, self._progressed.position) > _PROGRESS:
-            self._progressed = now
-        if now.t - self._progressed.t > _STUCK_AFTER and self.plan.moving:
-            hindrance = CollisionMonitor(now, self.settings).hindrance(now.robot.yaw)
-            raise JoinError(ResultCode.BLOCKED, hindrance, final=True)
+        if world.t - self._start_time > timeout:
+            reason = f"the robot did not join within {timeout:g} s"
+            raise JoinError(ResultCode.TIMED_OUT, reason, final=True)
 
-    def _after(self, setback: JoinError, t: float) -> Plan:
-        self._set_back_at = min(self._set_back_at, t)
-        patience = _PATIENCE_TO_PLAN if self.request.plan_only else _PATIENCE.get(setback.code, 0.0)
-        if setback.final or t - self._set_back_at >= patience:
-            return self.plan.ended(setback.code, str(setback))
-        return self.plan.waiting(str(setback))
+    def _check_progress(self, world: WorldState) -> None:
+        if math.dist(world.robot_xy, self._last_progress.robot_xy) > _PARAMS.progress_distance:
+            self._last_progress = world
+        if world.t - self._last_progress.t > _PARAMS.progress_timeout and self.plan.moving:
+            reason = CollisionMonitor(world, self.settings).why_blocked(world.robot.yaw)
+            raise JoinError(ResultCode.BLOCKED, reason, final=True)
 
-    def _has_joined(self, now: WorldState, plan: Plan) -> bool:
-        last = self._last or now
-        before, elapsed = last.robot, now.t - last.t
-        if plan.place is None or not plan.in_place or elapsed <= 0:
+    def _wait_or_end(self, error: JoinError, t: float) -> Plan:
+        self._error_since = min(self._error_since, t)
+        if self.request.plan_only:
+            timeout = _PARAMS.plan_only_error_timeout
+        else:
+            timeout = _ERROR_TIMEOUTS.get(error.code, 0.0)
+        if error.final or t - self._error_since >= timeout:
+            return self.plan.ended(error.code, str(error))
+        return self.plan.waiting(str(error))
+
+    def _has_joined(self, world: WorldState, plan: Plan) -> bool:
+        """Whether the robot meets the join criteria, is at rest, and has the goal's yaw."""
+        previous = self._previous or world
+        dt = world.t - previous.t
+        if plan.goal_pose is None or not plan.meets_criteria or dt <= 0:
             return False
+        moved = math.dist(world.robot[:2], previous.robot[:2])
+        turned = abs(wrap(world.robot.yaw - previous.robot.yaw))
+        yaw_error = abs(wrap(world.robot.yaw - plan.goal_pose.yaw))
         return (
-            math.dist(now.robot[:2], before[:2]) < _AT_REST * elapsed
-            and abs(wrap(now.robot.yaw - before.yaw)) < _NOT_TURNING * elapsed
-            and abs(wrap(now.robot.yaw - plan.place.yaw)) < _FACING_WITHIN
+            moved < _PARAMS.stopped_speed * dt
+            and turned < _PARAMS.stopped_turn_rate * dt
+            and yaw_error < _PARAMS.yaw_tolerance
         )

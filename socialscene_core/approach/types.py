@@ -1,4 +1,4 @@
-"""What is asked of the robot, and what comes of it. The numbers are those of `JoinGroup`."""
+"""The request, the plan and the result of a goal. Enum values are those of `JoinGroup.action`."""
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -9,6 +9,8 @@ from socialscene_core.common.geometry import Floats, Pose, length
 
 
 class ResultCode(IntEnum):
+    """How a goal ended. It is UNKNOWN, which is false, while the goal is active."""
+
     UNKNOWN = 0
     JOINED = 1
     PLANNED = 2
@@ -25,6 +27,8 @@ class ResultCode(IntEnum):
 
 
 class Phase(IntEnum):
+    """What the robot is doing during an active goal."""
+
     PLANNING = 0
     DRIVING = 1
     WAITING = 2
@@ -32,47 +36,44 @@ class Phase(IntEnum):
 
 
 class JoinError(Exception):
-    """Why the robot cannot go on just now. It ends the goal if it lasts, or if it is `final`."""
+    """The robot cannot continue now. The goal ends if this persists, or at once if it is final."""
 
     def __init__(self, code: ResultCode, reason: str, final: bool = False) -> None:
         super().__init__(reason)
-        self.code, self.final = code, final
+        self.code = code
+        self.final = final
 
 
 @dataclass(frozen=True)
 class JoinRequest:
-    """Whom to join: a group, a person's group or, with neither, the nearest group with room."""
+    """The target: a group, a person's group or, with neither id, the nearest group with room."""
 
     group_id: int = 0
     person_id: str = ""
     plan_only: bool = False
-    timeout: float = 0.0
+    timeout: float = 0.0  # s. 0 selects the `goal_timeout` setting.
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The state of a goal, which is over once it has a `code`.
-
-    `path` is (n, 2), from the robot to `place`, whose `merit` is about 1 at best. A robot that is
-    `squeezing` is shut in by people, and may pass them as closely as it can without touching. One
-    that is `in_place` would have joined if it stayed as it is.
-    """
+    """The state of a goal. The goal has ended once it has a `code`."""
 
     phase: Phase = Phase.PLANNING
-    place: Pose | None = None
-    path: Floats = field(default_factory=lambda: np.zeros((0, 2)))
-    merit: float = 1.0
-    squeezing: bool = False
-    in_place: bool = False
+    goal_pose: Pose | None = None
+    path: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # (n, 2), robot to goal pose
+    score: float = 1.0  # Of the best candidate for the goal pose. The maximum is about 1.
+    escaping: bool = False  # People enclose the robot, so it may pass them at any safe distance.
+    meets_criteria: bool = False  # The robot's current pose counts as joined if it stays there.
     code: ResultCode = ResultCode.UNKNOWN
     message: str = ""
 
     @property
     def moving(self) -> bool:
+        """Whether the robot should be driving or turning."""
         return not self.code and self.phase in (Phase.DRIVING, Phase.TURNING)
 
     @property
-    def distance(self) -> float:
+    def path_length(self) -> float:
         return float(length(np.diff(self.path, axis=0)).sum())
 
     def waiting(self, reason: str) -> "Plan":

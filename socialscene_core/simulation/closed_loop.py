@@ -1,4 +1,4 @@
-"""The approach in closed loop: a simulated robot and laser among recorded or simulated people."""
+"""Runs the approach in closed loop: a simulated robot among recorded or simulated people."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -8,76 +8,96 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.approach.controller import PathFollower
-from socialscene_core.approach.people_predictor import PeoplePredictor, among_crowd
+from socialscene_core.approach.people_predictor import PeoplePredictor
 from socialscene_core.approach.task import PLAN_PERIOD, JoinTask
 from socialscene_core.approach.types import Plan
 from socialscene_core.approach.world_state import PosedScan, WorldState
 from socialscene_core.common.geometry import Pose, wrap
+from socialscene_core.common.named_arrays import rows_of
 from socialscene_core.common.transforms import Transform
 from socialscene_core.scene import Groups, People, Scan
 from socialscene_core.simulation.robot import SimulatedRobot
 
-STEP = 0.1
+STEP = 0.1  # s, between control commands.
 
-# A recording has no walls, and the robot keeps clear of its people by their tracks.
-_OPEN_FLOOR = Scan(0.0, "", -np.pi, np.pi / 36, 0.0, 10.0, np.full(72, np.inf))
+_STEPS_PER_PLAN = round(PLAN_PERIOD / STEP)
 
-# Given the robot's pose, the groups found a step later, and the scan from that pose.
-World = Callable[[Pose], tuple[Groups, Scan]]
+# A scan that hits nothing. A recording has no walls, and its people are avoided by their tracks.
+_EMPTY_SCAN = Scan(
+    t=0.0,
+    frame_id="",
+    angle_min=-np.pi,
+    angle_increment=np.pi / 36,
+    range_min=0.0,
+    range_max=10.0,
+    ranges=np.full(72, np.inf),
+)
+
+# Takes the robot's pose and advances one step. Returns the detected groups and the robot's scan.
+Environment = Callable[[Pose], tuple[Groups, Scan]]
 
 
 class SimulationStep(NamedTuple):
+    """The robot's pose and its plan at time `t`."""
+
     t: float
     robot: Pose
     plan: Plan
 
 
-def drive(mission: JoinTask, start: Pose, world: World) -> Iterator[SimulationStep]:
-    """A moment for every step, until the mission has ended and the robot is at rest."""
-    robot, follower, crowd = (
-        SimulatedRobot(start),
-        PathFollower(mission.settings),
-        PeoplePredictor(),
-    )
+def drive(task: JoinTask, start: Pose, environment: Environment) -> Iterator[SimulationStep]:
+    """Yields every step, until the task has ended and the robot is at rest."""
+    robot = SimulatedRobot(start)
+    follower = PathFollower(task.settings)
+    predictor = PeoplePredictor()
     for step in count():
-        groups, scan = world(robot.pose)
-        groups = among_crowd(groups, crowd.update(groups.people))
-        sweep = PosedScan(scan, Transform.of_pose(robot.pose))
-        situation = WorldState(scan.t, robot.pose, groups, sweep)
-        plan = mission.update(situation) if step % round(PLAN_PERIOD / STEP) == 0 else mission.plan
+        groups, scan = environment(robot.pose)
+        prediction = predictor.update(groups.people)
+        world = WorldState(
+            t=scan.t,
+            robot=robot.pose,
+            groups=prediction.extend(groups),
+            laser=PosedScan(scan, Transform.of_pose(robot.pose)),
+            lost_ids=prediction.lost_ids,
+        )
+        plan = task.update(world) if step % _STEPS_PER_PLAN == 0 else task.plan
         yield SimulationStep(scan.t, robot.pose, plan)
-        if plan.code and not (robot.speed or robot.turn_rate):
+        if plan.code and robot.speed == 0 and robot.turn_rate == 0:
             return
-        robot.command(*follower.update(situation, plan))
+        robot.command(*follower.update(world, plan))
         robot.advance(STEP)
 
 
 class Replay:
-    """A `World` of recorded frames on an open floor.
+    """An `Environment` of recorded frames, with no obstacles.
 
-    People move evenly from each frame to the next, in the groups that were found in the first of
-    the two, and hold their last pose at the end.
+    People's poses are interpolated between two frames, and their groups are those of the earlier
+    frame. After the last frame they stand still.
     """
 
     def __init__(self, frames: Iterable[Groups]) -> None:
         self._frames = iter(frames)
-        self._before, self._after = next(self._frames), next(self._frames, None)
+        self._before = next(self._frames)
+        self._after = next(self._frames, None)
         self._times = count(self._before.people.t, STEP)
 
     def __call__(self, robot: Pose) -> tuple[Groups, Scan]:
         t = next(self._times)
         while self._after is not None and self._after.people.t <= t:
-            self._before, self._after = self._after, next(self._frames, None)
+            self._before = self._after
+            self._after = next(self._frames, None)
         after = self._before if self._after is None else self._after
-        people = _between(self._before.people, after.people, t)
-        return replace(self._before, people=people), replace(_OPEN_FLOOR, t=t)
+        people = _interpolate(self._before.people, after.people, t)
+        return replace(self._before, people=people), replace(_EMPTY_SCAN, t=t)
 
 
-def _between(before: People, after: People, t: float) -> People:
-    row_of = {name: row for row, name in enumerate(after.ids)}
-    rows = np.array([row_of.get(name, -1) for name in before.ids], np.intp)
-    stays, share = rows >= 0, (t - before.t) / (after.t - before.t) if after.t > t else 0.0
-    xy, yaw = before.xy.copy(), before.yaw.copy()
-    xy[stays] += share * (after.xy[rows[stays]] - xy[stays])
-    yaw[stays] += share * wrap(np.nan_to_num(after.yaw[rows[stays]] - yaw[stays]))
+def _interpolate(before: People, after: People, t: float) -> People:
+    """The people of `before` at time `t`. Someone who is not in `after` does not move."""
+    rows = rows_of(before.ids, after.ids)
+    in_both = rows >= 0
+    fraction = (t - before.t) / (after.t - before.t) if after.t > t else 0.0
+    xy = before.xy.copy()
+    yaw = before.yaw.copy()
+    xy[in_both] += fraction * (after.xy[rows[in_both]] - xy[in_both])
+    yaw[in_both] += fraction * wrap(np.nan_to_num(after.yaw[rows[in_both]] - yaw[in_both]))
     return replace(before, t=t, xy=xy, yaw=yaw, velocity=np.zeros_like(xy))

@@ -1,16 +1,19 @@
-"""The `JoinGroup` action, and clicks in RViz."""
+"""The server of the `JoinGroup` action, and goals from clicks in RViz."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PointStamped
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
+from std_msgs.msg import Header
 
+from socialscene.action import JoinGroup
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.target_selection import pointed_at
+from socialscene_core.approach.target_selection import request_for_point
 from socialscene_core.approach.task import JoinTask
 from socialscene_core.approach.types import JoinError, JoinRequest, ResultCode
 from socialscene_core.errors import InputError
@@ -19,34 +22,39 @@ from socialscene_ros.approach.control_loop import ActiveGoal, ControlLoop
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.approach.inputs import InputCache
 from socialscene_ros.common.base_node import SocialNode
-from socialscene_ros.common.interfaces import interface, make_message
+from socialscene_ros.common.interfaces import make_message
 
-ACTION = "socialscene/join_group"
+_ACTION_NAME = "socialscene/join_group"
 
 
 class JoinServer:
-    """Its callbacks run on the executor's thread, and none of them waits."""
+    """Hands accepted goals to its `control_loop`, and sends their feedback and results.
+
+    Its callbacks run on the executor's thread, and never block. `on_new_goal` is called after a
+    goal has been accepted.
+    """
 
     def __init__(
-        self, node: SocialNode, senses: InputCache, driver: Driver, on_goal: Callable[[], None]
+        self, node: SocialNode, inputs: InputCache, driver: Driver, on_new_goal: Callable[[], None]
     ) -> None:
-        self._node, self._senses, self._on_goal = node, senses, on_goal
-        self._action = interface("socialscene/action/JoinGroup")
-        self.open = True
-        self._jobs: dict[bytes, ActiveGoal] = {}
-        self._ended: deque[ActiveGoal] = deque()
-        self._wake = node.create_guard_condition(self._answer)
-        self.watchdog = ControlLoop(senses, driver, self._on_end)
+        self._node = node
+        self._inputs = inputs
+        self._on_new_goal = on_new_goal
+        self.accepts_goals = True
+        self._goals: dict[bytes, ActiveGoal] = {}  # By UUID, until their results are returned.
+        self._ended_goals: deque[ActiveGoal] = deque()
+        self._ended_guard = node.create_guard_condition(self._complete_ended_goals)
+        self.control_loop = ControlLoop(inputs, driver, self._on_goal_ended)
         self._server = ActionServer(
             node,
-            self._action,
-            ACTION,
+            JoinGroup,
+            _ACTION_NAME,
             self._execute,
-            goal_callback=self._admit,
-            handle_accepted_callback=self._begin,
-            cancel_callback=self._cancel,
+            goal_callback=self._on_goal_request,
+            handle_accepted_callback=self._on_goal_accepted,
+            cancel_callback=self._on_cancel_request,
         )
-        self._client = ActionClient(node, self._action, ACTION)
+        self._click_client = ActionClient(node, JoinGroup, _ACTION_NAME)
         node.input(
             "geometry_msgs/msg/PointStamped",
             "socialscene/clicked_point",
@@ -55,97 +63,105 @@ class JoinServer:
         )
 
     @property
-    def settled(self) -> bool:
-        """Whether every goal has its result."""
-        return not self._jobs
+    def all_results_returned(self) -> bool:
+        return not self._goals
 
-    def header(self, job: ActiveGoal) -> Any:
-        stamp = self._node.get_clock().now().to_msg()
-        return make_message("std_msgs/msg/Header", stamp=stamp, frame_id=job.frame_id)
+    def header(self, goal: ActiveGoal) -> Header:
+        """The current time, and the frame of the goal's plan."""
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=goal.frame_id)
 
-    def give_feedback(self, job: ActiveGoal) -> None:
-        plan = job.plan
-        pose = pose_message(make_message, self.header(job), plan.place)
-        job.handle.publish_feedback(
-            self._action.Feedback(
-                phase=int(plan.phase), distance_remaining=plan.distance, pose=pose
-            )
+    def publish_feedback(self, goal: ActiveGoal) -> None:
+        plan = goal.plan
+        feedback = JoinGroup.Feedback(
+            phase=int(plan.phase),
+            distance_remaining=plan.path_length,
+            pose=pose_message(make_message, self.header(goal), plan.goal_pose),
         )
+        goal.handle.publish_feedback(feedback)
 
-    def _admit(self, goal: Any) -> GoalResponse:
+    def _on_goal_request(self, message: JoinGroup.Goal) -> GoalResponse:
         try:
-            read_request(goal)
+            read_request(message)
         except InputError as error:
             self._node.get_logger().warning(f"rejected a goal: {error}")
             return GoalResponse.REJECT
-        return GoalResponse.ACCEPT if self.open else GoalResponse.REJECT
+        return GoalResponse.ACCEPT if self.accepts_goals else GoalResponse.REJECT
 
-    def _begin(self, handle: Any) -> None:
-        request, values = read_request(handle.request), self._node.values
-        request = replace(request, plan_only=request.plan_only or values["drive"] == "none")
-        mission = JoinTask(request, ApproachSettings.from_dict(values))
-        job = self._jobs[_key(handle)] = ActiveGoal(
-            mission, handle, Future(executor=self._node.executor)
-        )
+    def _on_goal_accepted(self, handle: ServerGoalHandle) -> None:
+        values = self._node.values
+        request = read_request(handle.request)
+        if values["drive"] == "none":
+            request = replace(request, plan_only=True)
+        task = JoinTask(request, ApproachSettings.from_dict(values))
+        goal = ActiveGoal(task, handle, Future(executor=self._node.executor))
+        self._goals[_uuid(handle)] = goal
         handle.execute()
-        self._senses.attend(True)
-        self.watchdog.begin(job)
-        self._on_goal()
+        self._inputs.set_active(True)
+        self.control_loop.start(goal)
+        self._on_new_goal()
 
-    def _cancel(self, handle: Any) -> CancelResponse:
-        self.watchdog.end(
-            self._jobs.get(_key(handle)), ResultCode.CANCELED, "the goal was canceled"
-        )
+    def _on_cancel_request(self, handle: ServerGoalHandle) -> CancelResponse:
+        goal = self._goals.get(_uuid(handle))
+        self.control_loop.end(goal, ResultCode.CANCELED, "the goal was canceled")
         return CancelResponse.ACCEPT
 
-    def _on_end(self, job: ActiveGoal) -> None:
-        self._ended.append(job)
-        self._wake.trigger()
+    def _on_goal_ended(self, goal: ActiveGoal) -> None:
+        """Called on any thread. The guard condition passes the goal to the executor's thread."""
+        self._ended_goals.append(goal)
+        self._ended_guard.trigger()
 
-    def _answer(self) -> None:
-        while self._ended:
-            self._ended.popleft().done.set_result(None)
-        self._rest()
+    def _complete_ended_goals(self) -> None:
+        while self._ended_goals:
+            self._ended_goals.popleft().done.set_result(None)
+        self._deactivate_unused_inputs()
 
-    def _rest(self) -> None:
-        self._senses.attend(bool(self.watchdog.job) or self._node.values["drive"] == "nav2")
+    def _deactivate_unused_inputs(self) -> None:
+        """The inputs are needed during a goal, and at all times for Nav2's keepout mask."""
+        has_goal = self.control_loop.goal is not None
+        self._inputs.set_active(has_goal or self._node.values["drive"] == "nav2")
 
-    async def _execute(self, handle: Any) -> Any:
-        job = self._jobs[_key(handle)]
-        await job.done
-        del self._jobs[_key(handle)]
-        plan, header = job.plan, self.header(job)
+    async def _execute(self, handle: ServerGoalHandle) -> JoinGroup.Result:
+        """Waits until the goal has ended, and returns its result."""
+        goal = self._goals[_uuid(handle)]
+        await goal.done
+        del self._goals[_uuid(handle)]
+        plan = goal.plan
         if plan.code in (ResultCode.JOINED, ResultCode.PLANNED):
             handle.succeed()
         elif handle.is_cancel_requested:
             handle.canceled()
         else:
             handle.abort()
-        self._node.get_logger().info(f"{plan.code.name}: {plan.message}")
-        self._node.diagnostics.values["last result"] = f"{plan.code.name}: {plan.message}"
-        return self._action.Result(
+        summary = f"{plan.code.name}: {plan.message}"
+        self._node.get_logger().info(summary)
+        self._node.diagnostics.values["last result"] = summary
+        header = self.header(goal)
+        return JoinGroup.Result(
             code=int(plan.code),
             message=plan.message,
-            pose=pose_message(make_message, header, plan.place),
+            pose=pose_message(make_message, header, plan.goal_pose),
             path=path_message(make_message, header, plan),
         )
 
-    def _on_click(self, message: Any) -> None:
-        self._senses.attend(True)
+    def _on_click(self, message: PointStamped) -> None:
+        """Sends a goal to this server, so that a click is handled like any other goal."""
+        self._inputs.set_active(True)
         try:
-            request = self._clicked(message)
+            request = self._request_for_click(message)
         except (JoinError, InputError) as error:
             self._node.get_logger().warning(f"ignored a click: {error}")
         else:
-            goal = self._action.Goal(group_id=request.group_id, person_id=request.person_id)
-            self._client.send_goal_async(goal)
-        self._rest()
+            goal = JoinGroup.Goal(group_id=request.group_id, person_id=request.person_id)
+            self._click_client.send_goal_async(goal)
+        self._deactivate_unused_inputs()
 
-    def _clicked(self, message: Any) -> JoinRequest:
-        groups, point = self._senses.situation(driving=False).groups, message.point
-        placed = self._senses.tf.lookup(groups.people.frame_id, message.header.frame_id, None)
-        return pointed_at(groups, placed.points(np.array([point.x, point.y, point.z]))[:2])
+    def _request_for_click(self, message: PointStamped) -> JoinRequest:
+        groups = self._inputs.world_state(driving=False).groups
+        world_frame = groups.people.frame_id
+        world_from_click = self._inputs.tf.lookup(world_frame, message.header.frame_id, None)
+        point = np.array([message.point.x, message.point.y, message.point.z])
+        return request_for_point(groups, world_from_click.points(point)[:2])
 
 
-def _key(handle: Any) -> bytes:
+def _uuid(handle: ServerGoalHandle) -> bytes:
     return bytes(handle.goal_id.uuid)

@@ -1,10 +1,11 @@
-"""Drives the base with our own follower."""
+"""Drives the base on `cmd_vel`, with `PathFollower`."""
 
 import threading
-from typing import Any
 
+from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
+from rclpy.publisher import Publisher
 
 from socialscene_core.approach.controller import Command, PathFollower
 from socialscene_core.approach.settings import ApproachSettings
@@ -12,71 +13,80 @@ from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.common.base_node import SocialNode
-from socialscene_ros.common.interfaces import make_message
 
-_TWIST, _STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
-_LOOK_EVERY = 0.25
+# The names of the two types in the ROS graph.
+_TWIST = "geometry_msgs/msg/Twist"
+_TWIST_STAMPED = "geometry_msgs/msg/TwistStamped"
+_GRAPH_POLL_PERIOD = 0.25  # s
 
 
 class CmdVelDriver(Driver):
-    """Publishes the type that the base subscribes to, and only between a first move and a stop."""
+    """Publishes Twist or TwistStamped, whichever the base subscribes to.
+
+    It publishes only from a goal's first movement to its final stop.
+    """
 
     def __init__(self, node: SocialNode) -> None:
-        self._node, self._topic = node, node.resolve_topic_name("cmd_vel")
-        self._lock = threading.Lock()
-        self._typename, self._engaged = "", False
-        self._publisher: Any = None
+        self._node = node
+        self._topic = node.resolve_topic_name("cmd_vel")
+        self._lock = threading.Lock()  # Protects `_publisher` and `_typename`.
+        self._publisher: Publisher | None = None
+        self._typename = ""
+        self._has_control = False
         self.start(ApproachSettings())
-        node.create_timer(
-            _LOOK_EVERY, self._match_type, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
-        node.diagnostics.watch("cmd_vel", self._unheard)
+        steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_GRAPH_POLL_PERIOD, self._match_subscriber_type, clock=steady_clock)
+        node.diagnostics.watch("cmd_vel", self._why_unavailable)
 
     def start(self, settings: ApproachSettings) -> None:
         self._follower = PathFollower(settings)
 
-    def drive(self, situation: WorldState, plan: Plan) -> None:
-        if reason := self._unheard():
+    def drive(self, world: WorldState, plan: Plan) -> None:
+        if reason := self._why_unavailable():
             raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
-        self._engaged |= plan.moving
-        self._send(self._follower.update(situation, plan))
+        self._has_control |= plan.moving
+        self._publish(self._follower.update(world, plan))
 
-    def halt(self) -> None:
+    def stop(self) -> None:
         self._follower.reset()
-        self._send(Command())
+        self._publish(Command())
 
     def release(self) -> None:
-        self.halt()
-        self._engaged = False
+        self.stop()
+        self._has_control = False
 
     @property
-    def settled(self) -> bool:
-        return not self._publisher or self._publisher.wait_for_all_acked(Duration(nanoseconds=0))
+    def stop_confirmed(self) -> bool:
+        publisher = self._publisher
+        return publisher is None or publisher.wait_for_all_acked(Duration(nanoseconds=0))
 
-    def _unheard(self) -> str | None:
+    def _why_unavailable(self) -> str | None:
         with self._lock:
-            heard = self._publisher and self._publisher.get_subscription_count()
-        return None if heard else f"nothing takes Twist or TwistStamped on {self._topic}"
+            if self._publisher is not None and self._publisher.get_subscription_count():
+                return None
+        return f"nothing subscribes to Twist or TwistStamped on {self._topic}"
 
-    def _send(self, command: Command) -> None:
-        message = twist = make_message(_TWIST)
-        twist.linear.x, twist.angular.z = float(command.speed), float(command.turn_rate)
+    def _publish(self, command: Command) -> None:
+        message = Twist()
+        message.linear.x = float(command.speed)
+        message.angular.z = float(command.turn_rate)
         with self._lock:
-            if self._typename == _STAMPED:
-                message = make_message(_STAMPED, twist=twist)
+            if self._typename == _TWIST_STAMPED:
+                message = TwistStamped(twist=message)
                 message.header.stamp = self._node.get_clock().now().to_msg()
                 message.header.frame_id = self._node.values["base_frame"]
-            if self._engaged and self._publisher:
+            if self._has_control and self._publisher is not None:
                 self._publisher.publish(message)
 
-    def _match_type(self) -> None:
-        taken = [
-            info.topic_type for info in self._node.get_subscriptions_info_by_topic(self._topic)
-        ]
-        wanted = max((_TWIST, _STAMPED), key=taken.count)
-        if self._typename in taken or wanted not in taken:
+    def _match_subscriber_type(self) -> None:
+        """If nothing subscribes to the current type, change to the one with most subscribers."""
+        subscriptions = self._node.get_subscriptions_info_by_topic(self._topic)
+        subscribed_types = [info.topic_type for info in subscriptions]
+        typename = max((_TWIST, _TWIST_STAMPED), key=subscribed_types.count)
+        if self._typename in subscribed_types or typename not in subscribed_types:
             return
         with self._lock:
-            if self._publisher:
+            if self._publisher is not None:
                 self._node.destroy_publisher(self._publisher)
-            self._typename, self._publisher = wanted, self._node.output(wanted, "cmd_vel")
+            self._publisher = self._node.output(typename, "cmd_vel")
+            self._typename = typename

@@ -1,4 +1,4 @@
-"""What the watchdog needs of whatever moves the robot."""
+"""The interface through which the control loop moves the robot."""
 
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import Plan
@@ -6,21 +6,21 @@ from socialscene_core.approach.world_state import WorldState
 
 
 class Driver:
-    """This one moves nothing. No method of a driver may block."""
+    """The base class moves nothing, and serves for `drive:=none`. No method may block."""
 
     def start(self, settings: ApproachSettings) -> None:
-        """A goal begins. Nothing moves before `drive`."""
+        """Prepares for a new goal. Nothing moves before `drive` is called."""
 
-    def drive(self, situation: WorldState, plan: Plan) -> None:
-        """Called many times a second. Raises a `Setback` if it cannot."""
+    def drive(self, world: WorldState, plan: Plan) -> None:
+        """Follows the plan for one control cycle. Raises a `JoinError` if it cannot."""
 
-    def halt(self) -> None:
-        """Stop at once. `drive` may follow."""
+    def stop(self) -> None:
+        """Stops the robot at once. `drive` may be called again."""
 
     def release(self) -> None:
-        """Stop at once, and leave the robot to others."""
+        """Stops the robot at once, and sends nothing more, so that other nodes can drive it."""
 
     @property
-    def settled(self) -> bool:
-        """Whether the last stop is known to have been heard."""
+    def stop_confirmed(self) -> bool:
+        """Whether the last stop is known to have been received."""
         return True

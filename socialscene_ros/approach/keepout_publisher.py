@@ -1,7 +1,9 @@
-"""Tells Nav2's KeepoutFilter where people and their conversations are."""
+"""Publishes the mask and the filter info that Nav2's KeepoutFilter reads."""
 
 import math
 import time
+
+from std_msgs.msg import Header
 
 from socialscene_core.approach.keepout_mask import KeepoutMask
 from socialscene_core.approach.types import JoinError
@@ -11,38 +13,46 @@ from socialscene_ros.approach.inputs import InputCache
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import make_message
 
-_KEEPOUT_FILTER = 0
-_PERIOD = 1.0  # As often as Nav2's global costmap is updated by default.
+_FILTER_INFO = "nav2_msgs/msg/CostmapFilterInfo"  # A name, since Nav2 may not be installed.
+_KEEPOUT_FILTER = 0  # The value of `CostmapFilterInfo.type`.
+_UPDATE_PERIOD = 1.0  # s. The default update period of Nav2's global costmap.
 
 
 class KeepoutPublisher:
-    def __init__(self, node: SocialNode, senses: InputCache) -> None:
-        self._node, self._senses, self._keepout = node, senses, KeepoutMask()
-        self._updated = -math.inf
-        mask, info = "nav_msgs/msg/OccupancyGrid", "nav2_msgs/msg/CostmapFilterInfo"
-        self._masks = node.output(mask, "socialscene/keepout_mask", latched=True)
-        node.output(info, "socialscene/keepout_info", latched=True).publish(
-            make_message(
-                info, type=_KEEPOUT_FILTER, filter_mask_topic=self._masks.topic_name, multiplier=1.0
-            )
+    """Both topics are latched. The filter info is published once, and the mask when it changes."""
+
+    def __init__(self, node: SocialNode, inputs: InputCache) -> None:
+        self._node = node
+        self._inputs = inputs
+        self._mask = KeepoutMask()
+        self._last_update_time = -math.inf
+        self._mask_publisher = node.output(
+            "nav_msgs/msg/OccupancyGrid", "socialscene/keepout_mask", latched=True
         )
+        info = make_message(
+            _FILTER_INFO,
+            type=_KEEPOUT_FILTER,
+            filter_mask_topic=self._mask_publisher.topic_name,
+            multiplier=1.0,
+        )
+        node.output(_FILTER_INFO, "socialscene/keepout_info", latched=True).publish(info)
 
     def update(self) -> None:
-        """Publish the mask if it is due and has changed. Stale input clears it."""
-        if time.monotonic() - self._updated < _PERIOD:
+        """Publishes the mask if an update is due and it has changed. Stale input clears it."""
+        if time.monotonic() - self._last_update_time < _UPDATE_PERIOD:
             return
-        self._updated = time.monotonic()
+        self._last_update_time = time.monotonic()
         try:
-            mask = self._keepout.update(self._senses.situation(driving=False))
+            world = self._inputs.world_state(driving=False)
         except JoinError:
-            mask = self._keepout.update(None)
-        self._publish(mask)
+            self.clear()
+        else:
+            self._publish(self._mask.update(world))
 
     def clear(self) -> None:
-        self._publish(self._keepout.update(None))
+        self._publish(self._mask.update(None))
 
     def _publish(self, mask: OccupancyGrid | None) -> None:
         if mask is not None:
-            stamp = self._node.get_clock().now().to_msg()
-            header = make_message("std_msgs/msg/Header", stamp=stamp, frame_id=mask.frame_id)
-            self._masks.publish(map_message(make_message, header, mask))
+            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=mask.frame_id)
+            self._mask_publisher.publish(map_message(make_message, header, mask))

@@ -1,13 +1,17 @@
-"""Drives through Nav2's NavigateToPose, and slows it down near people."""
+"""Drives through Nav2's NavigateToPose action, and limits Nav2's speed near people."""
 
 import math
 import threading
 import time
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
+from rclpy.action.client import ClientGoalHandle
+from rclpy.task import Future
+from std_msgs.msg import Header
 
 from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
 from socialscene_core.approach.settings import ApproachSettings
@@ -15,128 +19,166 @@ from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Pose, wrap
 from socialscene_core.io.messages.approach import pose_message
-from socialscene_core.io.messages.common import header_message
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import interface, make_message
 
-_NO_LIMIT = 0.0
-_RESEND_AFTER = 1.0  # Seconds between goals, and between repeats of the speed limit.
-_MOVED, _TURNED = 0.15, 0.12  # A place that has changed by this much is sent again.
-_JUDGED_WITHIN = 2.0  # Seconds that the mission needs to confirm an arrival.
-_ATTEMPTS = 3
+# Nav2 may not be installed, so its types are loaded by name.
+_NAVIGATE_TO_POSE = "nav2_msgs/action/NavigateToPose"
+_SPEED_LIMIT = "nav2_msgs/msg/SpeedLimit"
+_NO_SPEED_LIMIT = 0.0
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    resend_period: float = 1.0  # s. The minimum between goals, and between equal speed limits.
+    resend_distance: float = 0.15  # m. A goal pose that has moved farther is sent again.
+    resend_angle: float = 0.12  # rad. A goal pose that has turned farther is sent again.
+    confirmation_time: float = 2.0  # s that `JoinTask` needs to confirm an arrival.
+    max_arrivals: int = 3  # The goal fails after this many arrivals that were not confirmed.
+
+
+_PARAMS = _Parameters()
 
 
 class Nav2Driver(Driver):
-    """Goals are sent on the executor's thread, and canceled from whichever thread wants to stop."""
+    """Nav2's goals are sent on the executor's thread, and canceled on any thread that stops."""
 
     def __init__(self, node: SocialNode) -> None:
-        self._node, self._lock = node, threading.RLock()
-        self._action = interface("nav2_msgs/action/NavigateToPose")
-        self._client = ActionClient(node, self._action, "navigate_to_pose")
-        self._limits = node.output("nav2_msgs/msg/SpeedLimit", "speed_limit")
-        self._post = node.create_guard_condition(self._send)
-        self._limit, self._limit_sent = _NO_LIMIT, -math.inf
-        self._wanted: Any = None  # The goal that Nav2 should have now.
-        self._place, self._sent = Pose(0.0, 0.0, 0.0), -math.inf
-        self._unsent, self._unfinished = False, 0
-        self._running: list[Any] = []
+        self._node = node
+        self._lock = threading.RLock()
+        self._action_type = interface(_NAVIGATE_TO_POSE)
+        self._client = ActionClient(node, self._action_type, "navigate_to_pose")
+        self._speed_limit_publisher = node.output(_SPEED_LIMIT, "speed_limit")
+        self._send_guard = node.create_guard_condition(self._send_pending_goal)
+        self._speed_limit = _NO_SPEED_LIMIT
+        self._speed_limit_time = -math.inf
+        self._nav2_goal: Any = None  # The goal that Nav2 should have now, or None.
+        self._goal_pose = Pose(0.0, 0.0, 0.0)  # Of the last goal.
+        self._last_request_time = -math.inf  # Of the last goal or cancellation.
+        self._send_pending = False
+        self._unfinished_count = 0  # Goals that were sent and have no result yet.
+        self._handles: list[ClientGoalHandle] = []  # Accepted goals that are not canceled.
         self.start(ApproachSettings())
-        node.diagnostics.watch("nav2", self._absent)
+        node.diagnostics.watch("nav2", self._why_unavailable)
 
     def start(self, settings: ApproachSettings) -> None:
-        self._escort = Nav2Supervisor(settings)
-        self._failure, self._arrivals, self._arrived = "", 0, math.inf
+        self._supervisor = Nav2Supervisor(settings)
+        self._failure = ""
+        self._arrival_count = 0
+        self._arrival_time = math.inf
 
-    def drive(self, situation: WorldState, plan: Plan) -> None:
+    def drive(self, world: WorldState, plan: Plan) -> None:
         with self._lock:
-            if reason := self._failure or self._absent():
-                raise JoinError(ResultCode.NAVIGATION_FAILED, reason, final=bool(self._failure))
-            may_go, limit = self._escort.update(situation, plan)
-            self._set_limit(limit or _NO_LIMIT)
-            if not may_go or plan.place is None:
-                self.halt()
-            elif self._is_due(plan.place):
-                self._ask_for(plan.place, situation.people.frame_id)
+            if self._failure:
+                raise JoinError(ResultCode.NAVIGATION_FAILED, self._failure, final=True)
+            if reason := self._why_unavailable():
+                raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
+            may_drive, speed_limit = self._supervisor.update(world, plan)
+            self._set_speed_limit(speed_limit or _NO_SPEED_LIMIT)
+            if not may_drive or plan.goal_pose is None:
+                self.stop()
+            elif self._arrival_unconfirmed() and self._arrival_count >= _PARAMS.max_arrivals:
+                self._failure = "Nav2 reports success, but the robot is not at the goal pose"
+            elif self._needs_new_goal(plan.goal_pose):
+                self._request_goal(plan.goal_pose, world.people.frame_id)
 
-    def halt(self) -> None:
+    def stop(self) -> None:
         with self._lock:
-            if self._wanted is not None:
-                # Nav2 would cancel a goal that came hard on this one along with it.
-                self._wanted, self._sent = None, time.monotonic()
-            while self._running:
-                self._running.pop().cancel_goal_async()
+            if self._nav2_goal is not None:
+                self._nav2_goal = None
+                # Delay the next goal. Nav2 would cancel it too if it came right after this.
+                self._last_request_time = time.monotonic()
+            while self._handles:
+                self._handles.pop().cancel_goal_async()
 
     def release(self) -> None:
-        self.halt()
-        self._set_limit(_NO_LIMIT)
+        self.stop()
+        self._set_speed_limit(_NO_SPEED_LIMIT)
 
     @property
-    def settled(self) -> bool:
-        return not self._unfinished
+    def stop_confirmed(self) -> bool:
+        return self._unfinished_count == 0
 
-    def _absent(self) -> str | None:
-        return None if self._client.server_is_ready() else "Nav2's navigate_to_pose is not there"
+    def _why_unavailable(self) -> str | None:
+        if self._client.server_is_ready():
+            return None
+        return "Nav2's action server navigate_to_pose is not available"
 
-    def _is_due(self, place: Pose) -> bool:
-        now = time.monotonic()
-        if now - self._arrived > _JUDGED_WITHIN and self._arrivals >= _ATTEMPTS:
-            self._failure = "Nav2 reports success, but the robot is not in its place"
+    def _arrival_unconfirmed(self) -> bool:
+        """Whether Nav2 reported an arrival, and the task has not ended in the time since."""
+        return time.monotonic() - self._arrival_time > _PARAMS.confirmation_time
+
+    def _needs_new_goal(self, goal_pose: Pose) -> bool:
+        if time.monotonic() - self._last_request_time <= _PARAMS.resend_period:
             return False
-        changed = math.dist(place[:2], self._place[:2]) > _MOVED
-        changed |= abs(wrap(place.yaw - self._place.yaw)) > _TURNED
-        needed = changed or self._wanted is None or now - self._arrived > _JUDGED_WITHIN
-        return needed and now - self._sent > _RESEND_AFTER
+        moved = math.dist(goal_pose[:2], self._goal_pose[:2]) > _PARAMS.resend_distance
+        turned = abs(wrap(goal_pose.yaw - self._goal_pose.yaw)) > _PARAMS.resend_angle
+        return moved or turned or self._nav2_goal is None or self._arrival_unconfirmed()
 
-    def _ask_for(self, place: Pose, frame_id: str) -> None:
-        # With no stamp, Nav2 uses the newest transform each time that it plans.
-        pose = pose_message(make_message, header_message(make_message, 0.0, frame_id), place)
-        self._wanted, self._unsent = self._action.Goal(pose=pose), True
-        self._place, self._sent, self._arrived = place, time.monotonic(), math.inf
-        self._post.trigger()
+    def _request_goal(self, goal_pose: Pose, frame_id: str) -> None:
+        """Prepares a goal, and has the executor's thread send it."""
+        # With a zero stamp, Nav2 uses the newest transform each time that it plans.
+        pose = pose_message(make_message, Header(frame_id=frame_id), goal_pose)
+        self._nav2_goal = self._action_type.Goal(pose=pose)
+        self._goal_pose = goal_pose
+        self._last_request_time = time.monotonic()
+        self._arrival_time = math.inf
+        self._send_pending = True
+        self._send_guard.trigger()
 
-    def _set_limit(self, limit: float) -> None:
+    def _set_speed_limit(self, limit: float) -> None:
+        """Publishes a limit when it changes, and repeats it while it is in force."""
         now = time.monotonic()
-        if limit != self._limit or (limit and now - self._limit_sent > _RESEND_AFTER):
-            self._limit, self._limit_sent = limit, now
-            message = make_message(
-                "nav2_msgs/msg/SpeedLimit", percentage=False, speed_limit=float(limit)
-            )
+        repeat = limit != _NO_SPEED_LIMIT and now - self._speed_limit_time > _PARAMS.resend_period
+        if limit != self._speed_limit or repeat:
+            self._speed_limit = limit
+            self._speed_limit_time = now
+            message = make_message(_SPEED_LIMIT, percentage=False, speed_limit=float(limit))
             message.header.stamp = self._node.get_clock().now().to_msg()
-            self._limits.publish(message)
+            self._speed_limit_publisher.publish(message)
 
-    def _send(self) -> None:
+    def _send_pending_goal(self) -> None:
         with self._lock:
-            if self._unsent and (goal := self._wanted) is not None:
-                self._unsent, self._unfinished = False, self._unfinished + 1
-                self._client.send_goal_async(goal).add_done_callback(partial(self._on_answer, goal))
+            if self._send_pending and self._nav2_goal is not None:
+                self._send_pending = False
+                self._unfinished_count += 1
+                response = self._client.send_goal_async(self._nav2_goal)
+                response.add_done_callback(partial(self._on_goal_response, self._nav2_goal))
 
-    def _on_answer(self, goal: Any, future: Any) -> None:
+    def _on_goal_response(self, goal: Any, future: Future) -> None:
         with self._lock:
             handle = future.result()
             if not handle.accepted:
-                self._on_end(goal, "Nav2 rejected the goal")
+                self._on_goal_finished(goal, "Nav2 rejected the goal")
                 return
             handle.get_result_async().add_done_callback(partial(self._on_result, goal, handle))
-            if self._wanted is None:
+            if self._nav2_goal is None:
+                # The robot was stopped while this goal waited for its response.
                 handle.cancel_goal_async()
             else:
-                self._running.append(handle)
+                self._handles.append(handle)
 
-    def _on_result(self, goal: Any, handle: Any, future: Any) -> None:
-        status, result = future.result().status, future.result().result
-        # Humble's result is empty; later ones say why.
-        why = getattr(result, "error_msg", "") or getattr(result, "error_code", "")
-        failures = {
-            GoalStatus.STATUS_SUCCEEDED: "",
-            GoalStatus.STATUS_CANCELED: "someone else canceled Nav2's goal",
-        }
+    def _on_result(self, goal: Any, handle: ClientGoalHandle, future: Future) -> None:
         with self._lock:
-            self._running = [other for other in self._running if other is not handle]
-            self._on_end(goal, failures.get(status, "Nav2 gave up" + (f": {why}" if why else "")))
+            self._handles = [other for other in self._handles if other is not handle]
+            self._on_goal_finished(goal, _failure_message(future.result()))
 
-    def _on_end(self, goal: Any, failure: str) -> None:
-        self._unfinished -= 1
-        if goal is self._wanted:
+    def _on_goal_finished(self, goal: Any, failure: str) -> None:
+        """`failure` is empty for a success. The outcome of an outdated goal is ignored."""
+        self._unfinished_count -= 1
+        if goal is self._nav2_goal:
             self._failure = failure
-            self._arrivals, self._arrived = self._arrivals + 1, time.monotonic()
+            self._arrival_count += 1
+            self._arrival_time = time.monotonic()
+
+
+def _failure_message(response: Any) -> str:
+    """Why one of Nav2's goals failed, or an empty string if it succeeded."""
+    if response.status == GoalStatus.STATUS_SUCCEEDED:
+        return ""
+    if response.status == GoalStatus.STATUS_CANCELED:
+        return "another client canceled Nav2's goal"
+    # The result is empty in Humble. Later versions give the cause.
+    cause = getattr(response.result, "error_msg", "") or getattr(response.result, "error_code", "")
+    return f"Nav2 aborted the goal: {cause}" if cause else "Nav2 aborted the goal"

@@ -1,4 +1,4 @@
-"""Joins a group on request. The executor takes messages, one thread plans, and one drives."""
+"""Joins a group on request. Messages, planning and control each run on their own thread."""
 
 import math
 import threading
@@ -6,7 +6,6 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from socialscene_core.approach.settings import ApproachSettings
@@ -14,9 +13,9 @@ from socialscene_core.approach.task import PLAN_PERIOD
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.io.messages.approach import draw_plan, path_message, pose_message
 from socialscene_core.settings import Settings, setting
-from socialscene_ros.approach import control_loop
 from socialscene_ros.approach.action_server import JoinServer
 from socialscene_ros.approach.cmd_vel_driver import CmdVelDriver
+from socialscene_ros.approach.control_loop import CONTROL_PERIOD, ActiveGoal
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.approach.inputs import InputCache, InputSettings
 from socialscene_ros.approach.keepout_publisher import KeepoutPublisher
@@ -30,122 +29,135 @@ _DRIVERS: dict[str, Callable[[SocialNode], Driver]] = {
     "cmd_vel": CmdVelDriver,
     "nav2": Nav2Driver,
 }
-_FAREWELL = 2.0  # Seconds for which a closing node waits for its stop to be heard.
-_LINGER = 0.3  # rclpy sends a result a few callbacks after the goal has ended.
+_SHUTDOWN_TIMEOUT = 2.0  # s for which a closing node waits for its stop to be received.
+_RESULT_DELAY = 0.3  # s. rclpy sends a result a few callbacks after the goal has ended.
 
 
 @dataclass(frozen=True)
 class DriveSettings(Settings):
+    """Selects the driver."""
+
     drive: str = setting(
         "none",
-        "What moves the robot: nothing (goals are only planned), our follower, or Nav2",
+        "What moves the robot: nothing (goals are only planned), the built-in controller, or Nav2",
         choices=tuple(_DRIVERS),
         read_only=True,
     )
 
 
 class ApproachNode(SocialNode):
+    """Connects the inputs, the action server and a driver, and runs the planning thread."""
+
     SETTINGS = (DriveSettings, ApproachSettings, InputSettings)
 
     def __init__(self) -> None:
         super().__init__("approach_node")
-        # Loaded now, so that the first plan is as quick as the rest.
-        for module in ("ndimage", "sparse.csgraph", "spatial"):
-            import_module(f"scipy.{module}")
         drive = self.values["drive"]
-        self._closing, self._plan_now = threading.Event(), threading.Event()
+        self._closing = threading.Event()
+        self._plan_now = threading.Event()
         self._driver = _DRIVERS[drive](self)
-        self._senses = InputCache(self, drives=drive != "none")
-        self._senses.attend(drive == "nav2")
-        self._keepout = KeepoutPublisher(self, self._senses) if drive == "nav2" else None
-        self._places = self.output("geometry_msgs/msg/PoseStamped", "socialscene/approach_pose")
-        self._paths = self.output("nav_msgs/msg/Path", "socialscene/path")
-        self._server = JoinServer(self, self._senses, self._driver, self._plan_now.set)
-        self._watchdog = self._server.watchdog
+        self._inputs = InputCache(self, drives=drive != "none")
+        self._inputs.set_active(drive == "nav2")
+        self._keepout = KeepoutPublisher(self, self._inputs) if drive == "nav2" else None
+        self._pose_publisher = self.output(
+            "geometry_msgs/msg/PoseStamped", "socialscene/approach_pose"
+        )
+        self._path_publisher = self.output("nav_msgs/msg/Path", "socialscene/path")
+        self._server = JoinServer(self, self._inputs, self._driver, self._plan_now.set)
+        self._control_loop = self._server.control_loop
         self.diagnostics.watch("goal", self._why_waiting)
         self._threads = [
-            self._repeat(self._watchdog.tick, control_loop.PERIOD, threading.Event()),
-            self._repeat(self._think, PLAN_PERIOD, self._plan_now),
+            self._start_thread(self._control_loop.tick, CONTROL_PERIOD, threading.Event()),
+            self._start_thread(self._planning_cycle, PLAN_PERIOD, self._plan_now),
         ]
 
     def configure(self, values: dict[str, Any]) -> None:
-        self._senses.settings = InputSettings.from_dict(values)
+        self._inputs.settings = InputSettings.from_dict(values)
 
     def close(self) -> None:
         self._closing.set()
-        self._server.open = False
-        self._stop(ResultCode.CANCELED, "the node is shutting down")
+        self._server.accepts_goals = False
+        self._end_current_goal(ResultCode.CANCELED, "the node is shutting down")
         self._plan_now.set()
         for thread in self._threads:
             thread.join()
         if self._keepout:
             self._keepout.clear()
-        self._deliver()
+        self._flush()
 
-    def _deliver(self) -> None:
-        """Spin until the stop has been heard and the result has gone out, or time is up."""
-        executor, started, until = self.executor, time.monotonic(), -math.inf
-        while executor and (now := time.monotonic()) < started + _FAREWELL:
-            if not (self._driver.settled and self._server.settled):
-                until = now + _LINGER
-            if now > until:
+    def _flush(self) -> None:
+        """Spins until the stop has been received and all results are sent, or until the timeout."""
+        executor = self.executor
+        deadline = time.monotonic() + _SHUTDOWN_TIMEOUT
+        spin_until = -math.inf
+        while executor and time.monotonic() < deadline:
+            if not (self._driver.stop_confirmed and self._server.all_results_returned):
+                spin_until = time.monotonic() + _RESULT_DELAY
+            if time.monotonic() > spin_until:
                 return
-            executor.spin_once(timeout_sec=control_loop.PERIOD)
+            executor.spin_once(timeout_sec=CONTROL_PERIOD)
 
-    def _stop(self, code: ResultCode, reason: str) -> None:
-        self._watchdog.end(self._watchdog.job, code, reason)
+    def _end_current_goal(self, code: ResultCode, reason: str) -> None:
+        self._control_loop.end(self._control_loop.goal, code, reason)
 
-    def _repeat(
-        self, work: Callable[[], None], period: float, hurry: threading.Event
+    def _start_thread(
+        self, cycle: Callable[[], None], period: float, wake_up: threading.Event
     ) -> threading.Thread:
-        """Start a thread that works once a period, and at once when it is hurried."""
+        """Starts a thread that calls `cycle` once in each period, and when `wake_up` is set.
+
+        An exception ends the goal and stops the robot, but does not end the thread.
+        """
 
         def loop() -> None:
             while not self._closing.is_set():
-                due = time.monotonic() + period
+                next_cycle = time.monotonic() + period
                 try:
-                    work()
+                    cycle()
                 except Exception:
-                    self._stop(ResultCode.NAVIGATION_FAILED, "the node met a fault: see its log")
-                    self.diagnostics.report(
-                        "fault", f"a thread failed: {traceback.format_exc()}", ERROR
-                    )
-                if hurry.wait(max(due - time.monotonic(), period / 2)):
-                    hurry.clear()
+                    reason = "the node had an internal error: see its log"
+                    self._end_current_goal(ResultCode.NAVIGATION_FAILED, reason)
+                    details = f"a thread failed: {traceback.format_exc()}"
+                    self.diagnostics.report("fault", details, ERROR)
+                # After a slow cycle it still waits half a period, so that other threads can run.
+                if wake_up.wait(max(next_cycle - time.monotonic(), period / 2)):
+                    wake_up.clear()
 
         thread = threading.Thread(target=loop, daemon=True)
         thread.start()
         return thread
 
-    def _think(self) -> None:
-        if job := self._watchdog.job:
-            self._plan(job)
+    def _planning_cycle(self) -> None:
+        goal = self._control_loop.goal
+        if goal is not None:
+            self._replan(goal)
         if self._keepout:
             self._keepout.update()
 
-    def _plan(self, job: control_loop.ActiveGoal) -> None:
+    def _replan(self, goal: ActiveGoal) -> None:
         try:
-            situation = self._senses.situation(job.drives)
-        except JoinError:  # The watchdog has stopped the robot, and decides how long to wait.
-            self._server.give_feedback(job)
+            world = self._inputs.world_state(goal.drives)
+        except JoinError:
+            # The control loop stops the robot, and decides how long to wait.
+            self._server.publish_feedback(goal)
             return
-        job.frame_id = job.frame_id or situation.people.frame_id
-        plan = job.mission.update(situation)
-        job.planned = time.monotonic()
-        self._show(job, plan)
+        goal.frame_id = goal.frame_id or world.people.frame_id
+        plan = goal.task.update(world)
+        goal.last_plan_time = time.monotonic()
+        self._publish_plan(goal, plan)
         if plan.code:
-            self._watchdog.end(job, plan.code, plan.message)
+            self._control_loop.end(goal, plan.code, plan.message)
         else:
-            self._server.give_feedback(job)
+            self._server.publish_feedback(goal)
 
-    def _show(self, job: control_loop.ActiveGoal, plan: Plan) -> None:
-        header, radius = self._server.header(job), job.mission.settings.robot_radius
-        if plan.place is not None:
-            self._places.publish(pose_message(make_message, header, plan.place))
-            if self._paths.get_subscription_count():
-                self._paths.publish(path_message(make_message, header, plan))
-        self.draw(header, lambda markers: draw_plan(markers, plan, radius))
+    def _publish_plan(self, goal: ActiveGoal, plan: Plan) -> None:
+        header = self._server.header(goal)
+        if plan.goal_pose is not None:
+            self._pose_publisher.publish(pose_message(make_message, header, plan.goal_pose))
+            if self._path_publisher.get_subscription_count():
+                self._path_publisher.publish(path_message(make_message, header, plan))
+        robot_radius = goal.task.settings.robot_radius
+        self.draw(header, lambda markers: draw_plan(markers, plan, robot_radius))
 
     def _why_waiting(self) -> str | None:
-        job = self._watchdog.job
-        return f"waiting: {job.plan.message}" if job and job.plan.message else None
+        goal = self._control_loop.goal
+        return f"waiting: {goal.plan.message}" if goal and goal.plan.message else None

@@ -27,10 +27,7 @@ def test_the_robot_joins_a_single_frame_politely(cli, party):
     run = [
         GroundTruth(Pose(*pose), people_of(PARTY, t), list(PARTY_GROUPS)) for t, *pose in numbers
     ]
-    verdict = evaluate_run(run, "abc")
-    assert (verdict.missed, verdict.crossed) == ((), False)
-    assert verdict.closest >= 0.45
-    assert verdict.fastest_near <= 0.3
+    assert evaluate_run(run, "abc").violations(static_people=True) == {}
 
 
 def test_it_starts_when_the_person_appears_and_follows_the_recording(cli, tmp_path):
@@ -44,19 +41,21 @@ def test_it_starts_when_the_person_appears_and_follows_the_recording(cli, tmp_pa
 
 def test_a_refusal_gives_its_reason_and_writes_nothing(cli, party, tmp_path):
     def refusal(*words):
-        return cli("approach", party, "-o", tmp_path / "way.csv", *words).refusal
+        return cli("approach", party, "-o", tmp_path / "path.csv", *words).refusal
 
     assert "'z'" in refusal("--join", "z", "--start", 0, 0, 0)
     assert "TIMED_OUT" in refusal("--join", "a", "--start", 9, 9, 0, "--goal-timeout", 1)
     assert "30 m away" in refusal("--join", "a", "--start", 900, 0, 0)
     assert "finite" in refusal("--join", "a", "--start", "nan", 0, 0)
     assert "is an input" in refusal("--join", "a", "--start", 0, 0, 0, "-o", party)
-    assert not (tmp_path / "way.csv").exists()
+    assert not (tmp_path / "path.csv").exists()
 
 
 def test_the_result_can_be_drawn(cli, party, tmp_path):
-    way, plain, drawn = (tmp_path / name for name in ("way.csv", "plain.png", "way.png"))
-    assert cli("approach", party, "--join", "d", "--start", 4, 5, 0, "-o", way).code == 0
+    path = tmp_path / "path.csv"
+    plain = tmp_path / "plain.png"
+    drawn = tmp_path / "path.png"
+    assert cli("approach", party, "--join", "d", "--start", 4, 5, 0, "-o", path).code == 0
     assert cli("render", party, "-o", plain).code == 0
-    assert cli("render", party, "--path", way, "-o", drawn).code == 0
+    assert cli("render", party, "--path", path, "-o", drawn).code == 0
     assert drawn.read_bytes() != plain.read_bytes()

@@ -44,14 +44,16 @@ def test_each_way_in_which_nav2_fails_is_named(ros):
         assert result.code == ResultCode.NAVIGATION_FAILED
         return result.message
 
-    assert "is not there" in failure()
+    assert "is not available" in failure()
     navigator = Navigator(arena)
     navigator.rejects = True
     assert "rejected" in failure()
-    navigator.rejects, navigator.failure = False, "no valid path"
-    assert "gave up" in failure()
-    navigator.failure, navigator.short = "", 0.6
-    assert "not in its place" in failure()
+    navigator.rejects = False
+    navigator.failure = "no valid path"
+    assert "aborted" in failure()
+    navigator.failure = ""
+    navigator.stop_distance = 0.6
+    assert "not at the goal pose" in failure()
 
 
 def test_every_stop_cancels_nav2s_goal(ros):
@@ -61,14 +63,14 @@ def test_every_stop_cancels_nav2s_goal(ros):
         arena.until(lambda: navigator.busy)
         cause()
         arena.until(lambda: not navigator.busy)
-        return navigator.endings[-1] == "canceled"
+        return navigator.outcomes[-1] == "canceled"
 
     goal = arena.join()
     for name in ("people", "tf", "scan"):
         assert is_canceled_by(lambda name=name: arena.silent.add(name))
         arena.silent.clear()
     assert is_canceled_by(lambda: setattr(arena, "alter_scan", with_ranges_ahead(0.29)))
-    arena.let_pass(3.0)
+    arena.run_for(3.0)
     assert not navigator.busy
     arena.alter_scan = lambda scan: scan
     assert is_canceled_by(goal.handle.cancel_goal_async)

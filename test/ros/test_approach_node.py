@@ -1,4 +1,4 @@
-"""`approach_node` as a process: its action, its results and its own follower."""
+"""`approach_node` as a process: its action, its results and its built-in controller."""
 
 import math
 import signal
@@ -10,10 +10,12 @@ pytest.importorskip("socialscene.msg")
 
 from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import PointStamped
+from std_msgs.msg import Header
 
 from socialscene_core.approach.types import Phase, ResultCode
 from socialscene_core.common.geometry import Pose
-from socialscene_core.io.messages.common import header_message, read_pose
+from socialscene_core.io.messages.common import read_pose
 from socialscene_core.io.messages.sensors import map_message
 from socialscene_core.simulation.room import Room
 from socialscene_ros.common.interfaces import make_message
@@ -38,10 +40,10 @@ def test_the_core_has_the_numbers_of_the_action():
 def test_by_default_it_only_plans(ros):
     arena = Arena(ros)
     arena.silent = {"scan"}
-    places = ros.listen("geometry_msgs/msg/PoseStamped", "socialscene/approach_pose")
+    poses = ros.listen("geometry_msgs/msg/PoseStamped", "socialscene/approach_pose")
     paths = ros.listen("nav_msgs/msg/Path", "socialscene/path")
     markers = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
-    arena.let_pass(1.0)
+    arena.run_for(1.0)
     for fields in ({"person_id": "b"}, {"group_id": arena.groups.ids[0]}, {"any_group": True}):
         goal = arena.join(**fields)
         result = goal.result
@@ -50,7 +52,7 @@ def test_by_default_it_only_plans(ros):
         assert has_joined(read_pose(result.pose.pose))
         assert read_pose(result.path.poses[0].pose)[:2] == arena.robot.pose[:2]
         assert result.path.poses[-1].pose == result.pose.pose
-    arena.until(lambda: places and paths and markers)
+    arena.until(lambda: poses and paths and markers)
     assert ros.node.count_publishers("/cmd_vel") == 0
 
 
@@ -68,7 +70,7 @@ def test_it_says_why_it_cannot_plan(ros):
     maps = ros.publisher("nav_msgs/msg/OccupancyGrid", "map", latched=True)
     for box, code in (((3, 0, 3.2, 10), ResultCode.BLOCKED), ((4, 2, 10, 8), ResultCode.NO_ROOM)):
         grid = Room(12.0, 10.0, boxes=np.array([box])).grid("odom")
-        maps.publish(map_message(make_message, header_message(make_message, 0.0, "odom"), grid))
+        maps.publish(map_message(make_message, Header(frame_id="odom"), grid))
         arena.until(lambda code=code: arena.join().result.code == code)
 
 
@@ -84,16 +86,16 @@ def test_it_joins_and_is_silent_before_and_after(ros, command_type):
     distances = [feedback.distance_remaining for feedback in goal.feedback]
     assert max(distances) > 1 > 0.1 > distances[-1]
     assert max(speed for speed, _ in arena.commands) <= 0.6
-    arena.let_pass(1.0)
+    arena.run_for(1.0)
     assert not arena.moving
     arena.commands.clear()
-    arena.let_pass(1.0)
+    arena.run_for(1.0)
     assert arena.commands == []
 
 
 def test_each_stale_input_stops_the_robot_until_it_is_back(ros):
     arena = Arena(ros, drive="cmd_vel", max_speed=0.12, polite_speed=0.12)
-    goal = arena.under_way()
+    goal = arena.start_driving()
     for fault in (arena.silent, arena.late):
         for name in INPUTS:
             fault.add(name)
@@ -108,18 +110,18 @@ def test_each_stale_input_stops_the_robot_until_it_is_back(ros):
 
 def test_a_paused_or_reset_clock_ends_the_goal(ros):
     arena = Arena(ros, drive="cmd_vel")
-    goal = arena.under_way()
+    goal = arena.start_driving()
     arena.paused = True
     assert goal.result.code == ResultCode.STALE_INPUT
     assert not arena.moving
     arena.paused = False
     arena.until(lambda: arena.robot.speed == 0)
-    goal = arena.under_way()
+    goal = arena.start_driving()
     arena.t = 1.0
     assert goal.result.code == ResultCode.STALE_INPUT
     assert "time jumped" in goal.result.message
     arena.until(lambda: not arena.moving and arena.robot.speed == 0)
-    arena.under_way()
+    arena.start_driving()
 
 
 def test_with_no_odometry_nothing_drives(ros):
@@ -135,12 +137,12 @@ def test_with_no_odometry_nothing_drives(ros):
 
 def test_it_does_not_drive_at_an_obstacle_or_where_the_scan_is_blind(ros):
     arena = Arena(ros, drive="cmd_vel")
-    goal = arena.under_way()
-    for reading in (0.27, -math.inf, math.nan):
-        arena.alter_scan = with_ranges_ahead(reading)
+    goal = arena.start_driving()
+    for beam_range in (0.27, -math.inf, math.nan):
+        arena.alter_scan = with_ranges_ahead(beam_range)
         arena.until(lambda: arena.commands[-1][0] == 0)
         arena.commands.clear()
-        arena.let_pass(1.0)
+        arena.run_for(1.0)
         assert {speed for speed, _ in arena.commands} == {0.0}
         arena.alter_scan = lambda scan: scan
         arena.until(lambda: arena.robot.speed > 0.1)
@@ -150,7 +152,7 @@ def test_it_does_not_drive_at_an_obstacle_or_where_the_scan_is_blind(ros):
 
 def test_a_goal_is_canceled_replaced_or_timed_out(ros):
     arena = Arena(ros, drive="cmd_vel")
-    first = arena.under_way()
+    first = arena.start_driving()
     second = arena.join(any_group=True)
     assert (first.result.code, first.status) == (ResultCode.REPLACED, GoalStatus.STATUS_ABORTED)
     arena.until(lambda: second.feedback and arena.moving)
@@ -163,7 +165,7 @@ def test_a_goal_is_canceled_replaced_or_timed_out(ros):
 
 def test_people_who_disperse_or_walk_off_end_the_goal(ros):
     arena = Arena(ros, drive="cmd_vel", max_speed=0.2)
-    goal = arena.under_way()
+    goal = arena.start_driving()
     arena.rows = TRIO[:1]
     assert goal.result.code == ResultCode.DISPERSED
     started = arena.t
@@ -172,7 +174,7 @@ def test_people_who_disperse_or_walk_off_end_the_goal(ros):
         arena.rows = [(i, x, y + arena.t - started, math.pi / 2) for i, x, y, _ in TRIO]
 
     arena.each_step.append(walk_on)
-    arena.let_pass(1.0)
+    arena.run_for(1.0)
     assert arena.join().result.code == ResultCode.WALKING
     assert not arena.moving
 
@@ -186,7 +188,7 @@ def test_it_says_when_no_base_listens(ros):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_robot(ros, how):
     arena = Arena(ros, program="bringup", nodes=["approach_node", "laser_node"], drive="cmd_vel")
-    goal = arena.under_way()
+    goal = arena.start_driving()
     arena.process.popen.send_signal(how)
     assert "shutting down" in goal.result.message
     arena.until(lambda: not arena.moving and arena.process.popen.poll() == 0)
@@ -196,15 +198,13 @@ def test_a_click_sends_the_robot_to_that_group(ros):
     arena = Arena(ros, NEAR, drive="cmd_vel")
     clicks = ros.publisher("geometry_msgs/msg/PointStamped", "socialscene/clicked_point")
     ros.send_transform("map", "odom", Pose(-7.0, -5.0, 0.0))
-    click = make_message(
-        "geometry_msgs/msg/PointStamped", header=header_message(make_message, 0.0, "map")
-    )
+    click = PointStamped(header=Header(frame_id="map"))
     click.point.x = -4.0
 
     def clicked_until(condition):
         while not condition():
             clicks.publish(click)
-            arena.let_pass(1.0)
+            arena.run_for(1.0)
             assert arena.t < 160
 
     clicked_until(lambda: "nobody near" in arena.process.output)

@@ -1,9 +1,10 @@
-"""A small world round a real `approach_node`, on a clock of its own, whose inputs can be broken."""
+"""A simulation around a real `approach_node`, with its own clock and inputs that can fail."""
 
 from dataclasses import replace
 
 import numpy as np
 from rclpy.action import ActionClient
+from rosgraph_msgs.msg import Clock
 
 from socialscene.action import JoinGroup
 from socialscene_core.common.geometry import Pose
@@ -19,8 +20,10 @@ from support.ros import as_message
 from support.scenes import people_of
 from support.visits import HALL, TRIO
 
-Result, Feedback = JoinGroup.Result, JoinGroup.Feedback
-NEAR, FAR = Pose(4.8, 5.0, 0.0), Pose(1.0, 5.0, 0.0)
+Result = JoinGroup.Result
+Feedback = JoinGroup.Feedback
+NEAR = Pose(4.8, 5.0, 0.0)
+FAR = Pose(1.0, 5.0, 0.0)
 TWIST = "geometry_msgs/msg/Twist"
 INPUTS = ("people", "groups", "tf", "scan")
 
@@ -34,8 +37,11 @@ _TOPICS = {
 
 
 class Goal:
+    """A goal that has been sent. Reading `result` or `status` runs the arena until it ends."""
+
     def __init__(self, arena, **fields):
-        self._arena, self.feedback = arena, []
+        self._arena = arena
+        self.feedback = []
         sent = arena.client.send_goal_async(
             JoinGroup.Goal(**fields), lambda message: self.feedback.append(message.feedback)
         )
@@ -58,15 +64,22 @@ class Arena:
     """`silent` inputs are not sent, and `late` ones have old stamps. A `paused` clock repeats."""
 
     def __init__(self, ros, start=FAR, command_type=TWIST, program="approach_node", **parameters):
-        self.ros, self.rows, self.robot = ros, list(TRIO), SimulatedRobot(start)
-        self.t, self.paused, self.frame_id = 100.0, False, "odom"
-        self.silent, self.late, self.commands = set(), set(), []
+        self.ros = ros
+        self.rows = list(TRIO)
+        self.robot = SimulatedRobot(start)
+        self.t = 100.0
+        self.paused = False
+        self.frame_id = "odom"
+        self.silent = set()
+        self.late = set()
+        self.commands = []
         self.laser = SimulatedLaser(HALL, Scanner(beams=180, frame_id="base_link"))
-        self.alter_scan, self.each_step = lambda scan: scan, []
+        self.alter_scan = lambda scan: scan
+        self.each_step = []
         self._finder = GroupFinder()
         self._publishers = {name: ros.publisher(*topic) for name, topic in _TOPICS.items()}
         if command_type:
-            ros.node.create_subscription(interface(command_type), "cmd_vel", self._obey, 100)
+            ros.node.create_subscription(interface(command_type), "cmd_vel", self._on_cmd_vel, 100)
         parameters = {"use_sim_time": True, "sensor_timeout": 1.0} | parameters
         self.process = ros.start(program, **parameters)
         self.client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
@@ -80,7 +93,7 @@ class Arena:
     def join(self, **fields):
         return Goal(self, **(fields or {"person_id": "a"}))
 
-    def under_way(self):
+    def start_driving(self):
         """A goal for which the robot has begun to drive."""
         goal = self.join()
         self.until(lambda: self.robot.speed > 0.1)
@@ -89,11 +102,11 @@ class Arena:
     def until(self, condition):
         return self.ros.wait_for(condition, self._step)
 
-    def let_pass(self, seconds):
+    def run_for(self, seconds):
         end = self.t + seconds
         self.until(lambda: self.t >= end)
 
-    def _obey(self, message):
+    def _on_cmd_vel(self, message):
         twist = getattr(message, "twist", message)
         self.commands.append((twist.linear.x, twist.angular.z))
         self.robot.command(*self.commands[-1])
@@ -102,15 +115,15 @@ class Arena:
         if not self.paused:
             self.t += _STEP
             self.robot.advance(_STEP)
-            for work in self.each_step:
-                work()
+            for callback in self.each_step:
+                callback()
         people = people_of(self.rows, self.t, self.frame_id)
         self.groups = self._finder.update(people)
-        stamp = {name: self.t - 5.0 * (name in self.late) for name in INPUTS}
+        stamp = {name: self.t - 5.0 if name in self.late else self.t for name in INPUTS}
         scan = self.alter_scan(self.laser.scan(people, self.robot.pose))
         header = header_message(make_message, stamp["groups"], self.frame_id)
         messages = {
-            "clock": make_message("rosgraph_msgs/msg/Clock"),
+            "clock": Clock(),
             "people": as_message(replace(people, t=stamp["people"])),
             "groups": groups_message(make_message, header, self.groups),
             "scan": scan_message(
@@ -125,7 +138,7 @@ class Arena:
 
 
 def has_joined(pose):
-    return evaluate_run([GroundTruth(pose, people_of(TRIO), [])], "abc").joined
+    return not evaluate_run([GroundTruth(pose, people_of(TRIO), [])], "abc").violations()
 
 
 def with_ranges_ahead(value):

@@ -9,19 +9,25 @@ from rclpy.task import Future
 from socialscene_core.common.geometry import Pose
 from socialscene_core.io.messages.common import read_pose
 
-_SPEED, _STEP = 0.25, 0.1
+_SPEED = 0.25  # m/s
+_STEP = 0.1  # s
 
 
 class Navigator:
-    """As in Nav2, a new goal aborts the one before. `endings` holds how each goal ended.
+    """As in Nav2, a new goal aborts the one before. `outcomes` says how each goal ended.
 
-    It `rejects` goals, aborts them with a `failure`, or stops `short` of them, on request.
+    A test can make it reject goals (`rejects`), abort them with a message (`failure`), or report
+    success at a distance from them (`stop_distance`).
     """
 
     def __init__(self, arena):
-        self.goals, self.endings = [], []
-        self.rejects, self.failure, self.short = False, "", 0.0
-        self._arena, self._active = arena, None
+        self.goals = []
+        self.outcomes = []
+        self.rejects = False
+        self.failure = ""
+        self.stop_distance = 0.0
+        self._arena = arena
+        self._active = None  # The current goal's handle, and the future of its outcome.
         self._server = ActionServer(
             arena.ros.node,
             NavigateToPose,
@@ -39,31 +45,36 @@ class Navigator:
     async def _execute(self, handle):
         self._end("abort")
         self.goals.append(handle.request.pose)
-        ending = Future(executor=self._arena.ros.executor)
-        self._active = handle, ending
-        getattr(handle, await ending)()
+        outcome_future = Future(executor=self._arena.ros.executor)
+        self._active = handle, outcome_future
+        getattr(handle, await outcome_future)()
         result = NavigateToPose.Result()
         if hasattr(result, "error_msg"):
             result.error_msg = self.failure
         return result
 
-    def _end(self, how):
+    def _end(self, outcome):
+        """`outcome` names the method of the goal handle that ends the goal."""
         if self._active:
-            (_, ending), self._active = self._active, None
-            self.endings.append(how)
-            ending.set_result(how)
+            _, outcome_future = self._active
+            self._active = None
+            self.outcomes.append(outcome)
+            outcome_future.set_result(outcome)
 
     def _step(self):
         if not self._active:
             return
-        handle, robot = self._active[0], self._arena.robot
-        goal, (x, y, _) = read_pose(handle.request.pose.pose), robot.pose
-        left = math.dist(goal[:2], (x, y)) - self.short
+        handle, _ = self._active
+        robot = self._arena.robot
+        goal = read_pose(handle.request.pose.pose)
+        x, y, _ = robot.pose
+        remaining = math.dist(goal[:2], (x, y)) - self.stop_distance
         if handle.is_cancel_requested or self.failure:
             self._end("abort" if self.failure else "canceled")
-        elif left < 1e-3:
+        elif remaining < 1e-3:
             robot.pose = robot.pose._replace(yaw=goal.yaw)
             self._end("succeed")
         else:
-            yaw, way = math.atan2(goal.y - y, goal.x - x), min(left, _SPEED * _STEP)
-            robot.pose = Pose(x + way * math.cos(yaw), y + way * math.sin(yaw), yaw)
+            yaw = math.atan2(goal.y - y, goal.x - x)
+            distance = min(remaining, _SPEED * _STEP)
+            robot.pose = Pose(x + distance * math.cos(yaw), y + distance * math.sin(yaw), yaw)

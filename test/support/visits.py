@@ -23,54 +23,63 @@ TRIO = ring("abc", (7.0, 5.0))
 
 
 def grouped(people, *labelled, associates=""):
-    """Groups as given, numbered from 1. Associates wait at the first."""
-    group_of = np.array(
-        [next((g for g, ids in enumerate(labelled) if i in ids), -1) for i in people.ids], np.intp
-    )
+    """The `labelled` groups, with ids from 1. The `associates` belong to the first."""
+    group_of = np.full(len(people), -1, np.intp)
+    centers = np.zeros((len(labelled), 2))
+    for row, ids in enumerate(labelled):
+        members = np.isin(people.ids, list(ids))
+        group_of[members] = row
+        centers[row] = people.xy[members].mean(axis=0)
     level = np.where(group_of < 0, InvolvementLevel.SINGLETON, InvolvementLevel.MEMBER)
-    centers = np.reshape(
-        [people.xy[group_of == g].mean(axis=0) for g in range(len(labelled))], (-1, 2)
-    )
-    waiting = np.isin(people.ids, list(associates))
-    group_of[waiting], level[waiting] = 0, InvolvementLevel.ASSOCIATE_OUT
-    ids, ones = tuple(range(1, len(labelled) + 1)), np.ones(len(labelled))
+    is_associate = np.isin(people.ids, list(associates))
+    group_of[is_associate] = 0
+    level[is_associate] = InvolvementLevel.ASSOCIATE_OUT
     return Groups(
-        people, group_of, level, level / 3, ids, centers, 0.6 * ones, 0 * centers, 0.9 * ones
+        people=people,
+        group_of=group_of,
+        level=level,
+        score=level / 3,
+        ids=tuple(range(1, len(labelled) + 1)),
+        center=centers,
+        radius=np.full(len(labelled), 0.6),
+        velocity=np.zeros_like(centers),
+        confidence=np.full(len(labelled), 0.9),
     )
 
 
-def situation_of(groups, robot=START, room=HALL, scanner=None):
+def world_of(groups, robot=START, room=HALL, scanner=None):
     scan = SimulatedLaser(room, scanner or Scanner(beams=360)).scan(groups.people, robot)
     return WorldState(groups.people.t, robot, groups, PosedScan(scan, Transform.of_pose(robot)))
 
 
-def plan_for(situation, **request):
-    """The last plan of a goal that only plans."""
-    mission = JoinTask(
-        JoinRequest(**(request or {"person_id": "a"}), plan_only=True), ApproachSettings()
-    )
-    mission.update(situation)
-    return mission.update(replace(situation, t=situation.t + 1.0))
+def plan_for(world, **fields):
+    """The final plan of a plan-only goal."""
+    request = JoinRequest(**(fields or {"person_id": "a"}), plan_only=True)
+    task = JoinTask(request, ApproachSettings())
+    task.update(world)
+    return task.update(replace(world, t=world.t + 1.0))
 
 
 class Visit:
-    """`script(t, robot)` gives the rows of people, and the ids of each of their groups."""
+    """One whole run. `script(t, robot)` gives the rows of people, then the ids of each group."""
 
-    def __init__(self, script, start=START, room=HALL, scanner=None, **request):
-        self._script, self._laser = script, SimulatedLaser(room, scanner or Scanner(beams=180))
+    def __init__(self, script, start=START, room=HALL, scanner=None, **fields):
+        self._script = script
+        self._laser = SimulatedLaser(room, scanner or Scanner(beams=180))
         self.run = []
-        mission = JoinTask(JoinRequest(**(request or {"person_id": "a"})), ApproachSettings())
-        self.moments = list(drive(mission, start, self._world))
-        self.plan, self.poses = mission.plan, np.array([moment.robot for moment in self.moments])
+        task = JoinTask(JoinRequest(**(fields or {"person_id": "a"})), ApproachSettings())
+        self.steps = list(drive(task, start, self._environment))
+        self.plan = task.plan
+        self.poses = np.array([step.robot for step in self.steps])
 
-    def verdict(self, hosts):
-        return evaluate_run(self.run, hosts)
+    def metrics(self, member_ids):
+        return evaluate_run(self.run, member_ids)
 
     @property
     def speeds(self):
         return length(np.diff(self.poses[:, :2], axis=0)) / STEP
 
-    def _world(self, robot):
+    def _environment(self, robot):
         t = STEP * len(self.run)
         rows, *labelled = self._script(t, robot)
         people = people_of(rows, t)
@@ -79,4 +88,5 @@ class Visit:
 
 
 def standing(rows, *labelled):
+    """A script in which nobody moves."""
     return lambda t, robot: (rows, *labelled)

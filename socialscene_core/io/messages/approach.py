@@ -1,4 +1,4 @@
-"""The `JoinGroup` goal, and a plan's place, path and markers."""
+"""Reads the goal of `JoinGroup`, and writes a plan's goal pose, path and markers."""
 
 from typing import Any
 
@@ -13,35 +13,39 @@ from socialscene_core.visualization.colors import BLUE, RED
 
 
 def read_request(goal: Any) -> JoinRequest:
+    """The request in a `JoinGroup.Goal`. Raises an `InputError` if the goal is invalid."""
     if bool(goal.group_id) + bool(goal.person_id) + bool(goal.any_group) != 1:
         raise InputError("give exactly one of group_id, person_id and any_group")
-    if seconds(goal.timeout) < 0:
+    timeout = seconds(goal.timeout)
+    if timeout < 0:
         raise InputError("the timeout is negative")
-    return JoinRequest(int(goal.group_id), goal.person_id, goal.plan_only, seconds(goal.timeout))
+    return JoinRequest(int(goal.group_id), goal.person_id, goal.plan_only, timeout)
 
 
-def pose_message(new: MessageFactory, header: Any, pose: Pose | None) -> Any:
-    """A PoseStamped, which is left untouched for None."""
-    message = new("geometry_msgs/msg/PoseStamped")
+def pose_message(make_message: MessageFactory, header: Any, pose: Pose | None) -> Any:
+    """A PoseStamped. For None, all its fields keep their defaults."""
+    message = make_message("geometry_msgs/msg/PoseStamped")
     if pose is not None:
         message.header = header
         set_pose(message.pose, pose)
     return message
 
 
-def path_message(new: MessageFactory, header: Any, plan: Plan) -> Any:
-    """Each pose faces the next, and the last faces the group."""
+def path_message(make_message: MessageFactory, header: Any, plan: Plan) -> Any:
+    """A Path in which each pose faces the next. The last is the goal pose."""
     poses = []
-    if plan.place is not None:
+    if plan.goal_pose is not None:
         yaws = heading(np.diff(plan.path, axis=0))
-        poses = [*map(Pose, *plan.path[:-1].T, yaws), plan.place]
-    stamped = [pose_message(new, header, pose) for pose in poses]
-    return new("nav_msgs/msg/Path", header=header, poses=stamped)
+        poses = [Pose(x, y, yaw) for (x, y), yaw in zip(plan.path[:-1], yaws, strict=True)]
+        poses.append(plan.goal_pose)
+    stamped = [pose_message(make_message, header, pose) for pose in poses]
+    return make_message("nav_msgs/msg/Path", header=header, poses=stamped)
 
 
 def draw_plan(markers: Markers, plan: Plan, robot_radius: float) -> None:
-    if plan.place is not None:
+    """Draws the path and the goal pose: in blue, or in red while the robot waits."""
+    if plan.goal_pose is not None:
         color = RED if plan.phase == Phase.WAITING else BLUE
         markers.line(plan.path, color)
-        markers.ring(plan.place[:2], robot_radius, color)
-        markers.arrow(plan.place, plan.place.yaw, 2 * robot_radius, color)
+        markers.ring(plan.goal_pose[:2], robot_radius, color)
+        markers.arrow(plan.goal_pose, plan.goal_pose.yaw, 2 * robot_radius, color)
