@@ -100,16 +100,14 @@ class Costmap:
     def plan_paths(self, goals: Floats, poster_views: list[Floats]) -> tuple[DijkstraPlanner, bool]:
         """The paths from the robot to all cells, and whether they are escape paths.
 
-        The robot escapes between people if it is enclosed and can reach none of the (n, 2)
-        `goals`, or if it cannot reach a free cell without coming too close to someone.
+        The robot escapes between people if it is enclosed, or if it cannot reach a free cell
+        without coming too close to someone. `goals` is (n, 2).
         """
         cost = self._cost(poster_views)
         planner = DijkstraPlanner(self.grid, np.where(self.free, cost, np.inf), self._start)
-        can_leave = length(planner.reachable - self._start).max(initial=0) > _PARAMS.enclosed_radius
-        can_arrive = np.isfinite(planner.cost_to(goals)).any()
-        if (can_leave or can_arrive) and self._is_step_allowed(planner.first_cell_xy):
-            return planner, False
-        return DijkstraPlanner(self.grid, self._escape_cost(cost), self._start), True
+        if self._is_enclosed(planner, goals) or not self._is_step_allowed(planner.first_cell_xy):
+            return DijkstraPlanner(self.grid, self._escape_cost(cost), self._start), True
+        return planner, False
 
     def _cost(self, poster_views: list[Floats]) -> Floats:
         """The cost of each cell for a metre of path, whether the cell is free or not."""
@@ -121,6 +119,13 @@ class Costmap:
             blocks_view = hull_distance(self.grid.centers[window], corners) < robot_radius
             cost[window] += _PARAMS.poster_view_cost * blocks_view
         return cost
+
+    def _is_enclosed(self, planner: DijkstraPlanner, goals: Floats) -> bool:
+        """Whether the robot can neither reach one of the goals nor get far from where it is."""
+        if np.isfinite(planner.cost_to(goals)).any():
+            return False
+        farthest = length(planner.reachable - self._start).max(initial=0)
+        return bool(farthest <= _PARAMS.enclosed_radius)
 
     def _is_step_allowed(self, end: Floats) -> bool:
         """Whether a straight step to `end` keeps its distance from everyone who stands.

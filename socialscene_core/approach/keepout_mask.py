@@ -90,8 +90,8 @@ def _render(layer: MapLayer, world: WorldState) -> OccupancyGrid:
         # Map cells beyond the grid take the value of its border, so the border is cleared.
         values = np.pad(values[1:-1, 1:-1], 1, constant_values=_NO_INFORMATION)
         row_slice, column_slice = layer.window_over(grid)
-        rows = np.arange(cells.shape[0])[row_slice]
-        columns = np.arange(cells.shape[1])[column_slice]
+        rows = np.arange(layer.map.cells.shape[0])[row_slice]
+        columns = np.arange(layer.map.cells.shape[1])[column_slice]
         centers = layer.centers_of(rows[:, None], columns)
         cells[row_slice, column_slice] = values[grid.nearest_cells(centers)]
     return replace(layer.map, cells=cells)

@@ -90,7 +90,7 @@ class Grid:
     def contains(self, points: Floats, margin: float = 0.0) -> Bools:
         """Whether (..., 2) points are within `margin` of the rectangle of cell centers."""
         points = self._unrotated(points)
-        low = self._first_center * self.resolution
+        low = self._first_center_xy
         high = (self._first_center + self.shape[::-1] - 1) * self.resolution
         return np.minimum(points - low, high - points).min(axis=-1) >= -margin
 
@@ -103,10 +103,15 @@ class Grid:
         """
         return np.round(self._unrotated(np.array(self.origin[:2])) / self.resolution + 0.5, 4)
 
+    @cached_property
+    def _first_center_xy(self) -> Floats:
+        """The same point in metres."""
+        return self._first_center * self.resolution
+
     def _unrotated(self, points: Floats) -> Floats:
         """(..., 2) points in a frame whose axes are parallel to the grid's."""
         return rotate(points, -self.origin.yaw) if self.origin.yaw else points
 
     def _in_cells(self, unrotated: Floats) -> Floats:
         """The fractional (column, row) of unrotated points. Cell centers are at whole numbers."""
-        return (unrotated - self._first_center * self.resolution) / self.resolution
+        return (unrotated - self._first_center_xy) / self.resolution
