@@ -14,22 +14,26 @@ from socialscene_core.simulation.room import reception_hall
 from socialscene_ros.sim.gazebo.world import WorldSettings
 from tools.gazebo_scenario.joining import join
 from tools.gazebo_scenario.simulation import Simulation
-from tools.gazebo_scenario.watching import UNTRACKED, Sightings, watch
+from tools.gazebo_scenario.watching import UNTRACKED, RoleSamples, watch
 from tools.session import keep_to_this_machine
 
-RUNS, GAMES = 10, 4
-FROM_FURNITURE, FROM_PEOPLE = 0.6, 2.5
+RUNS = 10
+GAMES = 4
+MIN_CLEARANCE = 0.6  # m, from the robot's start to the walls and furniture.
+PEOPLE_DISTANCE = 2.5  # m, from its start to the nearest person, if the room allows it.
+START_CANDIDATES = 2000
 SIDELINE = (6.0, 0.6, 1.57)  # The middle of a long wall.
 
 
 def party(seed: int, start_seed: int) -> WorldSettings:
-    """A party, and a start drawn at random from the floor that is well clear of everybody."""
-    rng, room = np.random.default_rng(start_seed), reception_hall()
+    """A party, and a random start for the robot that is well clear of everybody."""
+    rng = np.random.default_rng(start_seed)
+    room = reception_hall()
     people = WorldSettings(seed=seed).crowd(room, "map").people
-    spots = rng.uniform(0, (room.width, room.depth), (2000, 2))
-    spots = spots[room.clearance(spots) > FROM_FURNITURE]
-    gaps = length(spots[:, None] - people.xy).min(axis=1)
-    start = (*spots[np.minimum(gaps, FROM_PEOPLE).argmax()], rng.uniform(-np.pi, np.pi))
+    points = rng.uniform(0, (room.width, room.depth), (START_CANDIDATES, 2))
+    points = points[room.clearance(points) > MIN_CLEARANCE]
+    distances = length(points[:, None] - people.xy).min(axis=1)
+    start = (*points[np.minimum(distances, PEOPLE_DISTANCE).argmax()], rng.uniform(-np.pi, np.pi))
     return WorldSettings(seed=seed, start=tuple(round(float(part), 1) for part in start))
 
 
@@ -37,31 +41,32 @@ def joining_row(settings: WorldSettings) -> list[object]:
     with Simulation() as simulation:
         simulation.begin(settings)
         attempt = join(simulation)
-    verdict = attempt.verdict
-    figures = verdict.closest, verdict.closest_driven_at, attempt.to_furniture, verdict.fastest_near
+    metrics = attempt.verdict
+    figures = metrics.closest, metrics.closest_driven_at, attempt.to_furniture, metrics.fastest_near
     outcome = "; ".join(attempt.faults) or f"joined {len(attempt.hosts)} people"
     cells = [settings.seed, settings.start, outcome, attempt.goals, round(attempt.seconds)]
     return [*cells, *(f"{figure:.2f}" for figure in figures)]
 
 
-def game(seed: int, game_on: bool) -> Sightings:
+def game(seed: int, game_on: bool) -> RoleSamples:
     with Simulation() as simulation:
         simulation.begin(WorldSettings(scene="tag", seed=seed, start=SIDELINE))
         simulation.set_parameter("play_node", "game_on", game_on)
         return watch(simulation)
 
 
-def game_row(name: object, sightings: Sightings) -> list[object]:
-    true, found = sightings
-    playing, tracked = true != Role.NONE, found != UNTRACKED
-    shares = (
-        sightings.right,
+def game_row(name: object, samples: RoleSamples) -> list[object]:
+    true, found = samples
+    playing = true != Role.NONE
+    tracked = found != UNTRACKED
+    fractions = (
+        samples.accuracy,
         np.mean((tracked & ((true == Role.TAGGER) == (found == Role.TAGGER)))[playing]),
         np.mean(found[true == Role.TAGGER] == Role.TAGGER),
         np.mean(~tracked[playing]),
         np.mean(found == true),
     )
-    return [name, playing.sum(), *(f"{share:.1%}" for share in shares)]
+    return [name, playing.sum(), *(f"{fraction:.1%}" for fraction in fractions)]
 
 
 def print_joining(title: str, parties: list[WorldSettings]) -> None:
@@ -72,7 +77,7 @@ def print_joining(title: str, parties: list[WorldSettings]) -> None:
 
 def print_games(seeds: range, game_on: bool) -> None:
     games = {seed: game(seed, game_on) for seed in seeds}
-    everything = Sightings(*np.hstack(list(games.values())))
+    everything = RoleSamples(*np.hstack(list(games.values())))
     columns = ["Seed", "Sightings", "Role right", "Tagger or not", "Tagger found", "No track"]
     columns += ["Role right, breaks too"]
     rows = [*map(game_row, games, games.values()), game_row("All", everything)]
@@ -81,8 +86,13 @@ def print_games(seeds: range, game_on: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=70_000, help="The design used those under 1000")
-    parser.add_argument("--only", choices=("starts", "parties", "games"), help="One table")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=70_000,
+        help="First seed. Those under 1000 were used in development",
+    )
+    parser.add_argument("--only", choices=("starts", "parties", "games"), help="Print one table")
     args = parser.parse_args()
     keep_to_this_machine()
     seeds = range(args.seed, args.seed + RUNS)

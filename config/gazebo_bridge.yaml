@@ -1,6 +1,6 @@
 # For ros_gz_bridge's parameter_bridge.
 
-# What a robot has.
+# The topics that a real robot has.
 - ros_topic_name: /clock
   gz_topic_name: /world/reception_hall/clock
   ros_type_name: rosgraph_msgs/msg/Clock
@@ -27,7 +27,7 @@
   gz_type_name: gz.msgs.Twist
   direction: ROS_TO_GZ
 
-# What gazebo_node needs, to move the people and to tell the truth.
+# The topics with which gazebo_node moves the people and gets the ground truth.
 - ros_topic_name: gazebo/crowd_joints
   gz_topic_name: /model/crowd/joint_trajectory
   ros_type_name: trajectory_msgs/msg/JointTrajectory

@@ -19,33 +19,46 @@ from launch_ros.actions import Node, SetRemap
 
 from socialscene_ros.common.isolation import LOCAL_ONLY
 
-ROBOT = Path(get_package_share_directory("socialscene"), "launch", "robot.launch.py")
+ROBOT_LAUNCH_FILE = Path(get_package_share_directory("socialscene"), "launch", "robot.launch.py")
 
-# The simulated robot keeps off every topic that a real one listens to.
-PRIVATE = ("cmd_vel", "scan", "map", "/tf", "/tf_static")
+# These topics are remapped, so that the simulated robot shares none with a real one.
+ISOLATED_TOPICS = ("cmd_vel", "scan", "map", "/tf", "/tf_static")
 
 
-def generate_launch_description():
+def generate_launch_description() -> LaunchDescription:
     has_rviz = str("rviz2" in get_packages_with_prefixes()).lower()
     arguments = [
-        DeclareLaunchArgument("scene", default_value="mingle", choices=["mingle", "tag"]),
-        DeclareLaunchArgument("seed", default_value="155", description="Picks the scene"),
-        DeclareLaunchArgument("rviz", default_value=has_rviz, description="Show it in RViz"),
-        DeclareLaunchArgument("namespace", default_value="", description="For every topic"),
+        DeclareLaunchArgument(
+            "scene",
+            default_value="mingle",
+            choices=["mingle", "tag"],
+            description="A party (mingle) or a game (tag)",
+        ),
+        DeclareLaunchArgument("seed", default_value="155", description="Random seed of the scene"),
+        DeclareLaunchArgument("rviz", default_value=has_rviz, description="Show the scene in RViz"),
+        DeclareLaunchArgument(
+            "namespace", default_value="", description="Namespace of every topic"
+        ),
     ]
     scene = Node(
         package="socialscene",
         executable="scene_node",
         namespace=LaunchConfiguration("namespace"),
         output="screen",
-        parameters=[{"robot": True} | {key: LaunchConfiguration(key) for key in ("scene", "seed")}],
+        parameters=[
+            {
+                "robot": True,
+                "scene": LaunchConfiguration("scene"),
+                "seed": LaunchConfiguration("seed"),
+            }
+        ],
     )
     nodes = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(ROBOT)),
+        PythonLaunchDescriptionSource(str(ROBOT_LAUNCH_FILE)),
         launch_arguments={"track": "false", "play": "true", "drive": "cmd_vel"}.items(),
     )
     isolation = [
         *(SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()),
-        *(SetRemap(topic, "demo/" + topic.lstrip("/")) for topic in PRIVATE),
+        *(SetRemap(topic, "demo/" + topic.lstrip("/")) for topic in ISOLATED_TOPICS),
     ]
     return LaunchDescription([*arguments, GroupAction([*isolation, scene, nodes])])

@@ -6,7 +6,7 @@ Click a group with RViz's Publish Point tool, or send a goal to socialscene/join
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from launch import LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
@@ -26,62 +26,70 @@ from yaml import safe_load
 
 from socialscene_ros.common.isolation import LOCAL_ONLY
 from socialscene_ros.sim.gazebo.world import (
-    SHARE,
+    SHARE_DIR,
     WorldSettings,
     bridge_command,
     gazebo_command,
     write_world,
 )
 
-# The simulated robot keeps off every topic that a real one listens to.
-PRIVATE = ("cmd_vel", "scan", "odom", "map", "/tf", "/tf_static")
-SOURCES = {"laser": "", "truth": "truth/people"}
+# These topics are remapped, so that the simulated robot shares none with a real one.
+ISOLATED_TOPICS = ("cmd_vel", "scan", "odom", "map", "/tf", "/tf_static")
+# For each value of `people`, the value of robot.launch.py's argument of the same name.
+PEOPLE_TOPICS = {"laser": "", "truth": "truth/people"}
 
 
-def generate_launch_description():
+def generate_launch_description() -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument("window", default_value="true", description="Show Gazebo's window"),
         DeclareLaunchArgument(
-            "people", default_value="laser", choices=list(SOURCES), description="Whence they come"
-        ),
-        *(
-            DeclareLaunchArgument(
-                d.name,
-                default_value=str([*d.default] if d.is_list else d.default),
-                description=d.description,
-            )
-            for d in WorldSettings.declarations()
+            "people",
+            default_value="laser",
+            choices=list(PEOPLE_TOPICS),
+            description="Source of people: the robot's laser, or Gazebo's true poses",
         ),
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+    for setting in WorldSettings.declarations():
+        default = str(list(setting.default) if setting.is_list else setting.default)
+        arguments.append(
+            DeclareLaunchArgument(
+                setting.name, default_value=default, description=setting.description
+            )
+        )
+    return LaunchDescription([*arguments, OpaqueFunction(function=launch_setup)])
 
 
-def start(context):
-    given = context.launch_configurations
-    settings = WorldSettings(
-        **{d.name: safe_load(given[d.name]) for d in WorldSettings.declarations()}
-    )
+def launch_setup(context: LaunchContext) -> list[Action]:
+    """Write the world's file, and start Gazebo, its bridge and the nodes."""
+    args = context.launch_configurations
+    names = [setting.name for setting in WorldSettings.declarations()]
+    settings = WorldSettings(**{name: safe_load(args[name]) for name in names})
     folder = TemporaryDirectory(prefix="socialscene_")
     world = Path(folder.name, "world.sdf")
     write_world(settings, world)
     window = IfCondition(LaunchConfiguration("window")).evaluate(context)
-    bridge, *words = bridge_command()
-    nodes = {"people": SOURCES[given["people"]], "play": "true", "drive": "cmd_vel"}
+    bridge, *bridge_arguments = bridge_command()
+    robot_arguments = {
+        "people": PEOPLE_TOPICS[args["people"]],
+        "play": "true",
+        "drive": "cmd_vel",
+        "use_sim_time": "true",
+    }
     actions = [
         *(SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()),
-        *(SetRemap(topic, "gazebo/" + topic.lstrip("/")) for topic in PRIVATE),
+        *(SetRemap(topic, "gazebo/" + topic.lstrip("/")) for topic in ISOLATED_TOPICS),
         ExecuteProcess(cmd=gazebo_command(world, window), output="screen", on_exit=Shutdown()),
-        Node(executable=bridge, arguments=words, exec_name="bridge", output="screen"),
+        Node(executable=bridge, arguments=bridge_arguments, exec_name="bridge", output="screen"),
         Node(
             package="socialscene",
             executable="gazebo_node",
             output="screen",
-            parameters=[settings.of_crowd],
+            parameters=[settings.crowd_parameters],
         ),
         IncludeLaunchDescription(
-            PythonLaunchDescriptionSource(str(SHARE / "launch" / "robot.launch.py")),
-            launch_arguments=(nodes | {"use_sim_time": "true"}).items(),
+            PythonLaunchDescriptionSource(str(SHARE_DIR / "launch" / "robot.launch.py")),
+            launch_arguments=robot_arguments.items(),
         ),
     ]
-    tidy = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
-    return [tidy, GroupAction(actions)]
+    cleanup = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
+    return [cleanup, GroupAction(actions)]

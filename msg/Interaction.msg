@@ -3,4 +3,4 @@
 string actor_id
 string target_id
 float32 probability
-string kind                      # approach, chase, avoid, or a user's own.
+string kind                      # approach, chase, avoid, or a kind that the user has defined.

@@ -1,4 +1,4 @@
-# One person's part in a game of tag.
+# One person's role in a game of tag.
 
 uint8 NONE=0                     # Not playing.
 uint8 RUNNER=1
@@ -7,7 +7,7 @@ uint8 FROZEN=3
 uint8 OUT=4
 
 string person_id
-uint8 role
+uint8 role                       # One of the constants above.
 float32 tagger_probability
-string target_id                 # Whom a tagger is after. Empty = nobody.
+string target_id                 # The person whom a tagger is chasing. Empty = nobody.
 float32 time_in_role             # Seconds.

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import rclpy
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
@@ -22,24 +22,38 @@ from tools.session import DOMAINS, keep_to_this_machine
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# Parameters that bring further topics.
+
+class Endpoint(NamedTuple):
+    """A topic, a service or an action of a node."""
+
+    kind: str  # in, out, service, action or client
+    name: str
+    typename: str
+    qos: str = ""
+
+
+# For each node, the parameters that add topics.
 VARIANTS = {
     "scene_node": ["robot:=true"],
     "tracker_node": ["people_msgs_topic:=people"],
     "group_node": ["hri_groups:=true"],
     "approach_node": ["drive:=nav2"],
 }
-# Topics that appear only once the other end has shown its type.
-FOUND_LATER = {
-    "camera_node": [("in", "image", "sensor_msgs/CompressedImage", "")],
-    "tracker_node": [("in", "<sources>", "see [robot.md](robot.md)", "")],
-    "approach_node": [
-        ("action", "socialscene/join_group", "socialscene/JoinGroup", ""),
-        ("out", "cmd_vel", "geometry_msgs/Twist or TwistStamped", "drive:=cmd_vel"),
-        ("client", "navigate_to_pose", "nav2_msgs/NavigateToPose", "drive:=nav2"),
-    ],
+# What a new node does not list: actions, and topics that wait for the other end's type. Each has
+# the parameter that it needs, if any.
+UNLISTED = {
+    "camera_node": {Endpoint("in", "image", "sensor_msgs/CompressedImage", "newest"): ""},
+    "tracker_node": {Endpoint("in", "<sources>", "see [robot.md](robot.md)", "newest"): ""},
+    "approach_node": {
+        Endpoint("action", "socialscene/join_group", "socialscene/JoinGroup"): "",
+        Endpoint("out", "cmd_vel", "geometry_msgs/Twist or TwistStamped", "reliable"): (
+            "drive:=cmd_vel"
+        ),
+        Endpoint("client", "navigate_to_pose", "nav2_msgs/NavigateToPose"): "drive:=nav2",
+    },
 }
-EVERY_NODE = ("/diagnostics", "/parameter_events", "socialscene/markers")
+# Every node has these, so the nodes' tables leave them out.
+COMMON_TOPICS = ("/diagnostics", "/parameter_events", "socialscene/markers")
 
 INTRODUCTION = """\
 # Topics, QoS and parameters
@@ -57,7 +71,7 @@ has a venue's model. Every node has this parameter:
 """
 
 
-def table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+def markdown_table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     columns = list(columns)
     lines = [columns, ["---"] * len(columns), *rows]
     return "\n".join("| " + " | ".join(line) + " |" for line in lines) + "\n"
@@ -66,41 +80,54 @@ def table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 def parameter_table(declarations: Iterable[Declaration]) -> str:
     rows = [
         (
-            f"`{d.name}`",
-            f"`{json.dumps(d.default)}`",
-            ("a list, each " if d.is_list else "") + d.allowed,
-            "at start" if d.read_only else "any time",
-            d.description.replace("|", r"\|"),
+            f"`{setting.name}`",
+            f"`{json.dumps(setting.default)}`",
+            ("a list, each " if setting.is_list else "") + setting.allowed,
+            "at start" if setting.read_only else "any time",
+            setting.description.replace("|", r"\|"),
         )
-        for d in declarations
+        for setting in declarations
     ]
-    return table(("Parameter", "Default", "Values", "Set", "Meaning"), rows)
+    return markdown_table(("Parameter", "Default", "Values", "Set", "Meaning"), rows)
 
 
 def own_declarations(name: str) -> list[Declaration]:
-    return [d for d in node_class(name).declarations() if d not in NodeSettings.declarations()]
+    """A node's settings, without those that every node has."""
+    return [
+        setting
+        for setting in node_class(name).declarations()
+        if setting not in NodeSettings.declarations()
+    ]
 
 
-def topics(name: str, *parameters: str) -> list[tuple[str, ...]]:
-    words = [word for parameter in parameters for word in ("-p", parameter)]
-    rclpy.init(args=["--ros-args", "-r", "__ns:=/ns", *words], domain_id=DOMAINS[0])
+def endpoints(name: str, *parameters: str) -> list[Endpoint]:
+    """Build a node with these `NAME:=VALUE` parameters, and list its topics and services."""
+    args = ["--ros-args", "-r", "__ns:=/ns"]
+    for parameter in parameters:
+        args += ["-p", parameter]
+    rclpy.init(args=args, domain_id=DOMAINS[0])
     node = node_class(name)()
-    ends = [("in", end) for end in node.subscriptions] + [("out", end) for end in node.publishers]
-    rows = [(way, end.topic_name, type_name(end.msg_type), quality(end)) for way, end in ends]
-    services = [end for end in node.services if not end.service_name.startswith(f"/ns/{name}/")]
-    rows += [("service", end.service_name, type_name(end.srv_type), "") for end in services]
+    found = []
+    for kind, ends in (("in", node.subscriptions), ("out", node.publishers)):
+        for end in ends:
+            topic = end.topic_name.removeprefix("/ns/")
+            found.append(Endpoint(kind, topic, type_name(end.msg_type), describe_qos(end)))
+    for service in node.services:
+        if not service.service_name.startswith(f"/ns/{name}/"):  # Those are rclpy's own.
+            service_name = service.service_name.removeprefix("/ns/")
+            found.append(Endpoint("service", service_name, type_name(service.srv_type)))
     node.close()
     node.destroy_node()
     rclpy.shutdown()
-    rows = [(way, topic.removeprefix("/ns/"), *rest) for way, topic, *rest in rows]
-    return [row for row in rows if row[1] not in EVERY_NODE]
+    return [endpoint for endpoint in found if endpoint.name not in COMMON_TOPICS]
 
 
 def type_name(interface: Any) -> str:
     return f"{interface.__module__.partition('.')[0]}/{interface.__name__}"
 
 
-def quality(end: Any) -> str:
+def describe_qos(end: Any) -> str:
+    """The QoS of a publisher or a subscription, in the terms of `INTRODUCTION`."""
     if end.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL:
         return "latched"
     if end.qos_profile.reliability == ReliabilityPolicy.RELIABLE:
@@ -109,19 +136,24 @@ def quality(end: Any) -> str:
 
 
 def topic_table(name: str) -> str:
-    found = dict.fromkeys(topics(name), "")
-    for variant in VARIANTS.get(name, ()):
-        found |= {row: variant for row in topics(name, variant) if row not in found}
-    for way, topic, kind, variant in FOUND_LATER.get(name, ()):
-        found[way, topic, kind, {"in": "newest", "out": "reliable"}.get(way, "")] = variant
-    rows = [
-        (way, f"`{topic}`", kind, qos, variant and f"`{variant}`")
-        for (way, topic, kind, qos), variant in sorted(found.items(), key=lambda row: row[0][0])
-    ]
-    return table(("", "Name", "Type", "QoS", "Only with"), rows) if rows else ""
+    """The table of a node's endpoints, or nothing if it has none."""
+    needed_parameter = dict.fromkeys(endpoints(name), "")
+    for parameter in VARIANTS.get(name, ()):
+        for endpoint in endpoints(name, parameter):
+            needed_parameter.setdefault(endpoint, parameter)
+    needed_parameter |= UNLISTED.get(name, {})
+    rows = []
+    for endpoint in sorted(needed_parameter, key=lambda endpoint: endpoint.kind):
+        parameter = needed_parameter[endpoint]
+        only_with = f"`{parameter}`" if parameter else ""
+        rows.append(
+            (endpoint.kind, f"`{endpoint.name}`", endpoint.typename, endpoint.qos, only_with)
+        )
+    return markdown_table(("", "Name", "Type", "QoS", "Only with"), rows) if rows else ""
 
 
 def reference() -> Iterator[str]:
+    """The blocks of docs/reference.md."""
     yield INTRODUCTION
     yield parameter_table(NodeSettings.declarations())
     for name in (*NODES, "bringup"):
@@ -131,16 +163,18 @@ def reference() -> Iterator[str]:
 
 
 def parameter_file() -> Iterator[str]:
+    """The lines of config/socialscene.yaml."""
     yield "# Every parameter, at its default. Give an edited copy as params_file:=."
     yield "# Made by scripts/write_reference.py."
     for name in (name for name in NODES if name not in ("scene_node", "gazebo_node")):
         yield f"\n/**/{name}:\n  ros__parameters:"
-        for d in own_declarations(name):
-            values = f" ({d.allowed})" if d.choices or d.bounds else ""
-            lines = textwrap.wrap(f"{d.description}{values}.", 94)
+        for setting in own_declarations(name):
+            values = f" ({setting.allowed})" if setting.choices or setting.bounds else ""
+            lines = textwrap.wrap(f"{setting.description}{values}.", 94)
             yield from (f"    # {line}" for line in lines)
             # ROS cannot read an empty list from a file.
-            yield f"    {'# ' * (d.default == ())}{d.name}: {json.dumps(d.default)}"
+            comment = "# " if setting.default == () else ""
+            yield f"    {comment}{setting.name}: {json.dumps(setting.default)}"
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,19 @@ from socialscene_core.simulation.room import reception_hall
 from socialscene_core.visualization.approach import plot_path
 from socialscene_core.visualization.canvas import Canvas, check_picture_name
 from socialscene_core.visualization.groups import plot_groups
-from tools.session import Session, run_privately
+from tools.session import Session, by_stamp, run_program
 
-_GAME_TIME, _SETTLING_TIME, _JOIN_TIME = 12.0, 4.0, 180.0
-_ATTEMPTS = 3
-_PHRASES = {
+
+@dataclass(frozen=True)
+class _Parameters:
+    game_time: float = 12.0  # s, for which the game is watched.
+    party_time: float = 4.0  # s, for which the party is watched before its groups are printed.
+    join_timeout: float = 180.0  # s, for each goal.
+    max_goals: int = 3
+
+
+_PARAMS = _Parameters()
+_LEVEL_DESCRIPTIONS = {
     InvolvementLevel.ASSOCIATE_IN: "stands in a group but takes little part",
     InvolvementLevel.ASSOCIATE_OUT: "waits at the edge of a group",
     InvolvementLevel.SINGLETON: "is alone",
@@ -31,13 +39,17 @@ _PHRASES = {
 
 
 class Demo:
+    """Starts the nodes. Each method is one part of the demo, and prints what they find."""
+
     def __init__(self, session: Session, seed: int) -> None:
         self._session = session
         self._people = session.listen("socialscene/msg/People", "socialscene/people")
         self._groups = session.listen("socialscene/msg/Groups", "socialscene/groups")
-        self._levels = session.listen("socialscene/msg/Involvements", "socialscene/involvement")
+        self._involvements = session.listen(
+            "socialscene/msg/Involvements", "socialscene/involvement"
+        )
         self._roles = session.listen("socialscene/msg/Roles", "socialscene/roles")
-        self._poses = session.listen("tf2_msgs/msg/TFMessage", "/tf")
+        self._transforms = session.listen("tf2_msgs/msg/TFMessage", "/tf")
         session.start("group_node")
         session.start("play_node")
         session.start("approach_node", drive="cmd_vel")
@@ -46,65 +58,70 @@ class Demo:
     def watch_game(self) -> None:
         print("A game of tag (play_node)")
         self._session.wait_for(lambda: self._roles)
-        start, said = seconds(self._roles[0].header.stamp), ""
-        while (now := seconds(self._roles[-1].header.stamp) - start) < _GAME_TIME:
+        start = seconds(self._roles[0].header.stamp)
+        last_status = ""
+        while (elapsed := seconds(self._roles[-1].header.stamp) - start) < _PARAMS.game_time:
             taggers = [p.person_id for p in self._roles[-1].players if p.role == Role.TAGGER]
-            news = f"it: {' and '.join(taggers)}" if taggers else "no game yet"
-            if news != said:
-                print(f"  {now:4.1f} s  {(said := news)}")
+            status = f"it: {' and '.join(taggers)}" if taggers else "no game yet"
+            if status != last_status:
+                print(f"  {elapsed:4.1f} s  {status}")
+                last_status = status
             self._roles.clear()
             self._session.wait_for(lambda: self._roles)
 
     def watch_party(self) -> None:
         print("A party (group_node)")
         self._session.set_parameter("scene_node", "scene", "mingle")
-        settled = seconds(self._people[-1].header.stamp) + _SETTLING_TIME
-        self._session.wait_for(lambda: seconds(self._levels[-1].header.stamp) > settled)
-        groups = self._latest()
+        until = seconds(self._people[-1].header.stamp) + _PARAMS.party_time
+        self._session.wait_for(lambda: seconds(self._involvements[-1].header.stamp) > until)
+        groups = self._latest_groups()
         for row, confidence in enumerate(groups.confidence):
             names = ", ".join(groups.people.ids[i] for i in groups.members(row))
             print(f"  {names} are together (confidence {confidence:.2f})")
         for name, level in zip(groups.people.ids, groups.level, strict=True):
             if level != InvolvementLevel.MEMBER:
-                print(f"  {name} {_PHRASES[level]}")
+                print(f"  {name} {_LEVEL_DESCRIPTIONS[level]}")
 
     def join(self) -> bool:
-        """People come and go as they please, so a failed attempt is followed by another."""
+        """Whether the robot joined a group. People may walk away, so a failed goal is retried."""
         print("The robot joins a group (approach_node)")
-        self._poses.clear()
-        for _ in range(_ATTEMPTS):
-            ended = self._session.join(any_group=True)
-            self._session.wait_for(ended.done, timeout=_JOIN_TIME)
-            result = ended.result().result
+        self._transforms.clear()
+        for _ in range(_PARAMS.max_goals):
+            future = self._session.join(any_group=True)
+            self._session.wait_for(future.done, timeout=_PARAMS.join_timeout)
+            result = future.result().result
             print(f"  {ResultCode(result.code).name}: {result.message}")
             if result.code == ResultCode.JOINED:
                 return True
         return False
 
     def save_picture(self, path: Path) -> None:
-        groups = self._latest()
+        groups = self._latest_groups()
         canvas = Canvas(groups.people.xy, reception_hall())
         plot_groups(canvas, groups)
-        plot_path(canvas, np.array([_route_row(m.transforms[0]) for m in self._poses]))
+        robot_path = [_stamped_pose(message.transforms[0]) for message in self._transforms]
+        plot_path(canvas, np.array(robot_path))
         canvas.title("Who is with whom, and the robot's way in")
         canvas.save(path)
         print(f"Saved {path}")
 
-    def _latest(self) -> Groups:
+    def _latest_groups(self) -> Groups:
         """The newest frame that all three topics have."""
-        topics = (self._people, self._groups, self._levels)
-        people, groups, levels = ({seconds(m.header.stamp): m for m in heard} for heard in topics)
-        t = max(people.keys() & groups.keys() & levels.keys())
+        people = by_stamp(self._people)
+        groups = by_stamp(self._groups)
+        involvements = by_stamp(self._involvements)
+        t = max(people.keys() & groups.keys() & involvements.keys())
         found = read_groups(groups[t], read_people(people[t]))
-        return replace(found, level=np.array([person.level for person in levels[t].people]))
+        return replace(found, level=np.array([person.level for person in involvements[t].people]))
 
 
-def _route_row(stamped: Any) -> tuple[float, ...]:
+def _stamped_pose(stamped: Any) -> tuple[float, ...]:
+    """The t, x, y and yaw of a TransformStamped."""
     pose = read_transform(stamped.transform.translation, stamped.transform.rotation).pose
     return (seconds(stamped.header.stamp), *pose)
 
 
-def _play(output: Path, seed: int) -> int:
+def _run(output: Path, seed: int) -> int:
     check_outputs([output], [])
     check_picture_name(output)
     with Session() as session:
@@ -118,10 +135,12 @@ def _play(output: Path, seed: int) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
-    parser.add_argument("-o", "--output", type=Path, default=Path("demo.png"), help="The picture")
-    parser.add_argument("--seed", type=int, default=155, help="Picks the scenes")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("demo.png"), help="Picture to save"
+    )
+    parser.add_argument("--seed", type=int, default=155, help="Random seed of the scenes")
     args = parser.parse_args()
-    return run_privately("demo", lambda: _play(args.output, args.seed))
+    return run_program("demo", lambda: _run(args.output, args.seed))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Nodes as child processes in a ROS domain of their own, for the demo and for Gazebo's scenario.
 
-The wheels have no `launch`, and a simulated robot must never reach a real one.
+ROS 2 from wheels has no `launch`, and a simulated robot's commands must never reach a real one.
 """
 
 import json
@@ -24,71 +24,77 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from socialscene_core.errors import InputError
+from socialscene_core.io.messages.common import seconds
 from socialscene_ros.common.interfaces import interface
 from socialscene_ros.common.isolation import LOCAL_ONLY
 
 T = TypeVar("T")
 
-TIMEOUT = 60.0
+TIMEOUT = 60.0  # s, of any wait, by default.
 
-# Domains whose ports are clear of Linux's ephemeral range, and of the low ones that robots use.
+# Domains whose ports are above Linux's ephemeral range, and far from the low ids that robots use.
 DOMAINS = range(215, 233)
-_LONGEST_SPIN = 0.05
+_MAX_SPIN_TIME = 0.05  # s, between checks of a condition.
+_QUEUE_DEPTH = 4096  # Messages. It is large, so that a listener loses none.
 
 
 class SessionError(Exception):
-    """A process ended unasked, or what was awaited did not happen."""
+    """A process failed, or a wait timed out."""
 
 
 def keep_to_this_machine() -> None:
+    """Set the environment so that DDS and Gazebo discover no other host."""
     os.environ.update(LOCAL_ONLY)
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
 
 
-def run_privately(name: str, work: Callable[[], int]) -> int:
-    """The exit code of a program that runs sessions. Its failures are messages, not tracebacks."""
+def run_program(name: str, main: Callable[[], int]) -> int:
+    """Run `main` with discovery on this host only, and return the program's exit code.
+
+    An expected failure is printed as one message. SIGTERM stops the program as Ctrl-C does.
+    """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     keep_to_this_machine()
     try:
-        return work()
+        return main()
     except (InputError, SessionError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
 
 
 def qos(latched: bool = False, reliable: bool = True) -> QoSProfile:
     return QoSProfile(
-        depth=4096,
+        depth=_QUEUE_DEPTH,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
     )
 
 
+def by_stamp(messages: list[Any]) -> dict[float, Any]:
+    """Messages by their header's stamp, in seconds."""
+    return {seconds(message.header.stamp): message for message in messages}
+
+
 class Process:
+    """A child process whose output goes to the file `log`."""
+
     def __init__(self, command: Sequence[Any], log: Path, env: dict[str, str]) -> None:
-        self._log, self.expected_code = log, 0
+        self._log = log
+        self.expected_code = 0  # Any other exit code is a failure.
         with log.open("w") as file:
-            words = [str(word) for word in command]
-            self.popen = subprocess.Popen(words, stdout=file, stderr=subprocess.STDOUT, env=env)
+            args = [str(arg) for arg in command]
+            self.popen = subprocess.Popen(args, stdout=file, stderr=subprocess.STDOUT, env=env)
 
     @property
     def output(self) -> str:
         return self._log.read_text(errors="replace")
 
-    def refusal(self) -> str:
-        """The output of a process that is meant to refuse to start."""
-        self.expected_code = 1
-        self.popen.wait(TIMEOUT)
-        return self.output
-
-    def stop(self, how: signal.Signals = signal.SIGINT) -> int:
-        """Signal it, and give its exit code."""
-        self.popen.send_signal(how)
-        if how == signal.SIGKILL:
-            self.expected_code = -how
+    def stop(self, stop_signal: signal.Signals = signal.SIGINT) -> int:
+        """Send it a signal, kill it if it does not exit in time, and return its exit code."""
+        self.popen.send_signal(stop_signal)
         try:
             return self.popen.wait(TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -97,11 +103,16 @@ class Process:
 
 
 class Session:
-    """Child processes, and a `node` with which to talk to them. Use it in a `with`."""
+    """Child processes, and a `node` with which to talk to them. Use it in a `with`.
+
+    Logs go to `folder`, or else to a temporary folder.
+    """
+
+    _process_class = Process
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._ending = ExitStack()
-        self._folder = folder or Path(self._ending.enter_context(tempfile.TemporaryDirectory()))
+        self._cleanup = ExitStack()
+        self._folder = folder or Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
         self.domain = random.SystemRandom().choice(DOMAINS)
         self.env = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
@@ -110,40 +121,44 @@ class Session:
         self.processes: list[Process] = []
         self.context = rclpy.Context()
         self.context.init(args=[], domain_id=self.domain)
-        self._ending.callback(self.context.shutdown)
+        self._cleanup.callback(self.context.shutdown)
         self.node = rclpy.create_node("session", context=self.context)
-        self._ending.callback(self.node.destroy_node)
+        self._cleanup.callback(self.node.destroy_node)
         self.executor = SingleThreadedExecutor(context=self.context)
-        self._ending.callback(self.executor.shutdown)
+        self._cleanup.callback(self.executor.shutdown)
         self.executor.add_node(self.node)
 
     def __enter__(self: T) -> T:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._ending.close()
+        self._cleanup.close()
 
     def start(self, name: str, *ros_args: Any, **parameters: Any) -> Process:
-        """As `ros2 run socialscene NAME --ros-args ROS_ARGS -p KEY:=VALUE`."""
-        command = [*self._program(name), "--ros-args", *ros_args]
+        """Start a node as by `ros2 run socialscene NAME --ros-args ROS_ARGS -p KEY:=VALUE`."""
+        command = [*self._node_command(name), "--ros-args", *ros_args]
         for key, value in parameters.items():
             command += ["-p", f"{key}:={json.dumps(value, default=str)}"]
         return self.spawn(command)
 
     def spawn(self, command: Sequence[Any]) -> Process:
-        process = Process(command, self._folder / f"process{len(self.processes)}.log", self.env)
+        """Start any command in the session's domain. It is stopped when the session ends."""
+        log = self._folder / f"process{len(self.processes)}.log"
+        process = self._process_class(command, log, self.env)
         self.processes.append(process)
-        self._ending.callback(process.stop)
+        self._cleanup.callback(process.stop)
         return process
 
-    def listen(self, typename: str, topic: str, **quality: bool) -> list[Any]:
+    def listen(self, typename: str, topic: str, **qos_options: bool) -> list[Any]:
         """A list that fills with the topic's messages during `wait_for`."""
-        heard: list[Any] = []
-        self.node.create_subscription(interface(typename), topic, heard.append, qos(**quality))
-        return heard
+        messages: list[Any] = []
+        self.node.create_subscription(
+            interface(typename), topic, messages.append, qos(**qos_options)
+        )
+        return messages
 
-    def publisher(self, typename: str, topic: str, **quality: bool) -> Any:
-        return self.node.create_publisher(interface(typename), topic, qos(**quality))
+    def publisher(self, typename: str, topic: str, **qos_options: bool) -> Any:
+        return self.node.create_publisher(interface(typename), topic, qos(**qos_options))
 
     def wait_for(
         self,
@@ -152,8 +167,9 @@ class Session:
         every: float = 0.05,
         timeout: float = TIMEOUT,
     ) -> T:
-        """Spin until `condition()` is true and return it, calling `meanwhile` now and then."""
-        deadline, due = time.monotonic() + timeout, 0.0
+        """Spin until `condition()` is true, and return it. `every` is `meanwhile`'s period."""
+        deadline = time.monotonic() + timeout
+        next_call = 0.0
         while not (result := condition()):
             now = time.monotonic()
             if now > deadline:
@@ -161,13 +177,14 @@ class Session:
             for process in self.processes:
                 if process.popen.poll() not in (None, process.expected_code):
                     raise SessionError(f"a process has failed\n{process.output}")
-            if meanwhile and now >= due:
-                due = now + every
+            if meanwhile and now >= next_call:
+                next_call = now + every
                 meanwhile()
-            self.executor.spin_once(timeout_sec=min(every, _LONGEST_SPIN))
+            self.executor.spin_once(timeout_sec=min(every, _MAX_SPIN_TIME))
         return result
 
     def call(self, service_type: Any, name: str, request: Any) -> Any:
+        """Call a service, and return its response."""
         client = self.node.create_client(service_type, name)
         self.wait_for(client.service_is_ready)
         future = client.call_async(request)
@@ -176,20 +193,21 @@ class Session:
         return future.result()
 
     def set_parameter(self, node: str, name: str, value: Any) -> Any:
-        """The node's answer, with `successful` and `reason`."""
+        """Set a node's parameter, and return the result, with `successful` and `reason`."""
         parameter = Parameter(name, value=value).to_parameter_msg()
         request = SetParameters.Request(parameters=[parameter])
         return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
 
     def join(self, on_feedback: Callable[[Any], None] | None = None, **goal: Any) -> Any:
-        """Send a JoinGroup goal, and give the future whose result holds the `result`."""
+        """Send a JoinGroup goal, and return the future of the action's result."""
         action = interface("socialscene/action/JoinGroup")
         client = ActionClient(self.node, action, "socialscene/join_group")
-        self._ending.callback(client.destroy)
+        self._cleanup.callback(client.destroy)
         self.wait_for(client.server_is_ready)
-        accepted = client.send_goal_async(action.Goal(**goal), on_feedback)
-        self.wait_for(accepted.done)
-        return accepted.result().get_result_async()
+        goal_future = client.send_goal_async(action.Goal(**goal), on_feedback)
+        self.wait_for(goal_future.done)
+        return goal_future.result().get_result_async()
 
-    def _program(self, name: str) -> list[Any]:
+    def _node_command(self, name: str) -> list[Any]:
+        """The command that runs a node, without its arguments."""
         return [sys.executable, "-m", "socialscene_ros.main", name]

@@ -1,4 +1,4 @@
-"""People without sensors: a table replayed, or a simulated party or game."""
+"""Publishes people without sensors: it replays a table, or simulates a party or a game."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,25 +17,31 @@ from socialscene_ros.sim.table_player import PlayerSettings, TablePlayer
 
 @dataclass(frozen=True)
 class SceneSettings(Settings):
-    table: str = setting("", "A table or a data set to replay; empty simulates", read_only=True)
+    """Chooses between replay and simulation."""
+
+    table: str = setting(
+        "", "Path of a table or a data set to replay. If empty, simulate a scene", read_only=True
+    )
 
 
 class SceneNode(SocialNode):
+    """Publishes the people of a `TablePlayer` or of a `SimulatedScene`."""
+
     SETTINGS = (SceneSettings, CrowdSettings, SimulationSettings, PlayerSettings, TableSettings)
 
     def __init__(self) -> None:
         super().__init__("scene_node")
-        self._people = self.output("socialscene/msg/People", "socialscene/people")
-        self._source: SimulatedScene | TablePlayer = (
-            TablePlayer(self, self._people, self._publish)
-            if self.values["table"]
-            else SimulatedScene(self, self._publish)
-        )
+        self._publisher = self.output("socialscene/msg/People", "socialscene/people")
+        self._source: SimulatedScene | TablePlayer
+        if self.values["table"]:
+            self._source = TablePlayer(self, self._publisher, self._publish)
+        else:
+            self._source = SimulatedScene(self, self._publish)
 
     def configure(self, values: dict[str, Any]) -> None:
         self._source.configure(values)
 
     def _publish(self, people: People) -> None:
         header = header_message(make_message, people.t, people.frame_id)
-        self._people.publish(people_message(make_message, header, people, source="scene"))
+        self._publisher.publish(people_message(make_message, header, people, source="scene"))
         self.diagnostics.values["people"] = len(people)

@@ -5,26 +5,23 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import Pose, heading, length, unit, wrap
+from socialscene_core.common.named_arrays import rows_of
 from socialscene_core.scene import InvolvementLevel, People
 from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling, mingling_dataset, varied_dataset
 from socialscene_core.simulation.room import Room, reception_hall
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
-LIVELY = Style(people=18, stay=40.0, associates=0.4)
+CHANGING_GROUPS = Style(people=18, stay=40.0, associates=0.4)
 
 
-def rows_of(people, ids):
-    return [people.ids.index(name) for name in ids]
-
-
-def moments(scene, seconds, dt=1.0):
+def run_scene(scene, seconds, dt=1.0):
     return [(scene.step(dt), scene.labels) for _ in range(round(seconds / dt))]
 
 
 @pytest.fixture(scope="module")
 def party():
-    return moments(Mingling(1, reception_hall(), LIVELY), 300)
+    return run_scene(Mingling(1, reception_hall(), CHANGING_GROUPS), 300)
 
 
 def test_a_seed_fixes_the_scene():
@@ -46,7 +43,7 @@ def test_groups_form_and_break_up(party):
 
 
 def test_the_default_party_has_lasting_groups():
-    seen = moments(Mingling(2, reception_hall()), 120)
+    seen = run_scene(Mingling(2, reception_hall()), 120)
     kept = [
         group in after.groups
         for (_, before), (_, after) in zip(seen, seen[10:], strict=False)
@@ -57,23 +54,24 @@ def test_the_default_party_has_lasting_groups():
 
 def test_each_level_stands_as_it_should(party):
     turned = {level: [] for level in InvolvementLevel}
-    beyond = {level: [] for level in InvolvementLevel}
+    outside_ring = {level: [] for level in InvolvementLevel}
     for people, labels in party:
-        roles = {
+        members = {
             name: (InvolvementLevel.MEMBER, g) for g, ids in labels.members.items() for name in ids
         }
-        for name, (level, group) in (roles | labels.associates).items():
-            ring, row = people.xy[rows_of(people, labels.members[group])], people.ids.index(name)
+        for name, (level, group) in (members | labels.associates).items():
+            ring = people.xy[rows_of(labels.members[group], people.ids)]
+            row = people.ids.index(name)
             inward = ring.mean(axis=0) - people.xy[row]
             turned[level].append(abs(wrap(heading(inward) - people.yaw[row])))
-            beyond[level].append(length(inward) - length(ring - ring.mean(axis=0)).mean())
+            outside_ring[level].append(length(inward) - length(ring - ring.mean(axis=0)).mean())
     assert np.median(turned[InvolvementLevel.MEMBER]) < 0.4
     assert np.median(turned[InvolvementLevel.ASSOCIATE_IN]) > 0.8
     assert np.median(turned[InvolvementLevel.ASSOCIATE_OUT]) < 0.4
-    assert np.median(beyond[InvolvementLevel.ASSOCIATE_OUT]) > 0.5
+    assert np.median(outside_ring[InvolvementLevel.ASSOCIATE_OUT]) > 0.5
 
 
-def test_random_styles_give_sound_scenes_with_groups_of_2_to_12():
+def test_random_styles_give_valid_scenes_with_groups_of_2_to_12():
     sizes = Counter()
     for seed in range(30):
         dataset = varied_dataset(seed, duration=12.0, rate=0.25)
@@ -85,15 +83,18 @@ def test_random_styles_give_sound_scenes_with_groups_of_2_to_12():
             sizes.update(map(len, dataset.labels[""][sequence, number].groups))
     assert min(sizes) == 2
     assert max(sizes) <= 12
-    sociable = Mingling(0, style=Style(people=36, group_size=30, loners=0, associates=0, schisms=0))
-    assert [len(ids) for ids in sociable.labels.groups] == [12, 12, 12]
+    largest_groups = Mingling(
+        0,
+        style=Style(people=36, group_size=30, loners=0, associates=0, split_rate=0),
+    )
+    assert [len(ids) for ids in largest_groups.labels.groups] == [12, 12, 12]
 
 
 def test_passers_by_come_and_go_and_some_walk_together():
-    seen = moments(Mingling(0, Room(20, 12), Style(passing=1.0, pace=1.2)), 60)
+    seen = run_scene(Mingling(0, Room(20, 12), Style(passing=1.0, pace=1.2)), 60)
     assert len({name for people, _ in seen for name in people.ids}) > 3 * Style.people
     speeds = [
-        length(people.velocity[rows_of(people, ids)].mean(axis=0))
+        length(people.velocity[rows_of(ids, people.ids)].mean(axis=0))
         for people, labels in seen
         for ids in labels.groups
     ]
@@ -101,30 +102,40 @@ def test_passers_by_come_and_go_and_some_walk_together():
 
 
 def test_a_ring_opens_for_a_robot_and_turns_to_it():
-    style = Style(people=4, group_size=9, stay=1e6, loners=0, associates=0, openness=0, glance=0)
+    style = Style(
+        people=4,
+        group_size=9,
+        stay=1e6,
+        loners=0,
+        associates=0,
+        open_fraction=0,
+        glance=0,
+    )
     scene = Mingling(0, Room(30, 30), style)
     before = scene.step(1.0)
-    middle = before.xy.mean(axis=0)
-    bearing = heading(before.xy[0] - middle) + 0.3
-    place = middle + 1.25 * unit(bearing)
-    after = scene.step(6.0, Pose(*place, bearing + np.pi))
+    center = before.xy.mean(axis=0)
+    bearing = heading(before.xy[0] - center) + 0.3
+    robot_xy = center + 1.25 * unit(bearing)
+    after = scene.step(6.0, Pose(*robot_xy, bearing + np.pi))
 
     def turned(people):
-        return np.abs(wrap(heading(place - people.xy) - people.yaw)).mean()
+        return np.abs(wrap(heading(robot_xy - people.xy) - people.yaw)).mean()
 
     assert scene.labels.groups == [frozenset(before.ids)]
-    assert np.abs(wrap(heading(after.xy - middle) - bearing)).min() > 0.7
+    assert np.abs(wrap(heading(after.xy - center) - bearing)).min() > 0.7
     assert turned(after) < turned(before) - 0.2
 
 
 def test_people_keep_clear_of_a_robot():
-    scene, robot = Mingling(3, Room(12, 6), Style(passing=1.0)), Pose(6.0, 3.0, 0.0)
-    gaps = [length(scene.step(0.2, robot).xy - robot[:2]).min() for _ in range(300)]
-    assert 0.4 < min(gaps) < 1.0
+    scene = Mingling(3, Room(12, 6), Style(passing=1.0))
+    robot = Pose(6.0, 3.0, 0.0)
+    distances = [length(scene.step(0.2, robot).xy - robot[:2]).min() for _ in range(300)]
+    assert 0.4 < min(distances) < 1.0
 
 
 def reports(noise, frames=200):
-    tracker, ids = NoisyTracker(noise, seed=0), [str(row) for row in range(20)]
+    tracker = NoisyTracker(noise, seed=0)
+    ids = [str(row) for row in range(20)]
     return [tracker.update(People.of(t / 2, ids, np.zeros((20, 2)), 0.0)) for t in range(frames)]
 
 

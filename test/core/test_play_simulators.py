@@ -23,7 +23,7 @@ from socialscene_core.simulation.tag import TagGame
 NOISE = TrackerNoise(position_noise=0.05, dropouts=0.03, id_changes=1.0)
 
 
-def arrays(recording):
+def positions_and_roles(recording):
     return np.array([f.people.xy for f, _ in recording]), np.array([r for _, r in recording])
 
 
@@ -32,7 +32,7 @@ def nobody_plays(frames):
 
 
 def test_the_papers_game_swaps_at_a_touch_and_the_new_tagger_stands_for_ten_frames():
-    xy, role = arrays(record(PaperTag(3, 1, 2), 3, duration=40))
+    xy, role = positions_and_roles(record(PaperTag(3, 1, 2), 3, duration=40))
     assert ((role == Role.TAGGER).sum(axis=1) == 1).all()
     assert 0 <= xy.min() < xy.max() <= 10
     assert length(np.diff(xy, axis=0)).max() == pytest.approx(0.3)
@@ -45,9 +45,10 @@ def test_the_papers_game_swaps_at_a_touch_and_the_new_tagger_stands_for_ten_fram
 
 @pytest.mark.parametrize("rule", RULES)
 def test_lifelike_players_keep_clear_of_furniture_and_each_other(rule):
-    room, style = reception_hall(), TagStyle(players=6, rule=rule, game_time=20, break_time=4)
+    room = reception_hall()
+    style = TagStyle(players=6, rule=rule, game_time=20, break_time=4)
     recording = record(TagGame(2, room, style), 2, duration=35)
-    xy, role = arrays(recording)
+    xy, role = positions_and_roles(recording)
     assert room.clearance(xy).min() > 0.1
     assert (length(xy[:, :, None] - xy[:, None]) + np.eye(6)).min() > 0.3
     assert all(frame.people.facing_known.all() for frame, _ in recording)
@@ -55,13 +56,16 @@ def test_lifelike_players_keep_clear_of_furniture_and_each_other(rule):
 
 
 def test_a_seed_gives_the_same_game():
-    first, again, other = (arrays(record(TagGame(seed), 0, duration=2))[0] for seed in (5, 5, 6))
+    first, again, other = (
+        positions_and_roles(record(TagGame(seed), 0, duration=2))[0] for seed in (5, 5, 6)
+    )
     assert (first == again).all()
     assert not (first == other).any()
 
 
 def test_scores_leave_out_the_first_frame_the_wait_and_the_unlabelled():
-    runner, tagger = Role.RUNNER, Role.TAGGER
+    runner = Role.RUNNER
+    tagger = Role.TAGGER
     truth = [(tagger, runner)] * 2 + [(runner, tagger)] * 3 + [(UNLABELLED, tagger)]
     found = (
         [(runner, tagger)] + [(tagger, runner)] * 2 + [(runner, tagger)] * 2 + [(tagger, runner)]
@@ -73,19 +77,20 @@ def test_scores_leave_out_the_first_frame_the_wait_and_the_unlabelled():
 
 
 @pytest.mark.parametrize(
-    ("scene", "noise", "least"),
+    ("scene", "noise", "min_accuracy"),
     [(lambda seed: PaperTag(seed, 2, 2), None, 0.97), (TagGame, NOISE, 0.93)],
 )
-def test_the_filter_finds_simulated_taggers_better_than_pairwise(scene, noise, least):
+def test_the_filter_finds_simulated_taggers_better_than_pairwise(scene, noise, min_accuracy):
     truth = [row for seed in range(900, 904) for row in record(scene(seed), seed, noise=noise)]
-    ours, theirs = (score_finder(truth, PlaySettings(method=m)) for m in ("filter", "pairwise"))
-    assert ours.accuracy > least > theirs.accuracy > 0.7
+    filtered = score_finder(truth, PlaySettings(method="filter"))
+    pairwise = score_finder(truth, PlaySettings(method="pairwise"))
+    assert filtered.accuracy > min_accuracy > pairwise.accuracy > 0.7
 
 
-@pytest.mark.parametrize(("scene", "most"), [(PaperRun, 0.02), (Joggers, 0.1)])
-def test_people_who_only_run_are_seldom_taggers(scene, most):
+@pytest.mark.parametrize(("scene", "max_false_taggers"), [(PaperRun, 0.02), (Joggers, 0.1)])
+def test_people_who_only_run_are_seldom_taggers(scene, max_false_taggers):
     truth = [row for seed in range(900, 908) for row in record(scene(seed, 4), seed, duration=10)]
-    assert score_finder(truth, PlaySettings()).false_taggers < most
+    assert score_finder(truth, PlaySettings()).false_taggers < max_false_taggers
 
 
 def test_a_party_is_no_game():
@@ -98,14 +103,14 @@ def test_real_pedestrians_are_no_game(data):
     assert score_finder(nobody_plays(frames), PlaySettings()).false_taggers < 0.01
 
 
-def test_drawn_chases_are_understood(data):
+def test_roles_are_found_in_drawn_chases(data):
     truth = read_labelled(data / "play/charades_chase/tracks.csv")
     assert score_finder(truth, PlaySettings(game_on=True)).accuracy > 0.9
 
 
 @pytest.mark.parametrize("kind", SCENES)
 def test_each_kind_of_training_scene_gives_examples(kind):
-    cues, games = zip(*examples(varied_play(2, kind, duration=3)), strict=True)
-    assert np.isfinite(cues).all()
-    assert np.shape(cues)[1] == CUES
+    features, games = zip(*examples(varied_play(2, kind, duration=3)), strict=True)
+    assert np.isfinite(features).all()
+    assert np.shape(features)[1] == CUES
     assert set(games) == {kind in ("lifelike", "paper", "frantic")} or kind in ("watched", "patchy")

@@ -17,8 +17,8 @@ from socialscene_core.simulation.room import reception_hall
 from socialscene_ros.sim.gazebo.ground_truth import read_model_poses
 from socialscene_ros.sim.gazebo.world import WorldSettings
 from support.gazebo import needs_gazebo
-from tools.gazebo_scenario.simulation import Simulation, by_time
-from tools.session import keep_to_this_machine
+from tools.gazebo_scenario.simulation import Simulation
+from tools.session import by_stamp, keep_to_this_machine
 
 pytestmark = needs_gazebo
 
@@ -47,17 +47,17 @@ def press(hall, button):
     hall.spawn(["gz", "service", *service, *types, "--req", button]).popen.wait()
 
 
-def set_off(hall):
+def start_driving(hall):
     """The goal's future and the robot's commands, once it is well on its way."""
     commands = hall.listen("geometry_msgs/msg/Twist", "cmd_vel")
-    ended = hall.join(any_group=True)
-    hall.wait_for(lambda: ended.done() or math.dist(robot(hall)[:2], START[:2]) > 1)
-    assert not ended.done(), ended.result().result.message
-    return ended, commands
+    future = hall.join(any_group=True)
+    hall.wait_for(lambda: future.done() or math.dist(robot(hall)[:2], START[:2]) > 1)
+    assert not future.done(), future.result().result.message
+    return future, commands
 
 
-def assert_at_rest(hall, ended, commands):
-    assert ended.result().result.code == ResultCode.STALE_INPUT
+def assert_at_rest(hall, future, commands):
+    assert future.result().result.code == ResultCode.STALE_INPUT
     hall.run_for(0.7)
     stopped = robot(hall)
     hall.run_for(2)
@@ -67,14 +67,14 @@ def assert_at_rest(hall, ended, commands):
 
 def tracks_on_somebody(hall):
     """For each track in each frame, whether a person truly stood there."""
-    truths = by_time(hall.true_people)
-    frames = [(tracks, truths[t]) for t, tracks in by_time(hall.people).items() if t in truths]
+    truths = by_stamp(hall.true_people)
+    frames = [(tracks, truths[t]) for t, tracks in by_stamp(hall.people).items() if t in truths]
     assert len(frames[-1][0].people) >= 5
-    gaps = [
+    distances = [
         length(read_people(tracks, Transform.of_pose(START)).xy[:, None] - read_people(truth).xy)
         for tracks, truth in frames
     ]
-    return np.vstack(gaps).min(axis=1) < 0.6
+    return np.vstack(distances).min(axis=1) < 0.6
 
 
 def test_the_laser_sees_the_map_and_the_people_where_the_truth_has_them(hall):
@@ -83,32 +83,33 @@ def test_the_laser_sees_the_map_and_the_people_where_the_truth_has_them(hall):
     scan = read_scan(scans[0])
     assert scan.frame_id == "laser"
     assert scan.hits.all()
-    ends = START[:2] + unit(scan.angles + START.yaw) * scan.ranges[:, None]
-    on_map = np.abs(reception_hall().clearance(ends)) < 0.1
-    on_people = length(ends[:, None] - read_people(hall.true_people[-1]).xy).min(axis=1) < 0.5
+    points = START[:2] + unit(scan.angles + START.yaw) * scan.ranges[:, None]
+    on_map = np.abs(reception_hall().clearance(points)) < 0.1
+    on_people = length(points[:, None] - read_people(hall.true_people[-1]).xy).min(axis=1) < 0.5
     assert (on_map | on_people).all()
     assert (on_people & ~on_map).sum() > 20
 
 
 def test_a_pause_ends_the_goal_and_the_robot_does_not_go_on(hall):
-    ended, commands = set_off(hall)
+    future, commands = start_driving(hall)
     press(hall, "pause: true")
-    hall.wait_for(ended.done)
+    hall.wait_for(future.done)
     paused = robot(hall)
     hall.people.clear()
     press(hall, "pause: false")
-    assert_at_rest(hall, ended, commands)
+    assert_at_rest(hall, future, commands)
     assert math.dist(robot(hall)[:2], paused[:2]) < 0.15
     assert tracks_on_somebody(hall).mean() > 0.9  # Someone may have walked off while hidden.
 
 
 def test_a_reset_ends_the_goal_and_leaves_no_track_behind(hall):
     first = read_people(hall.true_people[0])
-    ended, commands = set_off(hall)
-    before, old_ids = hall.t, {person.id for person in hall.people[-1].people}
+    future, commands = start_driving(hall)
+    before = hall.t
+    old_ids = {person.id for person in hall.people[-1].people}
     press(hall, "reset: {all: true}")
-    hall.wait_for(lambda: ended.done() and hall.t < before)
-    assert_at_rest(hall, ended, commands)
+    hall.wait_for(lambda: future.done() and hall.t < before)
+    assert_at_rest(hall, future, commands)
     assert robot(hall) == pytest.approx(START, abs=0.05)
 
     for messages in (hall.people, hall.true_people):

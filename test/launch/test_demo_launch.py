@@ -22,8 +22,8 @@ def test_the_demo_finds_groups_and_stays_off_a_real_robots_topics(ros, launched)
     ids = {person.id for person in people[-1].people}
     assert all(set(group.members) <= ids for group in groups[-1].groups)
 
-    turns = [person.pose.orientation for person in people[-1].people]
-    yaws = [euler_from_quaternion([q.x, q.y, q.z, q.w])[2] for q in turns]
+    orientations = [person.pose.orientation for person in people[-1].people]
+    yaws = [euler_from_quaternion([q.x, q.y, q.z, q.w])[2] for q in orientations]
     assert read_people(people[-1]).yaw.tolist() == pytest.approx(yaws)
 
     ros.wait_for(lambda: ros.node.count_publishers("/demo/scan"))

@@ -26,9 +26,9 @@ def test_the_robot_joins_true_people_and_stays_off_a_real_robots_topics(ros, lau
     assert len(people[-1].people) == 8
     assert people[-1].header.frame_id == "odom"
 
-    ended = ros.join(any_group=True)
-    ros.wait_for(ended.done, timeout=300)
-    assert ended.result().result.code == ResultCode.JOINED, ended.result().result.message
+    future = ros.join(any_group=True)
+    ros.wait_for(future.done, timeout=300)
+    assert future.result().result.code == ResultCode.JOINED, future.result().result.message
     assert ros.node.count_publishers("/gazebo/cmd_vel") == 1
     for topic in ("/cmd_vel", "/scan", "/odom", "/map", "/tf", "/tf_static"):
         assert ros.node.count_publishers(topic) + ros.node.count_subscribers(topic) == 0, topic

@@ -40,7 +40,7 @@ def bag_replay(launched, groups, table, cli):
     )
 
 
-def assert_every_frame_is_judged_once(ros, groups):
+def assert_every_frame_is_processed_once(ros, groups):
     ros.wait_for(lambda: groups and seconds(groups[-1].header.stamp) == STAMPS[-1])
     assert [seconds(message.header.stamp) for message in groups] == STAMPS
     assert all(members(message) == PARTY_GROUPS for message in groups)
@@ -48,14 +48,14 @@ def assert_every_frame_is_judged_once(ros, groups):
 
 @pytest.mark.launch(fixture=table_replay)
 def test_a_table_is_replayed(ros, launched, groups):
-    assert_every_frame_is_judged_once(ros, groups)
+    assert_every_frame_is_processed_once(ros, groups)
     yield
     launched.assert_all_exited_cleanly()
 
 
 @pytest.mark.launch(fixture=bag_replay)
 def test_a_bag_is_replayed_on_its_own_clock(ros, launched, groups):
-    assert_every_frame_is_judged_once(ros, groups)
+    assert_every_frame_is_processed_once(ros, groups)
     stamps = (seconds(message.header.stamp) for message in ros.diagnostics)
     assert max(stamps) < 2 * STAMPS[-1]
     ros.wait_for(lambda: 0 in launched.exit_codes.values())

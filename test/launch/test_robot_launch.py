@@ -44,16 +44,17 @@ def two_robots(launched):
 
 @pytest.mark.launch(fixture=two_robots)
 def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
-    people, groups, kept = {}, {}, []
+    people = {}
+    groups = {}
+    tf_publishers = []
     for robot, pose in (("a", Pose(10.0, 0.0, 1.0)), ("b", Pose(-10.0, 0.0, 0.0))):
         people[robot] = ros.listen("socialscene/msg/People", f"/{robot}/socialscene/people")
         groups[robot] = ros.listen("socialscene/msg/Groups", f"/{robot}/socialscene/groups")
-        kept.append(ros.publisher("tf2_msgs/msg/TFMessage", f"/{robot}/tf_static", latched=True))
-        kept[-1].publish(
-            transform_message(
-                make_message, header_message(make_message, 0.0, "odom"), "laser", pose
-            )
+        tf_publishers.append(
+            ros.publisher("tf2_msgs/msg/TFMessage", f"/{robot}/tf_static", latched=True)
         )
+        header = header_message(make_message, 0.0, "odom")
+        tf_publishers[-1].publish(transform_message(make_message, header, "laser", pose))
     poses = ros.publisher("geometry_msgs/msg/PoseArray", "/a/poses")
     scans = ros.publisher("sensor_msgs/msg/LaserScan", "/b/front/scan")
     laser = SimulatedLaser(Room(5.0, 5.0), Scanner(frame_id="laser"), 1)
@@ -64,9 +65,9 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
         scan = laser.scan(people_of([("p", 3.0, 2.5, 3.0)], t), Pose(1.0, 2.5, 0.0))
         scans.publish(scan_message(make_message, header_message(make_message, t, "laser"), scan))
 
-    def tracking(heard):
+    def tracking(messages):
         """Until it has discovered TF, a tracker works in the sensor's frame."""
-        return heard and heard[-1].people and heard[-1].header.frame_id == "odom"
+        return messages and messages[-1].people and messages[-1].header.frame_id == "odom"
 
     ros.wait_for(lambda: all(groups[robot] and tracking(people[robot]) for robot in "ab"), send)
     for robot, x in (("a", 10.0), ("b", -8.0)):
@@ -83,7 +84,8 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
 
 @launch_pytest.fixture
 def configured(launched, tmp_path):
-    (file := tmp_path / "mine.yaml").write_text(PARAMETERS)
+    file = tmp_path / "mine.yaml"
+    file.write_text(PARAMETERS)
     arguments = {"people": "/one, /two", "fixed_frame": 7, "use_sim_time": True, "play": True}
     return launched.description(include("robot.launch.py", params_file=file, **arguments))
 
@@ -99,12 +101,12 @@ def test_only_the_arguments_that_were_given_override_the_parameter_file(ros, lau
 
 
 @launch_pytest.fixture
-def by_the_paper(launched):
+def with_spatial_f(launched):
     arguments = {"method": "spatial-f", "play": True, "namespace": "r"}
     return launched.description(include("robot.launch.py", **arguments))
 
 
-@pytest.mark.launch(fixture=by_the_paper)
+@pytest.mark.launch(fixture=with_spatial_f)
 def test_the_method_is_that_of_the_groups_and_not_of_the_roles(ros, launched):
     methods = [parameters_of(ros, f"/r/{node}", "method") for node in ("group_node", "play_node")]
     assert methods == [["spatial-f"], ["filter"]]

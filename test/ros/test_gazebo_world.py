@@ -17,7 +17,7 @@ from socialscene_ros.sim.gazebo import world
 from socialscene_ros.sim.gazebo.human_models import HumanModels
 from tools.gazebo_scenario.joining import Attempt
 
-HALL = ElementTree.parse(world.HALL).find("world")
+HALL = ElementTree.parse(world.WORLD_FILE).find("world")
 
 
 def numbers(element, path):
@@ -27,30 +27,31 @@ def numbers(element, path):
 @pytest.mark.parametrize("kind", ["visual", "collision"])
 def test_the_hall_at_the_lasers_height_is_the_room_that_gives_the_map(kind):
     room = reception_hall()
-    spots = np.random.default_rng(0).uniform(-0.09, (12.09, 9.09), (100_000, 2))
-    solid = np.zeros(len(spots), bool)
+    points = np.random.default_rng(0).uniform(-0.09, (12.09, 9.09), (100_000, 2))
+    solid = np.zeros(len(points), bool)
     for part in HALL.findall(f"model[@name='hall']/link/{kind}"):
         pose = numbers(part, "pose")
         assert not pose[3:].any()
         offsets = np.abs(
-            np.column_stack([spots, np.full(len(spots), world.LASER_HEIGHT)]) - pose[:3]
+            np.column_stack([points, np.full(len(points), world.LASER_HEIGHT)]) - pose[:3]
         )
-        if (cylinder := part.find("geometry/cylinder")) is None:
+        cylinder = part.find("geometry/cylinder")
+        if cylinder is None:
             solid |= (offsets < numbers(part, "geometry/box/size") / 2).all(axis=1)
         else:
             level = offsets[:, 2] < numbers(cylinder, "length") / 2
             solid |= level & (length(offsets) < numbers(cylinder, "radius"))
-    assert np.array_equal(solid, room.clearance(spots) < 0)
+    assert np.array_equal(solid, room.clearance(points) < 0)
 
 
-def test_the_constants_are_the_worlds():
+def test_the_constants_agree_with_the_world_file():
     base = HALL.find("model[@name='robot']/link[@name='base_link']")
     assert numbers(base, "sensor/pose").tolist() == [0, 0, world.LASER_HEIGHT, 0, 0, 0]
     assert numbers(base, "collision/geometry/cylinder/radius") == world.ROBOT_RADIUS
     assert numbers(HALL, "physics/max_step_size") == world.PHYSICS_STEP
 
 
-def test_a_written_world_has_its_people_and_its_start_and_fetches_nothing(tmp_path):
+def test_a_written_world_has_its_people_and_its_start_and_downloads_nothing(tmp_path):
     world.write_world(world.WorldSettings(guests=6, start=(3, 2, 1)), tmp_path / "world.sdf")
     written = ElementTree.parse(tmp_path / "world.sdf").find("world")
     assert len(written.findall("model[@name='crowd']/model")) == 6
@@ -67,18 +68,21 @@ def test_a_start_that_the_robot_cannot_take_is_refused(start):
 @pytest.mark.parametrize("scene", ["mingle", "tag"])
 def test_the_joints_put_the_shins_where_the_gait_has_them_and_never_spin(scene):
     crowd = world.WorldSettings(scene=scene, seed=3).crowd(reception_hall(), "map")
-    first, legs = crowd.people, Legs(3)
-    puppets, turned = HumanModels(first, 3, world.LASER_HEIGHT), 0.0
+    first = crowd.people
+    legs = Legs(3)
+    models = HumanModels(first, 3, world.LASER_HEIGHT)
+    turned = 0.0
     legs.update(first)
     for _ in range(200):
         people = crowd.step(0.1)
-        joints = puppets.positions(people).reshape(len(people), -1)
+        joints = models.joint_positions(people).reshape(len(people), -1)
         assert np.abs(joints[:, 2] - turned).max() < 1
         turned = joints[:, 2]
         for row, shins in enumerate(legs.update(people)[:, :2].reshape(-1, 2, 2)):
             swing, spread = joints[row, 3:].reshape(2, 2).T
-            ahead, aside = 0.6 * np.tan(swing), 0.6 * np.tan(spread) / np.cos(swing) + (0.09, -0.09)
-            placed = rotate(np.column_stack([ahead, aside]), first.yaw[row] + turned[row])
+            forward = 0.6 * np.tan(swing)
+            sideways = 0.6 * np.tan(spread) / np.cos(swing) + (0.09, -0.09)
+            placed = rotate(np.column_stack([forward, sideways]), first.yaw[row] + turned[row])
             placed += first.xy[row] + joints[row, :2]
             assert length(placed[:, None] - shins).min(axis=0).max() < 1e-6
 
@@ -100,6 +104,6 @@ GOOD = Attempt(
         {"verdict": GOOD.verdict._replace(fastest_near=0.35)},
     ],
 )
-def test_the_robots_word_is_not_enough(change):
+def test_a_run_with_any_one_fault_does_not_count_as_joined(change):
     assert not GOOD.faults
     assert len(GOOD._replace(**change).faults) == 1

@@ -11,7 +11,7 @@ from socialscene_ros.common.interfaces import make_message
 from support.pipes import members
 
 
-def outline(rows):
+def levels_and_companions(rows):
     """Everyone's level and companions, whatever the groups are called."""
     companions = defaultdict(set)
     for person, group, _ in rows:
@@ -25,34 +25,34 @@ def assert_replay_matches_the_command_line(ros, cli, table, **parameters):
         expected[row["sequence"], row["frame"]].append(
             (row["id"], row["group"], row["involvement"])
         )
-    heard = ros.listen("socialscene/msg/Involvements", "socialscene/involvement")
+    received = ros.listen("socialscene/msg/Involvements", "socialscene/involvement")
     ros.start("group_node", lossless=True, **parameters)
     ros.wait_for(lambda: ros.node.count_publishers("socialscene/involvement"))
     player = ros.start("scene_node", table=table, speed=1e5, lossless=True)
-    ros.wait_for(lambda: len(heard) == len(expected) and player.popen.poll() == 0)
-    for message, rows in zip(heard, expected.values(), strict=True):
+    ros.wait_for(lambda: len(received) == len(expected) and player.popen.poll() == 0)
+    for message, rows in zip(received, expected.values(), strict=True):
         live = [
             (p.person_id, p.group_id, InvolvementLevel(p.level).name.lower())
             for p in message.people
         ]
-        assert outline(live) == outline(rows)
-    return heard
+        assert levels_and_companions(live) == levels_and_companions(rows)
+    return received
 
 
 @pytest.mark.parametrize("method", ["learned", "spatial-f"])
 def test_salsa_over_dds_gives_the_command_lines_groups_frame_for_frame(ros, cli, data, method):
     table = data / "conversations" / "salsa_ps" / "people.csv"
-    heard = assert_replay_matches_the_command_line(ros, cli, table, method=method)
-    assert len(heard) == 645
-    assert seconds(heard[0].header.stamp) == pytest.approx(0.2)
+    received = assert_replay_matches_the_command_line(ros, cli, table, method=method)
+    assert len(received) == 645
+    assert seconds(received[0].header.stamp) == pytest.approx(0.2)
 
 
 def test_sequences_stay_independent_in_a_replay(ros, cli, tmp_path):
     facing = [f"one,{t},a,0,0,0\none,{t},b,1,0,3.14" for t in range(5)]
     apart = [f"two,{t},a,0,0,2\ntwo,{t},b,1,0,1" for t in (4.1, 4.2)]
     (tmp_path / "t.csv").write_text("\n".join(["sequence,t,id,x,y,yaw", *facing, *apart]))
-    heard = assert_replay_matches_the_command_line(ros, cli, tmp_path / "t.csv")
-    assert seconds(heard[5].header.stamp) - seconds(heard[4].header.stamp) > MAX_GAP
+    received = assert_replay_matches_the_command_line(ros, cli, tmp_path / "t.csv")
+    assert seconds(received[5].header.stamp) - seconds(received[4].header.stamp) > MAX_GAP
 
 
 def test_a_bad_table_is_one_line(ros, tmp_path):

@@ -11,9 +11,12 @@ import pytest
 pytest.importorskip("socialscene.msg")
 
 
-def test_a_cut_link_stops_the_robot_and_a_mended_one_resumes_output(tmp_path):
-    tools = all(map(shutil.which, ("unshare", "nsenter", "ip")))
-    if not tools or subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode:
+def test_a_cut_link_stops_the_robot_and_a_restored_one_resumes_output(tmp_path):
+    has_tools = all(map(shutil.which, ("unshare", "nsenter", "ip")))
+    if (
+        not has_tools
+        or subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode
+    ):
         pytest.skip("network namespaces need root, unshare, nsenter and ip")
     # Discovery must cross the link here, so both hosts are namespaces with no way out.
     env = os.environ | {

@@ -12,22 +12,27 @@ from launch_pytest.actions import ReadyToTest
 
 def include(name, **arguments):
     path = Path(get_package_share_directory("socialscene"), "launch", name)
-    words = [(key, str(value)) for key, value in arguments.items()]
+    pairs = [(key, str(value)) for key, value in arguments.items()]
     return IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(path)), launch_arguments=words
+        PythonLaunchDescriptionSource(str(path)), launch_arguments=pairs
     )
 
 
 class Launched:
+    """Builds a launch description, and records the exit code of each of its processes."""
+
     def __init__(self):
         self.exit_codes = {}
 
     def description(self, *actions):
-        def note(event, _):
+        def record_exit_code(event, _):
             self.exit_codes[event.process_name] = getattr(event, "returncode", None)
 
-        watchers = (OnProcessStart(on_start=note), OnProcessExit(on_exit=note))
-        return LaunchDescription([*map(RegisterEventHandler, watchers), *actions, ReadyToTest()])
+        handlers = (
+            OnProcessStart(on_start=record_exit_code),
+            OnProcessExit(on_exit=record_exit_code),
+        )
+        return LaunchDescription([*map(RegisterEventHandler, handlers), *actions, ReadyToTest()])
 
     def assert_all_exited_cleanly(self):
         """Call after the test's `yield`, when launch has shut down."""

@@ -15,7 +15,8 @@ class Link:
 
     def __init__(self, folder):
         # Fast DDS 3 reaches a peer that has its own machine id by loopback, so that differs too.
-        (machine_id := folder / "machine-id").write_text(uuid.uuid4().hex + "\n")
+        machine_id = folder / "machine-id"
+        machine_id.write_text(uuid.uuid4().hex + "\n")
         script = 'mount --bind "$0" /etc/machine-id; echo ready; read _'
         holder = ["unshare", "--net", "--mount", "sh", "-c", script, machine_id]
         self._holder = subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -35,8 +36,8 @@ class Link:
         self._ip(self.enter, f"link set far {state}")
 
     @staticmethod
-    def _ip(host, words):
-        return subprocess.check_output([*host, "ip", *words.split()], text=True)
+    def _ip(host, arguments):
+        return subprocess.check_output([*host, "ip", *arguments.split()], text=True)
 
 
 def main(folder):
@@ -50,18 +51,20 @@ def main(folder):
         ros.start("group_node")
         ros.start("approach_node", drive="cmd_vel")
         ros.wait_for(lambda: len(groups) > 30 and groups[-1].groups)
-        ended = ros.join(any_group=True)
-        ros.wait_for(lambda: ended.done() or (commands and commands[-1].linear.x > 0.05))
-        assert not ended.done(), ended.result().result.message
+        future = ros.join(any_group=True)
+        ros.wait_for(lambda: future.done() or (commands and commands[-1].linear.x > 0.05))
+        assert not future.done(), future.result().result.message
 
         link.set("down")
-        ros.wait_for(ended.done)
-        assert ended.result().result.code == JoinGroup.Result.STALE_INPUT
+        ros.wait_for(future.done)
+        assert future.result().result.code == JoinGroup.Result.STALE_INPUT
         ros.wait_for(lambda: commands[-1].linear.x == commands[-1].angular.z == 0)
 
         link.set("up")
-        mended = ros.now()
-        ros.wait_for(lambda: seconds(groups[-1].header.stamp) > mended + 1 and groups[-1].groups)
+        restored_at = ros.now()
+        ros.wait_for(
+            lambda: seconds(groups[-1].header.stamp) > restored_at + 1 and groups[-1].groups
+        )
         assert commands[-1].linear.x == commands[-1].angular.z == 0
 
 

@@ -11,30 +11,33 @@ from socialscene_ros.sim.gazebo.world import WorldSettings
 from tools.gazebo_scenario.joining import join
 from tools.gazebo_scenario.simulation import Simulation
 from tools.gazebo_scenario.watching import watch
-from tools.session import run_privately
+from tools.session import run_program
 
 _EPILOG = """With --scene tag it watches a game instead, and says how often the roles were right.
 `--install` only installs Gazebo, and `--exec CMD...` runs a command with it."""
 
 
 def _join(simulation: Simulation) -> int:
+    """Run the scenario of a party, print how the robot did, and return the exit code."""
     print("The robot looks for a conversation, with only its laser and the map", flush=True)
     attempt = join(simulation)
     if attempt.faults:
         print(f"After {attempt.seconds:.0f} s it had not joined: {'; '.join(attempt.faults)}")
     else:
         print(f"After {attempt.seconds:.0f} s it had joined guests {', '.join(attempt.hosts)}")
-    verdict = attempt.verdict
+    metrics = attempt.verdict
     print("By Gazebo's own poses:")
-    print(f"  nearest person     {verdict.closest:.2f} m from its edge")
+    print(f"  nearest person     {metrics.closest:.2f} m from its edge")
     print(f"  nearest furniture  {attempt.to_furniture:.2f} m from its edge")
-    print(f"  top speed          {verdict.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
+    print(f"  top speed          {metrics.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
     return 1 if attempt.faults else 0
 
 
 def _watch(simulation: Simulation) -> int:
+    """Run the scenario of a game, print the accuracy of the roles, and return the exit code."""
     print("The robot watches a game of tag, with only its laser and the map", flush=True)
-    print(f"The role was right in {watch(simulation).right:.1%} of the frames of players in view")
+    accuracy = watch(simulation).accuracy
+    print(f"The role was right in {accuracy:.1%} of the frames of players in view")
     return 0
 
 
@@ -55,7 +58,7 @@ def main() -> int:
     parser.add_argument("--picture", type=Path, metavar="PNG", help="Save a picture at the end")
     add_settings(parser, "the world", WorldSettings)
     args = parser.parse_args()
-    return run_privately("gazebo", lambda: _run(args))
+    return run_program("gazebo", lambda: _run(args))
 
 
 if __name__ == "__main__":

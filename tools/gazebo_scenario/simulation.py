@@ -2,7 +2,6 @@
 
 import uuid
 from pathlib import Path
-from typing import Any
 
 from socialscene_core.common.files import atomic_write
 from socialscene_core.evaluation.approach import GroundTruth
@@ -16,14 +15,14 @@ from socialscene_ros.sim.gazebo.world import (
     gazebo_command,
     write_world,
 )
-from tools.session import TIMEOUT, Session
+from tools.session import TIMEOUT, Session, by_stamp
 
-# Waits are in simulated seconds. One fails if Gazebo is this many times slower than real time.
-_SLOWEST = 10
+# A wait in simulated time fails if Gazebo is this many times slower than real time.
+_MAX_SLOWDOWN = 10
 
 
 class Simulation(Session):
-    """Use it in a `with`, and `begin` it. The lists fill with messages while it waits."""
+    """A session with Gazebo. Call `begin` inside a `with`. Its lists fill during each wait."""
 
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__(folder)
@@ -38,45 +37,43 @@ class Simulation(Session):
         """Start everything, and wait until people are tracked from the laser."""
         world = self._folder / "world.sdf"
         write_world(settings, world)
-        last = "approach_node" if settings.scene == "mingle" else "play_node"
-        nodes = ["laser_node", "tracker_node", "group_node", last]
+        task_node = "approach_node" if settings.scene == "mingle" else "play_node"
+        nodes = ["laser_node", "tracker_node", "group_node", task_node]
         self.start("bringup", nodes=nodes, use_sim_time=True, drive="cmd_vel")
-        self.start("gazebo_node", **settings.of_crowd)
+        self.start("gazebo_node", **settings.crowd_parameters)
         self.spawn(bridge_command())
         self.spawn(gazebo_command(world, window))
         self.wait_for(lambda: self.groups and self.true_people and self.robot_poses)
 
     @property
     def t(self) -> float:
+        """The simulated time, in seconds."""
         return seconds(self.true_people[-1].header.stamp)
 
     def run_for(self, duration: float) -> None:
+        """Wait for `duration` simulated seconds."""
         until = self.t + duration
         self.wait_for(lambda: self.t >= until, timeout=self.patience(duration))
 
     @staticmethod
     def patience(duration: float) -> float:
-        """The real seconds that `duration` simulated ones may take."""
-        return max(TIMEOUT, _SLOWEST * duration)
+        """The longest real time, in seconds, that `duration` simulated seconds may take."""
+        return max(TIMEOUT, _MAX_SLOWDOWN * duration)
 
     def run_since(self, start: float) -> list[GroundTruth]:
-        """Where Gazebo had the robot and the people, and who was with whom."""
-        robots = dict(map(read_model_poses, self.robot_poses))
-        labels = by_time(self.true_groups)
-        return [
-            GroundTruth(
-                robots[t]["robot"], read_people(people), [g.members for g in labels[t].groups]
-            )
-            for t, people in by_time(self.true_people).items()
-            if t >= start and t in robots and t in labels
-        ]
+        """The true poses and groups of each frame from time `start` on."""
+        model_poses = dict(map(read_model_poses, self.robot_poses))
+        true_groups = by_stamp(self.true_groups)
+        frames = []
+        for t, people in by_stamp(self.true_people).items():
+            if t >= start and t in model_poses and t in true_groups:
+                members = [group.members for group in true_groups[t].groups]
+                frames.append(GroundTruth(model_poses[t]["robot"], read_people(people), members))
+        return frames
 
     def save_picture(self, path: Path) -> None:
+        """Save the next image from the hall's camera as a PNG."""
         images = self.listen("sensor_msgs/msg/Image", "gazebo/camera")
         self.wait_for(lambda: images)
         with atomic_write(path) as draft:
             read_color(images[0]).save(draft, "PNG", optimize=True)
-
-
-def by_time(messages: list[Any]) -> dict[float, Any]:
-    return {seconds(message.header.stamp): message for message in messages}

@@ -1,5 +1,6 @@
-"""A game of tag seen by the laser of a robot that stands still, scored by Gazebo's poses."""
+"""Scores the roles that a stationary robot finds with its laser in a game of tag in Gazebo."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,60 +13,78 @@ from socialscene_core.io.messages.sensors import read_scan
 from socialscene_core.play.roles import Role
 from socialscene_core.scene import People, Scan
 from socialscene_ros.sim.gazebo.ground_truth import read_model_poses
-from tools.gazebo_scenario.simulation import Simulation, by_time
+from tools.gazebo_scenario.simulation import Simulation
+from tools.session import by_stamp
 
-UNTRACKED = -1
-
-_DURATION = 60.0
-_STRIDE, _BEAMS = 0.45, 2  # A player is in view if so many beams end this near to their centre.
-_SAME_PERSON = 0.6
+UNTRACKED = -1  # The role that is found for a player who has no track.
 
 
-class Sightings(NamedTuple):
-    """The `true` and the `found` role for each frame and player in view."""
+@dataclass(frozen=True)
+class _Parameters:
+    duration: float = 60.0  # s, of simulated time.
+    leg_distance: float = 0.45  # m. A beam that ends this near a player's center has hit a leg.
+    min_beams: int = 2  # A player is in view if this many beams hit their legs.
+    match_distance: float = 0.6  # m. A track is a player's only if it is nearer.
+
+
+_PARAMS = _Parameters()
+
+
+class RoleSamples(NamedTuple):
+    """The `true` and the `found` role, with a row for each frame and player in view."""
 
     true: Ints
     found: Ints
 
     @property
-    def right(self) -> float:
-        """The share that is right while a game is on. A player with no track is wrong."""
+    def accuracy(self) -> float:
+        """The fraction that is right while a game is on. A player with no track is wrong."""
         return float(np.mean((self.true == self.found)[self.true != Role.NONE]))
 
 
-def watch(simulation: Simulation) -> Sightings:
-    """Every scan counts, those of a game's start and of the moments after a tag too."""
-    scans = simulation.listen("sensor_msgs/msg/LaserScan", "scan")
-    roles = simulation.listen("socialscene/msg/Roles", "socialscene/roles")
-    true_roles = simulation.listen("socialscene/msg/Roles", "truth/roles")
-    simulation.run_for(_DURATION)
-    robot = read_model_poses(simulation.robot_poses[-1])[1]["robot"]
-    scan_at, labels = by_time(scans), by_time(true_roles)
-    tracks, found = by_time(simulation.people), by_time(roles)
-    rows, guesses = [], np.full(len(true_roles[0].players), UNTRACKED)
-    for t, message in by_time(simulation.true_people).items():
+def watch(simulation: Simulation) -> RoleSamples:
+    """Run a game. Every scan counts, also those at its start and just after a tag."""
+    scan_messages = simulation.listen("sensor_msgs/msg/LaserScan", "scan")
+    found_messages = simulation.listen("socialscene/msg/Roles", "socialscene/roles")
+    true_messages = simulation.listen("socialscene/msg/Roles", "truth/roles")
+    simulation.run_for(_PARAMS.duration)
+    _, model_poses = read_model_poses(simulation.robot_poses[-1])
+    robot = model_poses["robot"]
+    scans = by_stamp(scan_messages)
+    tracks = by_stamp(simulation.people)
+    found_roles = by_stamp(found_messages)
+    true_roles = by_stamp(true_messages)
+
+    true_samples = []
+    found_samples = []
+    found = np.full(len(true_messages[0].players), UNTRACKED)
+    for t, message in by_stamp(simulation.true_people).items():
         players = read_people(message)
-        if t in tracks and t in found:  # Where busy nodes skip a scan, their last word stands.
-            guesses = _guesses(players, robot, tracks[t], found[t])
-        if t in scan_at and t in labels:
-            truths = [player.role for player in labels[t].players]
-            seen = _in_view(players, robot, read_scan(scan_at[t]))
-            rows.append(np.column_stack([truths, guesses])[seen])
-    return Sightings(*np.vstack(rows).T)
+        # Where busy nodes skipped a scan, their previous result still counts.
+        if t in tracks and t in found_roles:
+            found = _match_roles(players, robot, tracks[t], found_roles[t])
+        if t in scans and t in true_roles:
+            true = np.array([player.role for player in true_roles[t].players])
+            in_view = _in_view(players, robot, read_scan(scans[t]))
+            true_samples.append(true[in_view])
+            found_samples.append(found[in_view])
+    return RoleSamples(np.concatenate(true_samples), np.concatenate(found_samples))
 
 
 def _in_view(players: People, robot: Pose, scan: Scan) -> Bools:
-    ends = robot[:2] + unit(scan.angles + robot.yaw)[scan.hits] * scan.ranges[scan.hits, None]
-    return (length(ends - players.xy[:, None]) < _STRIDE).sum(axis=1) >= _BEAMS
+    """For each player, whether enough of the scan's beams end on their legs."""
+    points = robot[:2] + unit(scan.angles + robot.yaw)[scan.hits] * scan.ranges[scan.hits, None]
+    on_legs = length(points - players.xy[:, None]) < _PARAMS.leg_distance
+    return on_legs.sum(axis=1) >= _PARAMS.min_beams
 
 
-def _guesses(players: People, robot: Pose, people: Any, roles: Any) -> Ints:
-    """The role of each player's track. The robot has not moved, so `odom` is where it stands."""
-    tracks = read_people(people, Transform.of_pose(robot))
-    role_of = {player.person_id: player.role for player in roles.players}
-    gaps = np.minimum(length(players.xy[:, None] - tracks.xy), _SAME_PERSON)
-    guesses = np.full(len(players), UNTRACKED)
-    for row, track in zip(*linear_sum_assignment(gaps), strict=True):
-        if gaps[row, track] < _SAME_PERSON:
-            guesses[row] = role_of.get(tracks.ids[track], Role.NONE)
-    return guesses
+def _match_roles(players: People, robot: Pose, people_message: Any, roles_message: Any) -> Ints:
+    """The role of each player's track. The robot has not moved, so `odom` is at its pose."""
+    tracks = read_people(people_message, Transform.of_pose(robot))
+    role_by_id = {player.person_id: player.role for player in roles_message.players}
+    distances = np.minimum(length(players.xy[:, None] - tracks.xy), _PARAMS.match_distance)
+    roles = np.full(len(players), UNTRACKED)
+    for player, track in zip(*linear_sum_assignment(distances), strict=True):
+        if distances[player, track] < _PARAMS.match_distance:
+            roles[player] = role_by_id.get(tracks.ids[track], Role.NONE)
+    return roles

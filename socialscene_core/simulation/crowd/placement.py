@@ -1,164 +1,244 @@
-"""Finds room on the floor for the parties of a simulated crowd."""
+"""Chooses where in the room each group of a simulated crowd stands, and so each person's goal."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from socialscene_core.common.geometry import Floats, Ints, Points, as_points, as_xy, direction
-from socialscene_core.simulation.crowd.formations import Shape, SimGroup, marching_order, ring
+from socialscene_core.simulation.crowd.formations import (
+    FURNITURE_GAP,
+    Formation,
+    SimGroup,
+    sample_poster_opening,
+    standing_layout,
+    walking_layout,
+)
 from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.locomotion import BODY_RADIUS
 from socialscene_core.simulation.room import Room
 
-_TRIES = 24  # Poses or spots that are compared.
-_POSTER_DISTANCE = 0.6  # From a poster to the middle of its audience's o-space, in metres.
-_SITE_TAKEN = 1.2  # A poster or a table is taken by a group whose centre is this near.
-# How far (m) and by how much (rad) a party of each shape may shift to make room.
-_LEEWAY = {Shape.RING: (0.45, 0.5), Shape.POSTER: (0.3, 0.2), Shape.TABLE: (0.0, 1.0)}
-# What a pose costs: for each metre inside furniture, for intruding on others, for each metre that
-# someone must step, and for each metre from company where groups huddle.
-_FURNITURE_COST, _INTRUSION_COST, _STEP_COST, _LONELY_COST = 20.0, 4.0, 0.25, 0.2
+
+@dataclass(frozen=True)
+class _Parameters:
+    """A pair is the min and the max of a uniform distribution."""
+
+    candidates: int = 24  # How many random poses or positions are compared.
+    oversampling: int = 4  # Random points that are drawn for each free one that is needed.
+    free_clearance: float = 2 * BODY_RADIUS  # m. A point this far from furniture is free.
+    speed_sigma: float = 0.16  # Log-normal sigma of walking speed between people.
+    step_back: tuple[float, float] = (0.2, 0.7)  # m, for members who stand behind the ring.
+    full_offset_size: int = 4  # In smaller groups, the members' offsets shrink in proportion.
+    exit_spread: tuple[float, float] = (0.06, 0.25)  # Stddev about an exit, per m of room depth.
+    exit_bearing_stddev: float = 0.3  # rad, about the middle of a wall.
+    exit_inset: float = 1.0  # m, from the wall to an exit.
+    exit_clearance: float = 3 * BODY_RADIUS  # m, from an exit to the walls and furniture.
+    open_floor_probability: float = 0.5  # That a group ignores the free posters and tables.
+    poster_distance: float = 0.6  # m, from a poster to the center of its audience's o-space.
+    occupied_distance: float = 1.2  # m. A poster or table this near a group's center is occupied.
+    onlooker_distance: tuple[float, float] = (0.5, 1.2)  # m, behind a member.
+    onlooker_bearing_stddev: float = 0.12  # rad, from that member, as seen from the center.
+    onlooker_gap: float = 0.6  # m, that an onlooker keeps from others.
+    turned_away_probability: float = 0.6  # That an in-group associate turns away, not steps back.
+    turned_away_step: tuple[float, float] = (0.0, 0.25)  # m, outwards.
+    turned_away_angle: tuple[float, float] = (1.4, 2.4)  # rad, from facing the center.
+    stepped_back_step: tuple[float, float] = (0.45, 0.7)  # m, outwards.
+    stepped_back_angle: tuple[float, float] = (0.5, 1.2)  # rad, from facing the center.
+    furniture_cost: float = 20.0  # 1/m, for standing too near furniture.
+    intrusion_cost: float = 4.0  # For standing too near others, or for having them in the ring.
+    step_cost: float = 0.25  # 1/m, for the distance that a member must step.
+    onlooker_step_cost: float = 0.02  # 1/m, the same for an onlooker.
+    isolation_cost: float = 0.2  # 1/m, for the distance to others, times `Style.clustering`.
+
+
+_PARAMS = _Parameters()
+
+# The stddevs of the shift (m) and the turn (rad) that a group tries in order to make room.
+_ADJUSTMENT_STDDEVS = {
+    Formation.RING: (0.45, 0.5),
+    Formation.POSTER: (0.3, 0.2),
+    Formation.TABLE: (0.0, 1.0),
+    Formation.QUEUE: (0.0, 0.0),
+}
 
 
 class Placement:
-    """Where each person means to be, and how they mean to face there.
+    """Each person's goal pose and speed, as arrays with a row for each person.
 
-    Someone who follows a `leader` has a `goal` relative to that leader's place and heading.
+    `leader` is a person's own row, unless they walk with a group. Then it is the row of the
+    group's first member, and `goal` is relative to that member's position and heading.
     """
 
     def __init__(self, room: Room, style: Style, rng: np.random.Generator) -> None:
-        self._room, self._style, self._rng = room, style, rng
+        self._room = room
+        self._style = style
+        self._rng = rng
         self.goal: Points = np.zeros(style.people, complex)
-        self.facing = np.zeros(style.people)
+        self.goal_yaw = np.zeros(style.people)
         self.leader: Ints = np.arange(style.people)
-        self.standing = np.zeros(style.people, bool)
-        self.quirk = self.draw_quirks(style.people)
-        self.slant = rng.normal(0, style.glance, style.people)  # Each stands a little askew.
-        self.elbows = rng.lognormal(0, style.clumping, style.people)
-        self.pace = self.draw_pace(style.people)
-        self._gate_width = room.depth * rng.uniform(0.06, 0.25)
-        sides = np.array([0, 2, 1, 3])[: rng.integers(2, 5)]
-        self._gates = self._on_walls(rng.normal(0, 0.3) + np.pi / 2 * sides)
+        self.stands = np.zeros(style.people, bool)  # Whether they will stand at the goal.
+        self.offset = self.sample_offsets(style.people)
+        self._yaw_bias = rng.normal(0, style.glance, style.people)
+        self._spacing_weights = rng.lognormal(0, style.spacing_unevenness, style.people)
+        self.speed = self.sample_speeds(style.people)
+        self._exit_stddev = room.depth * rng.uniform(*_PARAMS.exit_spread)
+        self._exits = self._sample_exits()
 
-    def draw_pace(self, count: int) -> Floats:
-        return self._style.pace * self._rng.lognormal(0, 0.16, count)
+    def sample_speeds(self, count: int) -> Floats:
+        """Preferred walking speeds, in m/s."""
+        return self._style.pace * self._rng.lognormal(0, _PARAMS.speed_sigma, count)
 
-    def draw_quirks(self, count: int) -> Points:
-        """How far from their ideal place people stand: +x is back from the ring, +y along it."""
-        back = (self._rng.random(count) < self._style.sprawl) * self._rng.uniform(0.2, 0.7, count)
-        return back + self.scatter(count, self._style.untidiness)
+    def sample_offsets(self, count: int) -> Points:
+        """Offsets from the ideal position in a ring, in m: +x is outwards, and +y along it."""
+        steps_back = self._rng.random(count) < self._style.step_back_fraction
+        outwards = steps_back * self._rng.uniform(*_PARAMS.step_back, count)
+        return outwards + self._sample_gaussian(count, self._style.offset_stddev)
 
-    def scatter(self, count: int, stddev: float) -> Points:
-        return as_points(self._rng.normal(0, stddev, (count, 2)))
+    def sample_free_points(self, count: int = _PARAMS.candidates) -> Points:
+        """Random points in the room, clear of the furniture if possible."""
+        samples = _PARAMS.oversampling * count
+        return self._room.sample_points(self._rng, count, _PARAMS.free_clearance, samples)
 
-    def spots(self, count: int = _TRIES) -> Points:
-        """Random points, clear of the furniture where they can be."""
-        xy = self._rng.uniform(0, (self._room.width, self._room.depth), (4 * count, 2))
-        cramped = self._room.clearance(xy) < 2 * BODY_RADIUS
-        return as_points(xy[np.argsort(cramped, kind="stable")[:count]])
+    def sample_free_point(self) -> complex:
+        return complex(self.sample_free_points(1)[0])
 
-    def gate(self, far_from: complex) -> complex:
-        """A point in one of the ways in and out, but not in the nearest."""
-        gates = self._gates[np.argsort(np.abs(self._gates - far_from))[1:]]
-        near = self._rng.choice(gates) + self.scatter(_TRIES, self._gate_width)
-        return complex(near[np.argmax(self._room.clearance(as_xy(near)) > 3 * BODY_RADIUS)])
+    def sample_exit(self, far_from: complex) -> complex:
+        """A point at one of the room's exits, other than the exit nearest to `far_from`."""
+        exits = self._exits[np.argsort(np.abs(self._exits - far_from))[1:]]
+        chosen = self._rng.choice(exits)
+        candidates = chosen + self._sample_gaussian(_PARAMS.candidates, self._exit_stddev)
+        is_clear = self._room.clearance(as_xy(candidates)) > _PARAMS.exit_clearance
+        return complex(candidates[np.argmax(is_clear)])
 
-    def settle(self, party: SimGroup, others: list[SimGroup]) -> None:
-        """Give a party a new site: a free poster, a free table, or open floor."""
-        posters, tables = self._room.posters, self._room.tables
-        outward = np.exp(1j * posters[:, 2])
-        sites = np.concatenate([as_points(posters) + _POSTER_DISTANCE * outward, as_points(tables)])
-        taken = np.array(
-            [other.center for other in others if other is not party and other.converses]
-        )
-        free = np.flatnonzero((np.abs(sites[:, None] - taken) > _SITE_TAKEN).all(axis=1))
-        party.shape, party.table_radius = Shape.RING, 0.0
-        if not len(free) or party.passing or self._rng.random() < 0.5:
-            self.arrange(party, self.spots(), huddle=self._style.huddle)
+    def choose_site(self, group: SimGroup, all_groups: list[SimGroup]) -> None:
+        """Send a group to a new site: a free poster, a free table, or open floor."""
+        posters = self._room.posters
+        tables = self._room.tables
+        poster_normals = np.exp(1j * posters[:, 2])
+        poster_sites = as_points(posters) + _PARAMS.poster_distance * poster_normals
+        sites = np.concatenate([poster_sites, as_points(tables)])
+        others = [other for other in all_groups if other is not group and other.is_standing]
+        distances = np.abs(sites[:, None] - np.array([other.center for other in others]))
+        free = np.flatnonzero((distances > _PARAMS.occupied_distance).all(axis=1))
+
+        group.formation = Formation.RING
+        group.table_radius = 0.0
+        if not len(free) or group.is_passing or self._rng.random() < _PARAMS.open_floor_probability:
+            self.arrange(group, self.sample_free_points(), self._style.clustering)
             return
         site = self._rng.choice(free)
-        party.center = complex(sites[site])
+        group.center = complex(sites[site])
         if site < len(posters):
-            party.shape, party.axis = Shape.POSTER, -complex(outward[site])
-            party.opening = self._rng.uniform(0.15, 0.45)
+            group.formation = Formation.POSTER
+            group.axis = -complex(poster_normals[site])
+            group.opening = sample_poster_opening(self._rng)
         else:
-            party.shape, party.table_radius = Shape.TABLE, tables[site - len(posters), 2]
-        self.arrange(party)
+            group.formation = Formation.TABLE
+            group.table_radius = tables[site - len(posters), 2]
+        self.arrange(group)
 
     def arrange(
         self,
-        party: SimGroup,
+        group: SimGroup,
         centers: Points | None = None,
-        huddle: float = 0.0,
-        in_place: bool = False,
+        clustering: float = 0.0,
+        keep_pose: bool = False,
     ) -> None:
-        """Set the goals of a party's people: at the best of `centers`, or about where it is."""
-        rows = party.rows
-        self.standing[rows], self.leader[rows] = False, rows
-        if party.shape == Shape.WALK:
-            self.goal[rows] = marching_order(party, self._rng)
-            self.goal[rows[0]], self.leader[rows] = party.center, rows[0]
+        """Set the goals of a group's people, at the best of `centers` or else near where it is."""
+        rows = group.rows
+        self.stands[rows] = False
+        if group.formation == Formation.WALK:
+            self.goal[rows] = walking_layout(group, self._rng)
+            self.goal[rows[0]] = group.center
+            self.leader[rows] = rows[0]
             return
-        places, facings = ring(party, self._style.widening, self.elbows[rows])
-        party.radius = float(np.abs(places).mean())
-        places += direction(places) * self.quirk[rows] * min(len(rows) / 4, 1)
-        if not (party.hosts_robot or in_place):
-            self._choose_pose(party, places, centers, huddle)
-        self.goal[rows] = party.center + party.axis * places
-        self.facing[rows] = facings + np.angle(party.axis) + self.slant[rows]
-        self.standing[rows] = True
-        for row in party.onlookers:
-            self.place_behind(row, party, self.goal[row])
+        self.leader[rows] = rows
+        weights = self._spacing_weights[rows]
+        layout, yaws = standing_layout(group, self._style.radius_per_member, weights)
+        group.radius = float(np.abs(layout).mean())
+        offset_scale = min(len(rows) / _PARAMS.full_offset_size, 1)
+        layout += direction(layout) * self.offset[rows] * offset_scale
+        if not (group.has_robot or keep_pose):
+            self._choose_pose(group, layout, centers, clustering)
+        self.goal[rows] = group.center + group.axis * layout
+        self.goal_yaw[rows] = yaws + np.angle(group.axis) + self._yaw_bias[rows]
+        self.stands[rows] = True
+        for row in group.onlookers:
+            self.place_onlooker(row, group, self.goal[row])
 
-    def place_behind(self, row: int, party: SimGroup, near: complex) -> None:
-        """Stand someone behind one of the members, facing the middle."""
-        outward = self.goal[party.rows] - party.center
-        outward = self._rng.choice(outward, _TRIES) * np.exp(1j * self._rng.normal(0, 0.12, _TRIES))
-        spots = party.center + outward + direction(outward) * self._rng.uniform(0.5, 1.2, _TRIES)
-        self.standing[row] = False
-        cost = self._crowding(spots[:, None], 0.6) + 0.02 * np.abs(spots - near)
-        self.goal[row] = spots[np.argmin(cost)]
-        self.facing[row] = np.angle(party.center - self.goal[row])
-        self.standing[row], self.leader[row] = True, row
-
-    def hang_back(self, row: int, party: SimGroup) -> None:
-        """Keep a place in the ring, but turned away from it or a step behind it."""
+    def place_onlooker(self, row: int, group: SimGroup, near: complex) -> None:
+        """Set someone's goal behind one of the group's members, facing the center."""
         rng = self._rng
-        outward = direction(self.goal[row] - party.center)
-        turned = rng.random() < 0.6
-        self.goal[row] += outward * (rng.uniform(0, 0.25) if turned else rng.uniform(0.45, 0.7))
-        turn = rng.uniform(1.4, 2.4) if turned else rng.uniform(0.5, 1.2)
-        self.facing[row] = np.angle(-outward) + rng.choice([-turn, turn])
+        count = _PARAMS.candidates
+        radial = rng.choice(self.goal[group.rows] - group.center, count)
+        radial = radial * np.exp(1j * rng.normal(0, _PARAMS.onlooker_bearing_stddev, count))
+        behind = direction(radial) * rng.uniform(*_PARAMS.onlooker_distance, count)
+        candidates = group.center + radial + behind
+        self.stands[row] = False  # Their old goal is not an obstacle to their new one.
+        cost = self._crowding_cost(candidates[:, None], _PARAMS.onlooker_gap)
+        cost += _PARAMS.onlooker_step_cost * np.abs(candidates - near)
+        self.goal[row] = candidates[np.argmin(cost)]
+        self.goal_yaw[row] = np.angle(group.center - self.goal[row])
+        self.stands[row] = True
+        self.leader[row] = row
+
+    def disengage(self, row: int, group: SimGroup) -> None:
+        """Change a member's goal to an in-group associate's: turned away, or a step back."""
+        rng = self._rng
+        if rng.random() < _PARAMS.turned_away_probability:
+            step = rng.uniform(*_PARAMS.turned_away_step)
+            angle = rng.uniform(*_PARAMS.turned_away_angle)
+        else:
+            step = rng.uniform(*_PARAMS.stepped_back_step)
+            angle = rng.uniform(*_PARAMS.stepped_back_angle)
+        outwards = direction(self.goal[row] - group.center)
+        self.goal[row] += outwards * step
+        self.goal_yaw[row] = np.angle(-outwards) + rng.choice([-angle, angle])
 
     def _choose_pose(
-        self, party: SimGroup, places: Points, centers: Points | None, huddle: float
+        self, group: SimGroup, layout: Points, centers: Points | None, clustering: float
     ) -> None:
-        """Try random shifts and turns of the party's `places`, and keep the least costly."""
-        moves = centers is not None
-        boldness = np.linspace(0, 1, _TRIES)
-        free, turning = (0.0, np.pi) if moves else _LEEWAY.get(party.shape, (0.0, 0.0))
+        """Set the group's center and axis to the cheapest of some random poses of its `layout`."""
+        relocates = centers is not None
+        # The first candidate is unchanged, and each later one is changed more.
+        scale = np.linspace(0, 1, _PARAMS.candidates)
+        turn_stddev = np.pi
         if centers is None:
-            centers = party.center + boldness * self.scatter(_TRIES, free)
-        axes = party.axis * np.exp(1j * boldness * self._rng.normal(0, turning, _TRIES))
-        trials = centers[:, None] + axes[:, None] * places
-        self.standing[party.onlookers] = False
-        cost = self._crowding(trials, self._style.gap)
-        strangers = self.goal[self.standing]
-        if party.converses and len(party.rows) > 1:
-            inside = party.radius + BODY_RADIUS - np.abs(centers[:, None] - strangers)
-            cost += _INTRUSION_COST * np.maximum(inside, 0).sum(axis=1)
-        if not moves:
-            cost += _STEP_COST * np.abs(trials - trials[0]).sum(axis=1)
-        elif len(strangers):
-            cost += _LONELY_COST * huddle * np.abs(trials[..., None] - strangers).min(axis=(1, 2))
+            shift_stddev, turn_stddev = _ADJUSTMENT_STDDEVS[group.formation]
+            centers = group.center + scale * self._sample_gaussian(len(scale), shift_stddev)
+        axes = group.axis * np.exp(1j * scale * self._rng.normal(0, turn_stddev, len(scale)))
+        candidates = centers[:, None] + axes[:, None] * layout
+
+        self.stands[group.onlookers] = False  # They are placed again afterwards.
+        cost = self._crowding_cost(candidates, self._style.group_gap)
+        others = self.goal[self.stands]
+        if group.is_conversation:
+            depth_in_ring = group.radius + BODY_RADIUS - np.abs(centers[:, None] - others)
+            cost += _PARAMS.intrusion_cost * np.maximum(depth_in_ring, 0).sum(axis=1)
+        if not relocates:
+            cost += _PARAMS.step_cost * np.abs(candidates - candidates[0]).sum(axis=1)
+        elif len(others):
+            distance_to_others = np.abs(candidates[..., None] - others).min(axis=(1, 2))
+            cost += _PARAMS.isolation_cost * clustering * distance_to_others
         best = np.argmin(cost)
-        party.center, party.axis = complex(centers[best]), complex(axes[best])
+        group.center = complex(centers[best])
+        group.axis = complex(axes[best])
 
-    def _crowding(self, trials: Points, gap: float) -> Floats:
-        """The cost of each row of places: too near other people, or in the furniture."""
-        near = np.maximum(1 - np.abs(trials[..., None] - self.goal[self.standing]) / gap, 0)
-        blocked = np.maximum(BODY_RADIUS + 0.1 - self._room.clearance(as_xy(trials)), 0)
-        return (_INTRUSION_COST * (near**2).sum(axis=2) + _FURNITURE_COST * blocked).sum(axis=1)
+    def _crowding_cost(self, candidates: Points, gap: float) -> Floats:
+        """For (candidates, people) positions, each candidate's cost for others and furniture."""
+        distances = np.abs(candidates[..., None] - self.goal[self.stands])
+        intrusion = (np.maximum(1 - distances / gap, 0) ** 2).sum(axis=2)
+        clearance = self._room.clearance(as_xy(candidates))
+        overlap = np.maximum(BODY_RADIUS + FURNITURE_GAP - clearance, 0)
+        return (_PARAMS.intrusion_cost * intrusion + _PARAMS.furniture_cost * overlap).sum(axis=1)
 
-    def _on_walls(self, angles: Floats) -> Points:
-        half = np.array([self._room.width, self._room.depth]) / 2
-        rays = as_xy(np.exp(1j * angles))
-        return as_points(half + rays / np.abs(rays / (half - 1)).max(axis=1, keepdims=True))
+    def _sample_gaussian(self, count: int, stddev: float) -> Points:
+        return as_points(self._rng.normal(0, stddev, (count, 2)))
+
+    def _sample_exits(self) -> Points:
+        """Exits in two to four of the walls. The first two are opposite each other."""
+        quarter_turns = np.array([0, 2, 1, 3])[: self._rng.integers(2, 5)]
+        bearings = self._rng.normal(0, _PARAMS.exit_bearing_stddev) + np.pi / 2 * quarter_turns
+        rays = as_xy(np.exp(1j * bearings))
+        half_size = np.array([self._room.width, self._room.depth]) / 2
+        inverse_lengths = np.abs(rays / (half_size - _PARAMS.exit_inset)).max(axis=1, keepdims=True)
+        return as_points(half_size + rays / inverse_lengths)

@@ -1,158 +1,242 @@
-"""What the players of a lifelike game of tag mean to do."""
+"""How the players of a lifelike game of tag choose their velocities."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core.common.geometry import Bools, Floats, Ints, Points, as_xy, direction
+from socialscene_core.common.geometry import EPSILON, Bools, Floats, Ints, Points, as_xy, direction
 from socialscene_core.play.roles import RULES, Role
 from socialscene_core.simulation.crowd.style import log_uniform
 from socialscene_core.simulation.locomotion import Pedestrians
-from socialscene_core.simulation.play.moreno_poppe import room_spots
+from socialscene_core.simulation.play.moreno_poppe import sample_positions
 from socialscene_core.simulation.room import Room
 
-_WAYS = np.exp(2j * np.pi * np.arange(16) / 16)
-_LOOK_AHEAD = np.array([0.6, 1.5])  # Metres along each way at which a player tries it.
-_WALL_ROOM = 0.6  # Players dislike being nearer to a wall or furniture than this.
-_STROLL = 0.35  # As a share of a player's top speed.
-_FEINT_TIME, _TARGET_TIME, _ERRAND_TIME = 0.4, 3.0, 4.0  # Seconds that each lasts.
-_STARTLED_WITHIN = 2.0  # A runner's rest ends when a tagger is this near, in metres.
-_FAR = 1e3
+
+@dataclass(frozen=True)
+class _Parameters:
+    """A pair is the min and the max of a random value, unless its comment says otherwise."""
+
+    target_interval: float = 3.0  # s, the mean between a tagger's choices of a preferred target.
+    preferred_distance_scale: float = 0.2  # A preferred target counts as this much nearer.
+    max_lead_time: float = 1.5  # s, for which a tagger predicts the target's motion.
+    min_flanking_distance: float = 2.0  # In units of `TagStyle.touch_distance`.
+    feint_duration: float = 0.4  # s
+    feint_angle: tuple[float, float] = (0.8, 1.8)  # rad
+    rest_duration: tuple[float, float] = (1.0, 3.0)  # s
+    rest_end_distance: float = 2.0  # m. A runner's rest ends when a tagger is this near.
+    idle_interval: float = 4.0  # s, the mean between the goals of a player who is in no danger.
+    idle_walk_probability: float = 0.5  # That such a player walks, and does not stand.
+    idle_goal_clearance: float = 1.0  # m, from the walls and furniture.
+    idle_speed_fraction: float = 0.35  # Of a player's top speed.
+    rescue_speed_scale: float = 2.0  # Times that, on the way to free a frozen player.
+    sideline_distance: float = 0.8  # m, from the wall to where players who are out stand.
+    no_tagger_distance: float = 1e3  # m. It stands in for the distance where there is no tagger.
+    flee_speed_intercept: float = 1.6  # A runner's fraction of top speed is this, up to 1...
+    flee_speed_slope: float = 1.2  # ...less this, times distance / `TagStyle.flee_distance`.
+    directions: int = 16  # How many directions of motion are compared.
+    probe_distances: tuple[float, float] = (0.6, 1.5)  # m. A direction is tested at both.
+    probe_weights: tuple[float, float] = (1.0, 0.5)  # 1/m, a runner's costs for obstacles at each.
+    obstacle_margin: float = 0.6  # m. A probe nearer to a wall or furniture has a cost.
+    obstacle_tolerance: float = 0.4  # m of that margin, which those who do not flee ignore.
+    obstacle_weight: float = 2.0  # 1/m, their cost for the rest of it.
+    threat_lead_time: float = 0.3  # s, for which a runner predicts the taggers' motion.
+    threat_softening: float = 0.5  # m. A tagger's threat is 1 / (distance + this).
+    threat_weight: float = 1.5  # The cost of the direction with the most threat.
+    straight_weight: float = 0.12  # A runner's reward for the cosine of their turn.
+    velocity_bias: float = 1e-3  # m/s along +x, so that a runner at rest has a direction.
+
+
+_PARAMS = _Parameters()
+# The turns that are compared, as complex factors. The first is straight on.
+_TURNS = np.exp(2j * np.pi * np.arange(_PARAMS.directions) / _PARAMS.directions)
 
 
 @dataclass(frozen=True)
 class TagStyle:
-    """The defaults are the lifelike game. Units are metres and seconds; shares are 0 to 1."""
+    """How a game of tag is played. The defaults are the lifelike game."""
 
     players: int = 5
     taggers: int = 1
-    rule: str = "classic"
-    speed: float = 3.0  # The mean top speed.
-    speed_spread: float = 0.15
-    tagger_speed: float = 1.05  # As a share of their speed as a runner.
-    acceleration: float = 6.0
-    reaction: float = 0.2  # The mean time between a player's decisions.
-    reach: float = 0.7
-    misses: float = 0.25  # The share of touches that do not count.
-    wait: float = 1.0  # For which a new tagger stands.
-    anticipation: float = 0.4  # The share of the way from a runner to the point of interception.
-    flanking: float = 0.0  # How far to the side a tagger aims, as a share of the distance.
-    whim: float = 0.35  # The share of targets that are picked at random, and not by nearness.
-    wariness: float = 4.5  # Runners flee from taggers who are nearer than this.
-    wobble: float = 0.15  # Radians by which a course is off.
-    feints: float = 0.15  # For each player, a second.
-    rests: float = 0.04  # For each player, a second. A rest lasts 1 to 3 s.
-    game_time: float = 45.0
-    break_time: float = 10.0
+    rule: str = "classic"  # A key of `play.roles.RULES`.
+    speed: float = 3.0  # m/s, the mean top speed.
+    speed_spread: float = 0.15  # Log-normal sigma of top speed between players.
+    tagger_speed_scale: float = 1.05  # A player's speed as a tagger, over their speed as a runner.
+    acceleration: float = 6.0  # m/s², the most.
+    reaction_time: float = 0.2  # s, the mean between a player's decisions.
+    touch_distance: float = 0.7  # m
+    misses: float = 0.25  # That a touch does not count.
+    new_tagger_wait: float = 1.0  # s, for which a new tagger stands still.
+    lead_fraction: float = 0.4  # 0 aims at the runner, and 1 at the point of interception.
+    flanking: float = 0.0  # How far to the side a tagger aims, as a fraction of the distance.
+    random_target_fraction: float = 0.35  # Of targets, which are random and not the nearest.
+    flee_distance: float = 4.5  # m. Runners flee from taggers who are nearer.
+    heading_stddev: float = 0.15  # rad, of the noise on a player's heading.
+    feint_rate: float = 0.15  # 1/s, for each player. A feint is a brief, sharp turn.
+    rest_rate: float = 0.04  # 1/s, for each player.
+    game_time: float = 45.0  # s, the mean length of a game.
+    break_time: float = 10.0  # s, the mean between games.
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "TagStyle":
-        """Anything from a playground to a slow pack that hunts one quick runner."""
+        """A random style: an ordinary game, or a pursuit in which no touch counts.
+
+        In a pursuit nearly everyone is a tagger, and they are mostly slower than the runner.
+        """
         players = int(rng.choice([2, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12]))
-        hunt = rng.random() < 0.45
-        teasing = hunt and rng.random() < 0.45  # The runner keeps only just out of reach.
+        pursuit = rng.random() < 0.45
+        stays_close = pursuit and rng.random() < 0.45  # The runner keeps only just out of reach.
         return cls(
             players=players,
-            taggers=min(players - 1, 4) if hunt else int(rng.integers(1, 2 + players // 4)),
-            rule="classic" if hunt or rng.random() < 0.7 else str(rng.choice(list(RULES))),
+            taggers=min(players - 1, 4) if pursuit else int(rng.integers(1, 2 + players // 4)),
+            rule="classic" if pursuit or rng.random() < 0.7 else str(rng.choice(list(RULES))),
             speed=rng.uniform(2, 4),
             speed_spread=rng.uniform(0, 0.25),
-            tagger_speed=rng.uniform(0.55, 1.1) if hunt else rng.uniform(0.85, 1.3),
+            tagger_speed_scale=rng.uniform(0.55, 1.1) if pursuit else rng.uniform(0.85, 1.3),
             acceleration=log_uniform(rng, 2.5, 25),
-            reaction=0.08 if teasing else log_uniform(rng, 0.08, 0.5),
-            reach=rng.uniform(0.45, 1.1),
-            misses=1.0 if hunt else rng.uniform(0, 0.5),
-            wait=rng.choice([0.0, 0.5, 1.0, 1.0, 2.0]),
-            anticipation=rng.choice([0.0, rng.random()]),
+            reaction_time=0.08 if stays_close else log_uniform(rng, 0.08, 0.5),
+            touch_distance=rng.uniform(0.45, 1.1),
+            misses=1.0 if pursuit else rng.uniform(0, 0.5),
+            new_tagger_wait=rng.choice([0.0, 0.5, 1.0, 1.0, 2.0]),
+            lead_fraction=rng.choice([0.0, rng.random()]),
             flanking=rng.choice([0.0, rng.uniform(0, 0.9)]),
-            whim=rng.uniform(0, 0.6),
-            wariness=log_uniform(rng, 1.1, 2.2) if teasing else log_uniform(rng, 3, 15),
-            wobble=rng.uniform(0, 0.5),
-            feints=rng.choice([0.0, rng.uniform(0, 0.5)]),
-            rests=rng.choice([0.0, rng.uniform(0, 0.1)]),
+            random_target_fraction=rng.uniform(0, 0.6),
+            flee_distance=log_uniform(rng, 1.1, 2.2) if stays_close else log_uniform(rng, 3, 15),
+            heading_stddev=rng.uniform(0, 0.5),
+            feint_rate=rng.choice([0.0, rng.uniform(0, 0.5)]),
+            rest_rate=rng.choice([0.0, rng.uniform(0, 0.1)]),
             game_time=rng.choice([15.0, 100.0]),
         )
 
 
 class TagPolicy:
+    """Taggers chase, runners flee, and the rest idle. Arrays have a row for each player."""
+
     def __init__(
-        self, room: Room, style: TagStyle, bodies: Pedestrians, rng: np.random.Generator
+        self, room: Room, style: TagStyle, pedestrians: Pedestrians, rng: np.random.Generator
     ) -> None:
-        self._room, self._style, self._bodies, self._rng = room, style, bodies, rng
-        n = style.players
-        self._top_speed = style.speed * rng.lognormal(0, style.speed_spread, n)
-        self._side = rng.permutation(np.linspace(-1, 1, n))
-        self._appeal = np.ones((n, n))
-        self._errand, self._intent = bodies.at.copy(), np.zeros(n, complex)
-        self._rests_until, self._feints_until, self._feint = np.zeros((3, n))
+        self._room = room
+        self._style = style
+        self._pedestrians = pedestrians
+        self._rng = rng
+        count = style.players
+        self._top_speed = style.speed * rng.lognormal(0, style.speed_spread, count)
+        self._flank_side = rng.permutation(np.linspace(-1, 1, count))  # From right to left.
+        self._distance_scale = np.ones((count, count))  # [tagger, runner], in choosing a target.
+        self._idle_goal = pedestrians.position.copy()
+        self._chosen_velocity = np.zeros(count, complex)  # At each player's last decision.
+        self._rests_until = np.zeros(count)
+        self._feints_until = np.zeros(count)
+        self._feint_angle = np.zeros(count)
 
     def decide(self, t: float, dt: float, role: Ints) -> tuple[Points, Floats]:
-        """Each player's wanted velocity, and the way to face while standing."""
-        style, at = self._style, self._bodies.at
-        self._change_minds(t, dt)
-        offsets = at - at[:, None]
-        gaps = np.abs(offsets)
-        tagger, runner = role == Role.TAGGER, role == Role.RUNNER
-        danger = np.where(tagger, gaps, _FAR)
-        alarmed = runner & (danger.min(axis=1) < style.wariness)
-        target = np.where(runner, gaps * self._appeal, np.inf).argmin(axis=1)
-        wanted = np.where(tagger, self._chase(target), self._idle(role, gaps))
-        haste = np.clip(1.6 - 1.2 * danger.min(axis=1) / style.wariness, 0, 1)
-        way = self._best_way(wanted, alarmed, tagger)
-        speed = np.where(alarmed, haste * self._top_speed, np.abs(wanted))
-        self._rests_until[runner & (danger.min(axis=1) < _STARTLED_WITHIN)] = 0.0
-        turn = self._rng.normal(0, style.wobble, len(at)) + self._feint * (t < self._feints_until)
-        intent = way * np.exp(1j * turn * (tagger | alarmed)) * speed * (t >= self._rests_until)
-        self._intent = np.where(self._sometimes(dt / style.reaction), intent, self._intent)
-        watched = np.where(tagger, target, danger.argmin(axis=1))
-        facing = np.where(role == Role.NONE, self._bodies.yaw, np.angle(at[watched] - at))
-        return self._intent * (role != Role.FROZEN), facing
+        """Each player's desired velocity, and the yaw to turn to while standing."""
+        style = self._style
+        position = self._pedestrians.position
+        self._start_random_actions(t, dt)
+        is_tagger = role == Role.TAGGER
+        is_runner = role == Role.RUNNER
+        distances = np.abs(position - position[:, None])
+        tagger_distances = np.where(is_tagger, distances, _PARAMS.no_tagger_distance)
+        tagger_distance = tagger_distances.min(axis=1)
+        target = np.where(is_runner, distances * self._distance_scale, np.inf).argmin(axis=1)
+        flees = is_runner & (tagger_distance < style.flee_distance)
+        self._rests_until[is_runner & (tagger_distance < _PARAMS.rest_end_distance)] = 0.0
 
-    def _sometimes(self, expected: float) -> Bools:
-        return self._rng.random(self._style.players) < -np.expm1(-expected)
+        preferred = np.where(is_tagger, self._chase(target), self._idle(role, distances))
+        speed = np.where(flees, self._flee_speed(tagger_distance), np.abs(preferred))
+        turn = self._rng.normal(0, style.heading_stddev, style.players)
+        turn += self._feint_angle * (t < self._feints_until)
+        rotation = np.exp(1j * turn * (is_tagger | flees))
+        best_direction = self._best_direction(preferred, flees, is_tagger)
+        velocity = best_direction * rotation * speed * (t >= self._rests_until)
+        reacts = self._sample_events(dt / style.reaction_time)
+        self._chosen_velocity = np.where(reacts, velocity, self._chosen_velocity)
 
-    def _change_minds(self, t: float, dt: float) -> None:
-        style, rng, n = self._style, self._rng, self._style.players
-        for row in np.flatnonzero(self._sometimes(dt / _TARGET_TIME)):
-            self._appeal[row] = 1.0
-            if rng.random() < style.whim:
-                self._appeal[row, rng.integers(n)] = 0.2
-        for row in np.flatnonzero(self._sometimes(dt * style.rests)):
-            self._rests_until[row] = t + rng.uniform(1, 3)
-        for row in np.flatnonzero(self._sometimes(dt * style.feints)):
-            self._feints_until[row] = t + _FEINT_TIME
-            self._feint[row] = rng.choice([-1, 1]) * rng.uniform(0.8, 1.8)
-        for row in np.flatnonzero(self._sometimes(dt / _ERRAND_TIME)):
-            spot = room_spots(self._room, rng, 1, clearance=1.0)[0]
-            self._errand[row] = spot if rng.random() < 0.5 else self._bodies.at[row]
+        watched = np.where(is_tagger, target, tagger_distances.argmin(axis=1))
+        bearing = np.angle(position[watched] - position)
+        yaw = np.where(role == Role.NONE, self._pedestrians.yaw, bearing)
+        return self._chosen_velocity * (role != Role.FROZEN), yaw
+
+    def _sample_events(self, expected_count: float) -> Bools:
+        """For each player, whether a Poisson process with this expected count had an event."""
+        return self._rng.random(self._style.players) < -np.expm1(-expected_count)
+
+    def _start_random_actions(self, t: float, dt: float) -> None:
+        """Give some players a new preferred target, a rest, a feint or a new idle goal."""
+        style = self._style
+        rng = self._rng
+        for row in np.flatnonzero(self._sample_events(dt / _PARAMS.target_interval)):
+            self._distance_scale[row] = 1.0
+            if rng.random() < style.random_target_fraction:
+                preferred = rng.integers(style.players)
+                self._distance_scale[row, preferred] = _PARAMS.preferred_distance_scale
+        for row in np.flatnonzero(self._sample_events(dt * style.rest_rate)):
+            self._rests_until[row] = t + rng.uniform(*_PARAMS.rest_duration)
+        for row in np.flatnonzero(self._sample_events(dt * style.feint_rate)):
+            self._feints_until[row] = t + _PARAMS.feint_duration
+            self._feint_angle[row] = rng.choice([-1, 1]) * rng.uniform(*_PARAMS.feint_angle)
+        for row in np.flatnonzero(self._sample_events(dt / _PARAMS.idle_interval)):
+            (goal,) = sample_positions(self._room, rng, 1, _PARAMS.idle_goal_clearance)
+            walks = rng.random() < _PARAMS.idle_walk_probability
+            self._idle_goal[row] = goal if walks else self._pedestrians.position[row]
 
     def _chase(self, target: Ints) -> Points:
-        style, at = self._style, self._bodies.at
-        speed, ahead = style.tagger_speed * self._top_speed, at[target] - at
-        lead = self._bodies.velocity[target] * np.minimum(np.abs(ahead) / speed, 1.5)
-        aside = 1j * style.flanking * self._side * ahead * (np.abs(ahead) > 2 * style.reach)
-        return direction(ahead + style.anticipation * lead + aside) * speed
+        """The velocity with which each player would chase their `target`."""
+        style = self._style
+        position = self._pedestrians.position
+        speed = style.tagger_speed_scale * self._top_speed
+        offset = position[target] - position
+        distance = np.abs(offset)
+        lead_time = np.minimum(distance / speed, _PARAMS.max_lead_time)
+        lead = self._pedestrians.velocity[target] * lead_time
+        flanks = distance > _PARAMS.min_flanking_distance * style.touch_distance
+        sideways = 1j * style.flanking * self._flank_side * offset * flanks
+        return direction(offset + style.lead_fraction * lead + sideways) * speed
 
-    def _idle(self, role: Ints, gaps: Floats) -> Points:
-        """Stroll or stand; run to free the frozen; leave the field when out."""
-        at, goal, pace = self._bodies.at, self._errand, _STROLL * self._top_speed
-        if (frozen := role == Role.FROZEN).any():
-            goal, pace = at[np.where(frozen, gaps, np.inf).argmin(axis=1)], 2 * pace
-        sideline = np.where(at.real < self._room.width / 2, 0.8, self._room.width - 0.8)
-        goal = np.where(role == Role.OUT, sideline + 1j * at.imag, goal)
-        return self._bodies.heading_for(goal, pace)
+    def _flee_speed(self, tagger_distance: Floats) -> Floats:
+        slowing = _PARAMS.flee_speed_slope * tagger_distance / self._style.flee_distance
+        return np.clip(_PARAMS.flee_speed_intercept - slowing, 0, 1) * self._top_speed
 
-    def _best_way(self, wanted: Points, alarmed: Bools, tagger: Bools) -> Points:
-        """The way that is freest and safest, or else nearest to the wanted one."""
-        bodies = self._bodies
-        ways = np.where(alarmed, direction(bodies.velocity + 1e-3), direction(wanted))[:, None]
-        ways = ways * _WAYS
-        probes = bodies.at[:, None, None] + ways[..., None] * _LOOK_AHEAD
-        cramped = np.maximum(_WALL_ROOM - self._room.clearance(as_xy(probes)), 0)
-        threats = (bodies.at + 0.3 * bodies.velocity)[tagger]
-        fear = (1 / (np.abs(probes[..., None] - threats) + 0.5)).sum(axis=(2, 3))
-        fear = (fear - fear.min(axis=1, keepdims=True)) / (np.ptp(fear, axis=1)[:, None] + 1e-9)
-        fleeing = 1.5 * fear + cramped @ (1.0, 0.5) - 0.12 * _WAYS.real
-        going = np.maximum(cramped[..., 0] - 0.4, 0) * 2 - _WAYS.real
-        best = np.where(alarmed[:, None], fleeing, going).argmin(axis=1)
-        return ways[np.arange(len(best)), best]
+    def _idle(self, role: Ints, distances: Floats) -> Points:
+        """Velocities to an idle goal, to the nearest frozen player, or to the side when out."""
+        position = self._pedestrians.position
+        goal = self._idle_goal
+        speed = _PARAMS.idle_speed_fraction * self._top_speed
+        is_frozen = role == Role.FROZEN
+        if is_frozen.any():
+            goal = position[np.where(is_frozen, distances, np.inf).argmin(axis=1)]
+            speed = _PARAMS.rescue_speed_scale * speed
+        width = self._room.width
+        margin = _PARAMS.sideline_distance
+        sideline_x = np.where(position.real < width / 2, margin, width - margin)
+        goal = np.where(role == Role.OUT, sideline_x + 1j * position.imag, goal)
+        return self._pedestrians.velocity_towards(goal, speed)
+
+    def _best_direction(self, preferred: Points, flees: Bools, is_tagger: Bools) -> Points:
+        """Each player's cheapest direction, as a unit vector.
+
+        A player who flees pays for taggers, obstacles and turning. Any other pays for obstacles,
+        and for turning away from the `preferred` velocity.
+        """
+        position = self._pedestrians.position
+        velocity = self._pedestrians.velocity
+        current = direction(velocity + _PARAMS.velocity_bias)
+        directions = np.where(flees, current, direction(preferred))[:, None] * _TURNS
+        # (players, directions, probe distances)
+        probes = position[:, None, None] + directions[..., None] * _PARAMS.probe_distances
+        obstruction = np.maximum(_PARAMS.obstacle_margin - self._room.clearance(as_xy(probes)), 0)
+
+        taggers = (position + _PARAMS.threat_lead_time * velocity)[is_tagger]
+        tagger_distances = np.abs(probes[..., None] - taggers)
+        threat = (1 / (tagger_distances + _PARAMS.threat_softening)).sum(axis=(2, 3))
+        threat_range = np.ptp(threat, axis=1)[:, None] + EPSILON
+        threat = (threat - threat.min(axis=1, keepdims=True)) / threat_range
+        flee_cost = (
+            _PARAMS.threat_weight * threat
+            + obstruction @ _PARAMS.probe_weights
+            - _PARAMS.straight_weight * _TURNS.real
+        )
+        near_obstruction = np.maximum(obstruction[..., 0] - _PARAMS.obstacle_tolerance, 0)
+        other_cost = near_obstruction * _PARAMS.obstacle_weight - _TURNS.real
+        best = np.where(flees[:, None], flee_cost, other_cost).argmin(axis=1)
+        return directions[np.arange(len(best)), best]

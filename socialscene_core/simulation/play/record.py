@@ -11,6 +11,8 @@ from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, Trac
 
 
 class PlayScene(Protocol):
+    """A simulator whose `role` holds the true `Role` of each person in its last step."""
+
     t: float
     role: Ints
 
@@ -24,8 +26,9 @@ def record(
     rate: float = 10.0,
     noise: TrackerNoise | None = None,
 ) -> list[LabelledRoles]:
-    """One sequence, named after the `seed` of its noise."""
-    tracker, recording = NoisyTracker(noise or TrackerNoise(), seed), []
+    """`duration` seconds at `rate` Hz, as one sequence named after the `seed` of its noise."""
+    tracker = NoisyTracker(noise or TrackerNoise(), seed)
+    recording = []
     for number in range(max(1, round(duration * rate))):
         truth = scene.step(number / rate - scene.t)
         people = tracker.update(truth)

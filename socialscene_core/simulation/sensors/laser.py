@@ -5,32 +5,47 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from socialscene_core import kalman
-from socialscene_core.common.geometry import Floats, Ints, Pose, heading, length, unit
+from socialscene_core.common.geometry import Floats, Pose, heading, length, unit
+from socialscene_core.common.kalman import VelocityEstimator
+from socialscene_core.common.named_arrays import NamedArrays
+from socialscene_core.common.person_state import PersonState
 from socialscene_core.common.timeline import Timeline
-from socialscene_core.roster import Roster
 from socialscene_core.scene import People, Scan
 from socialscene_core.simulation.room import Room
 
-# The least and the most of what differs between people: the radius of a leg (bare ankles to wide
-# trousers), the gap between the legs, the length of a step at 1 m/s, the angle by which one foot
-# stands ahead of the other, and a phase.
-_BUILDS = np.array([[0.04, 0.085], [0.02, 0.22], [0.45, 0.65], [-0.45, 0.45], [0.0, 2 * np.pi]])
-_SHIN_SWING = 0.35  # how far a shin swings ahead of the body, in steps
-_WALKING_SPEEDS = (0.2, 0.6)  # from standing to a full gait
-_SHUFFLE, _SHUFFLE_RATE = 0.2, 0.15  # a stance drifts by this many radians, at this many a second
+
+@dataclass(frozen=True)
+class _Parameters:
+    """A pair is the min and the max over people."""
+
+    leg_radius: tuple[float, float] = (0.04, 0.085)  # m, from bare ankles to wide trousers.
+    leg_gap: tuple[float, float] = (0.02, 0.22)  # m, between the legs when standing.
+    step_length: tuple[float, float] = (0.45, 0.65)  # m, at 1 m/s. It grows as sqrt(speed).
+    stance_angle: tuple[float, float] = (-0.45, 0.45)  # rad, by which one foot stands ahead.
+    stance_drift: float = 0.2  # rad, the amplitude of a slow oscillation of that angle.
+    stance_drift_rate: float = 0.15  # rad/s, its angular frequency.
+    stance_drift_phase: float = 100.0  # rad/m. Times `leg_gap`, it gives each person a phase.
+    shin_swing: float = 0.35  # How far a shin swings ahead of the body, in step lengths.
+    standing_speed: float = 0.2  # m/s. Slower people's legs do not swing.
+    full_gait_speed: float = 0.6  # m/s. Faster people's legs swing fully.
+    process_noise: float = 1.0  # m²/s³, of the filter that estimates velocities.
+    position_stddev: float = 0.05  # m, of that filter's measurements.
+    max_age: float = 2.0  # s. The gait of someone who is absent for longer starts again.
+
+
+_PARAMS = _Parameters()
 
 
 @dataclass(frozen=True)
 class Scanner:
-    """A model of laser. `dropout` is the share of beams that come back with nothing."""
+    """The specification of a laser."""
 
-    field_of_view: float = 2 * np.pi
+    field_of_view: float = 2 * np.pi  # rad
     beams: int = 720
-    range_min: float = 0.05
-    range_max: float = 12.0
-    noise: float = 0.01
-    dropout: float = 0.0
+    range_min: float = 0.05  # m
+    range_max: float = 12.0  # m
+    noise: float = 0.01  # m, the standard deviation of a range.
+    dropout: float = 0.0  # The fraction of beams that have no return.
     frame_id: str = "laser"
 
     @property
@@ -41,63 +56,113 @@ class Scanner:
         """The scan that it reports for the true `distances` along its beams."""
         ranges = distances + rng.normal(0.0, self.noise, self.beams)
         ranges[(ranges >= self.range_max) | (rng.random(self.beams) < self.dropout)] = np.inf
-        first, step = -self.field_of_view / 2, self.field_of_view / self.beams
-        return Scan(t, self.frame_id, first, step, self.range_min, self.range_max, ranges)
+        return Scan(
+            t,
+            self.frame_id,
+            angle_min=-self.field_of_view / 2,
+            angle_increment=self.field_of_view / self.beams,
+            range_min=self.range_min,
+            range_max=self.range_max,
+            ranges=ranges,
+        )
+
+
+@dataclass
+class _Gaits(NamedArrays):
+    """A row for each person. `_Parameters` gives the units."""
+
+    leg_radius: Floats
+    leg_gap: Floats
+    step_length: Floats
+    stance_angle: Floats
+    phase: Floats  # rad. One step adds pi.
+
+    @classmethod
+    def from_quantiles(cls, quantiles: Floats) -> "_Gaits":
+        """From (people, 5) numbers between 0 and 1, one for each field."""
+
+        def scaled(column: int, bounds: tuple[float, float]) -> Floats:
+            low, high = bounds
+            return low + quantiles[:, column] * (high - low)
+
+        return cls(
+            leg_radius=scaled(0, _PARAMS.leg_radius),
+            leg_gap=scaled(1, _PARAMS.leg_gap),
+            step_length=scaled(2, _PARAMS.step_length),
+            stance_angle=scaled(3, _PARAMS.stance_angle),
+            phase=scaled(4, (0.0, 2 * np.pi)),
+        )
 
 
 class Legs:
-    """Gives people two legs each, which stand side by side or swing as they walk."""
+    """Gives each person two legs, which stand side by side or swing as the person walks."""
 
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
-        self._timeline, self._roster = Timeline(), Roster(patience=2.0)
-        self._motion = kalman.Motion(agility=1.0, position_stddev=0.05)
-        self._builds = np.zeros((0, len(_BUILDS)))
+        self._timeline = Timeline()
+        self._velocities = VelocityEstimator(
+            _PARAMS.process_noise, _PARAMS.position_stddev, max_age=_PARAMS.max_age
+        )
+        self._gaits = PersonState(lambda count: self._gaits_of([""] * count), _PARAMS.max_age)
 
     def update(self, people: People) -> Floats:
         """Circles of x, y and radius, (2n, 3): rows 2i and 2i + 1 are the legs of person i."""
-        elapsed = self._timeline.advance(people.t, people.frame_id)
-        if elapsed is None:
-            self._motion.reset()
-        velocity = self._motion.update(people)[:, kalman.VELOCITY]
+        dt = self._timeline.advance(people.t, people.frame_id)
+        if dt is None:
+            self._velocities.reset()
+            dt = 0.0
+        velocity = self._velocities.update(people).velocity
+        gaits = self._begin_frame(people)
+
         speed = length(velocity)
-        slots = self._slots(people)
-        radius, gap, step, stagger, phase = self._builds[slots].T
-        step = step * np.sqrt(np.maximum(speed, _WALKING_SPEEDS[0]))
-        walking = np.interp(speed, _WALKING_SPEEDS, (0.0, 1.0))
-        self._builds[slots, -1] += np.pi * walking * speed * (elapsed or 0.0) / step
-
-        stagger = stagger + _SHUFFLE * np.sin(_SHUFFLE_RATE * people.t + 100 * gap)
-        facing = np.where(people.facing_known, people.yaw, phase) + stagger
         course = heading(velocity)
-        across = unit(np.where(walking > 0.5, course, facing) + np.pi / 2)
-        apart = radius + gap / 2 * (1 - walking / 2)
-        swing = walking * _SHIN_SWING * step * np.sin(phase)
-        offset = across * apart[:, None] + unit(course) * swing[:, None]
-        centres = np.stack([people.xy + offset, people.xy - offset], axis=1).reshape(-1, 2)
-        return np.column_stack([centres, np.repeat(radius, 2)])
+        step_length = gaits.step_length * np.sqrt(np.maximum(speed, _PARAMS.standing_speed))
+        # From 0 when standing to 1 at a full gait.
+        walking = np.interp(speed, (_PARAMS.standing_speed, _PARAMS.full_gait_speed), (0.0, 1.0))
+        swing = walking * _PARAMS.shin_swing * step_length * np.sin(gaits.phase)
+        sideways = unit(np.where(walking > 0.5, course, _stance_yaw(people, gaits)) + np.pi / 2)
+        # The gap between the legs halves at a full gait.
+        half_width = gaits.leg_radius + gaits.leg_gap / 2 * (1 - walking / 2)
+        offset = sideways * half_width[:, None] + unit(course) * swing[:, None]
+        gaits.phase += np.pi * walking * speed * dt / step_length
 
-    def _slots(self, people: People) -> Ints:
-        """Each person's row of builds. A build follows from the id and the seed alone."""
-        slots, absent = self._roster.update(people.ids, people.t)
-        self._builds = self._roster.fitted(self._builds)
-        for row in np.flatnonzero(np.isinf(absent)):
-            digest = hashlib.sha256(f"{self._seed} {people.ids[row]}".encode()).digest()
-            shares = np.frombuffer(digest, np.uint8, len(_BUILDS)) / 255
-            self._builds[slots[row]] = _BUILDS[:, 0] + shares * np.ptp(_BUILDS, axis=1)
-        return slots
+        centers = np.stack([people.xy + offset, people.xy - offset], axis=1).reshape(-1, 2)
+        return np.column_stack([centers, np.repeat(gaits.leg_radius, 2)])
+
+    def _begin_frame(self, people: People) -> _Gaits:
+        """The gaits of `people`, in their order."""
+        new = np.flatnonzero(np.isinf(self._gaits.begin_frame(people.ids, people.t)))
+        if len(new):
+            self._gaits.rows[new] = self._gaits_of([people.ids[row] for row in new])
+        return self._gaits.rows
+
+    def _gaits_of(self, ids: list[str]) -> _Gaits:
+        """Initial gaits. Each comes from a hash, so it depends on only the seed and the id."""
+        digests = [hashlib.sha256(f"{self._seed} {name}".encode()).digest() for name in ids]
+        hashes = np.frombuffer(b"".join(digests), np.uint8)
+        return _Gaits.from_quantiles(hashes.reshape(-1, hashlib.sha256().digest_size) / 255)
+
+
+def _stance_yaw(people: People, gaits: _Gaits) -> Floats:
+    """The yaw of each standing person's feet. It is arbitrary where the body's yaw is unknown."""
+    drift_phase = _PARAMS.stance_drift_rate * people.t + _PARAMS.stance_drift_phase * gaits.leg_gap
+    stance_angle = gaits.stance_angle + _PARAMS.stance_drift * np.sin(drift_phase)
+    return np.where(people.facing_known, people.yaw, gaits.phase) + stance_angle
 
 
 class SimulatedLaser:
     """Scans of a room with people in it. Call `scan` in order of time, so that legs swing."""
 
     def __init__(self, room: Room, scanner: Scanner | None = None, seed: int = 0) -> None:
-        self.room, self.scanner = room, scanner or Scanner()
-        self._legs, self._rng = Legs(seed), np.random.default_rng(seed)
+        self.room = room
+        self.scanner = scanner or Scanner()
+        self._legs = Legs(seed)
+        self._rng = np.random.default_rng(seed)
 
     def scan(self, people: People, pose: Pose) -> Scan:
         """What a laser at `pose` sees at `people.t`. Both are in the room's frame."""
-        origin, beams = np.array(pose[:2]), unit(self.scanner.angles + pose.yaw)
+        origin = np.array(pose[:2])
+        beams = unit(self.scanner.angles + pose.yaw)
         circles = np.vstack([self._legs.update(people), self.room.tables])
         distances = np.minimum(
             distances_to_circles(origin, beams, circles),
@@ -107,13 +172,16 @@ class SimulatedLaser:
 
 
 def distances_to_circles(origin: Floats, beams: Floats, circles: Floats) -> Floats:
-    """How far each of the (n, 2) unit `beams` goes to a circle of x, y, radius; inf for none."""
-    centres = circles[:, :2] - origin
-    tangent_squared = (centres**2).sum(axis=1) - circles[:, 2] ** 2
-    along = beams @ centres.T
-    beam, circle = np.nonzero(
-        along > np.sqrt(np.where(tangent_squared > 0, tangent_squared, np.inf))
-    )
+    """How far each of (n, 2) unit `beams` goes to one of (m, 3) circles of x, y, radius, or inf.
+
+    For a center c and a beam b, let a = b·c and T² = |c|² - r². The beam hits where a > T, at a
+    distance of a - sqrt(a² - T²). A circle that contains the origin is not hit.
+    """
+    centers = circles[:, :2] - origin
+    tangent_squared = (centers**2).sum(axis=1) - circles[:, 2] ** 2
+    tangent = np.sqrt(np.where(tangent_squared > 0, tangent_squared, np.inf))
+    along = beams @ centers.T
+    beam, circle = np.nonzero(along > tangent)
     along = along[beam, circle]
     distances = np.full(len(beams), np.inf)
     np.minimum.at(distances, beam, along - np.sqrt(np.abs(along**2 - tangent_squared[circle])))
@@ -121,13 +189,19 @@ def distances_to_circles(origin: Floats, beams: Floats, circles: Floats) -> Floa
 
 
 def distances_to_segments(origin: Floats, beams: Floats, segments: Floats) -> Floats:
-    """How far each of the (n, 2) unit `beams` goes to one of (m, 2 ends, 2) segments."""
-    starts, ends = segments[:, 0] - origin, segments[:, 1] - origin
+    """How far each of (n, 2) unit `beams` goes to one of (m, 2 ends, 2) segments, or inf.
+
+    The line of a beam b crosses a segment whose ends s and e lie on opposite sides of it, at a
+    distance of cross(s, e) / (cross(b, e) - cross(b, s)). That is negative behind the origin.
+    """
+    starts = segments[:, 0] - origin
+    ends = segments[:, 1] - origin
     normals = beams[:, ::-1] * (-1.0, 1.0)
-    start_side, end_side = normals @ starts.T, normals @ ends.T
+    start_side = normals @ starts.T
+    end_side = normals @ ends.T
     beam, segment = np.nonzero((start_side > 0) != (end_side > 0))
-    areas = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
-    along = areas[segment] / (end_side[beam, segment] - start_side[beam, segment])
+    cross = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
+    along = cross[segment] / (end_side[beam, segment] - start_side[beam, segment])
     distances = np.full(len(beams), np.inf)
     np.minimum.at(distances, beam[along > 0], along[along > 0])
     return distances

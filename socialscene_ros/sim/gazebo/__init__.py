@@ -1,4 +1,5 @@
-"""The Gazebo world's people, its processes, and the robot's scenario in it."""
+"""The Gazebo world, the models of its people, and the bridge between it and ROS."""
 
-# The variable in which `./run gazebo` names the Python folder of the Gazebo that it installed.
-BINDINGS = "SOCIALSCENE_GZ_BINDINGS"
+# The environment variable in which `./run gazebo` gives the folder of its own copy of Gazebo's
+# Python bindings.
+BINDINGS_VARIABLE = "SOCIALSCENE_GZ_BINDINGS"

@@ -1,4 +1,4 @@
-"""Gazebo's Python bindings, whose module names hold their version until Jetty.
+"""Gazebo's Python bindings, whose module names contain a version number before Gazebo Jetty.
 
 Import this before NumPy or rclpy: conda's Gazebo needs its own, newer libstdc++.
 """
@@ -9,20 +9,21 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from socialscene_ros.sim.gazebo import BINDINGS
+from socialscene_ros.sim.gazebo import BINDINGS_VARIABLE
 
-if BINDINGS in os.environ:
-    sys.path.append(os.environ[BINDINGS])
+if BINDINGS_VARIABLE in os.environ:
+    sys.path.append(os.environ[BINDINGS_VARIABLE])
 
 
-def _newest(library: str) -> str:
+def _module_name(library: str) -> str:
+    """The installed module of a library, such as "gz.msgs11" for "msgs"."""
     names = (module.name for module in pkgutil.iter_modules(import_module("gz").__path__))
     return "gz." + max((name for name in names if name.startswith(library)), default=library)
 
 
-transport = import_module(_newest("transport"))
+transport = import_module(_module_name("transport"))
 
 
 def message_class(module: str, typename: str) -> Any:
-    """Such as `message_class("pose_v", "gz.msgs.Pose_V")`."""
-    return getattr(import_module(f"{_newest('msgs')}.{module}_pb2"), typename.split(".")[-1])
+    """A protobuf message class, such as `message_class("pose_v", "gz.msgs.Pose_V")`."""
+    return getattr(import_module(f"{_module_name('msgs')}.{module}_pb2"), typename.split(".")[-1])

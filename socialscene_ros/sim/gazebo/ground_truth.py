@@ -1,4 +1,4 @@
-"""The ground truth as messages: Gazebo's poses, and the simulators' labels."""
+"""The ground truth: reads Gazebo's poses, and makes messages of the simulators' labels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,41 +16,44 @@ from socialscene_ros.common.interfaces import make_message
 
 def read_model_poses(message: Any) -> tuple[float, dict[str, Pose]]:
     """The time of a TFMessage from Gazebo's PosePublisher, and each model's pose by its name."""
-    poses = {
-        stamped.child_frame_id.split("/")[-1]: read_transform(
-            stamped.transform.translation, stamped.transform.rotation
-        ).pose
-        for stamped in message.transforms
-    }
+    poses = {}
+    for stamped in message.transforms:
+        name = stamped.child_frame_id.split("/")[-1]
+        poses[name] = read_transform(stamped.transform.translation, stamped.transform.rotation).pose
     return seconds(message.transforms[0].header.stamp), poses
 
 
 def read_crowd(message: Any, ids: Sequence[str]) -> People:
+    """The people with these `ids`, from a TFMessage of the poses of their models."""
     t, poses = read_model_poses(message)
     if poses.keys() != set(ids):
         raise InputError(f"the world has {len(poses)} people, but this scene has {len(ids)}")
-    rows = np.array([poses[name] for name in ids])
-    return People.of(t, ids, rows[:, :2], rows[:, 2], frame_id="map")
+    x, y, yaw = np.transpose([poses[name] for name in ids])
+    return People.of(t, ids, np.column_stack([x, y]), yaw, frame_id="map")
 
 
-def labels_message(header: Any, people: People, labels: Labels) -> Any:
+def true_groups_message(header: Any, people: People, labels: Labels) -> Any:
+    """A Groups message of the labels. An o-space is centered on the mean of its members."""
     groups = []
     for name, members in labels.members.items():
         xy = people.xy[[person in members for person in people.ids]]
-        group = make_message(
+        center = xy.mean(axis=0)
+        associates = [person for person, (_, group) in labels.associates.items() if group == name]
+        message = make_message(
             "socialscene/msg/Group",
             id=int(name),
             members=sorted(members),
-            associates=[person for person, (_, host) in labels.associates.items() if host == name],
-            radius=float(length(xy - xy.mean(axis=0)).mean()),
+            associates=associates,
+            radius=float(length(xy - center).mean()),
             confidence=1.0,
         )
-        set_xy(group.center, xy.mean(axis=0))
-        groups.append(group)
+        set_xy(message.center, center)
+        groups.append(message)
     return make_message("socialscene/msg/Groups", header=header, groups=groups)
 
 
 def true_roles_message(header: Any, people: People, roles: Ints) -> Any:
+    """A Roles message of each person's true `Role`."""
     players = [
         make_message(
             "socialscene/msg/Role",
@@ -60,6 +63,5 @@ def true_roles_message(header: Any, people: People, roles: Ints) -> Any:
         )
         for name, role in zip(people.ids, roles.tolist(), strict=True)
     ]
-    return make_message(
-        "socialscene/msg/Roles", header=header, game_on=bool(roles.any()), players=players
-    )
+    game_on = bool((roles != Role.NONE).any())
+    return make_message("socialscene/msg/Roles", header=header, game_on=game_on, players=players)

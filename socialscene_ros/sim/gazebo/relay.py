@@ -1,10 +1,9 @@
-"""Stands in for `ros_gz_bridge`'s `parameter_bridge`, and reads the same `config_file`."""
+"""A substitute for `ros_gz_bridge`'s `parameter_bridge`, which reads the same `config_file`."""
 
 from socialscene_ros.sim.gazebo.bindings import message_class, transport  # isort: skip
 
 import signal
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,70 +15,81 @@ from rclpy.signals import SignalHandlerOptions
 
 from socialscene_ros.common.interfaces import interface
 from socialscene_ros.main import STOP_SIGNALS
-from socialscene_ros.sim.gazebo.conversions import CONVERSIONS
+from socialscene_ros.sim.gazebo.conversions import CONVERSIONS, Converter
 
-_QUEUE = 10
-_LOOK_EVERY = 0.2
+_QUEUE_DEPTH = 10
+_POLL_PERIOD = 0.2  # s, between checks for a subscriber or for a stop signal.
 
 
 class Relay(Node):
+    """Forwards each topic of its `config_file` from Gazebo to ROS, or from ROS to Gazebo."""
+
     def __init__(self) -> None:
         super().__init__("gazebo_relay")
         self._gazebo = transport.Node()
-        # Gazebo's threads call us, and they must not still be publishing when ROS shuts down.
-        self._open, self._lock = True, threading.Lock()
+        # Callbacks run in Gazebo's threads, which must not be publishing when ROS shuts down.
+        self._lock = threading.Lock()
+        self._is_open = True
         config = Path(self.declare_parameter("config_file", "").value)
         for entry in yaml.safe_load(config.read_text()):
-            module, fill = CONVERSIONS[entry["gz_type_name"], entry["direction"]]
-            types = message_class(module, entry["gz_type_name"]), interface(entry["ros_type_name"])
-            bridge = self._to_ros if entry["direction"] == "GZ_TO_ROS" else self._to_gazebo
-            bridge(entry, *types, fill)
+            module, convert = CONVERSIONS[entry["gz_type_name"], entry["direction"]]
+            gz_type = message_class(module, entry["gz_type_name"])
+            ros_type = interface(entry["ros_type_name"])
+            if entry["direction"] == "GZ_TO_ROS":
+                self._to_ros(entry, gz_type, ros_type, convert)
+            else:
+                self._to_gazebo(entry, gz_type, ros_type, convert)
 
     def close(self) -> None:
+        """Stop forwarding to ROS. Call it before ROS shuts down."""
         with self._lock:
-            self._open = False
+            self._is_open = False
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
 
     def _to_ros(
-        self, entry: dict[str, Any], gz_type: Any, ros_type: Any, fill: Callable[[Any, Any], None]
+        self, entry: dict[str, Any], gz_type: Any, ros_type: Any, convert: Converter
     ) -> None:
-        publisher = self.create_publisher(ros_type, entry["ros_topic_name"], _QUEUE)
+        publisher = self.create_publisher(ros_type, entry["ros_topic_name"], _QUEUE_DEPTH)
 
         def forward(source: Any) -> None:
-            fill(source, target := ros_type())
+            target = ros_type()
+            convert(source, target)
             with self._lock:
-                if self._open:
+                if self._is_open:
                     publisher.publish(target)
 
         def subscribe_if_wanted() -> None:
+            """A `lazy` topic waits for a ROS subscriber, so that Gazebo need not render it."""
             if publisher.get_subscription_count() or not entry.get("lazy"):
                 self._gazebo.subscribe(gz_type, entry["gz_topic_name"], forward)
                 timer.cancel()
 
-        timer = self.create_timer(_LOOK_EVERY, subscribe_if_wanted)
+        timer = self.create_timer(_POLL_PERIOD, subscribe_if_wanted)
 
     def _to_gazebo(
-        self, entry: dict[str, Any], gz_type: Any, ros_type: Any, fill: Callable[[Any, Any], None]
+        self, entry: dict[str, Any], gz_type: Any, ros_type: Any, convert: Converter
     ) -> None:
         publisher = self._gazebo.advertise(entry["gz_topic_name"], gz_type)
 
         def forward(source: Any) -> None:
-            fill(source, target := gz_type())
+            target = gz_type()
+            convert(source, target)
             publisher.publish(target)
 
-        self.create_subscription(ros_type, entry["ros_topic_name"], forward, _QUEUE)
+        self.create_subscription(ros_type, entry["ros_topic_name"], forward, _QUEUE_DEPTH)
 
 
 def main() -> None:
     stopping = threading.Event()
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: stopping.set())
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, lambda *_: stopping.set())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    relay, executor = Relay(), SingleThreadedExecutor()
+    relay = Relay()
+    executor = SingleThreadedExecutor()
     executor.add_node(relay)
     while not stopping.is_set():
-        executor.spin_once(timeout_sec=_LOOK_EVERY)
+        executor.spin_once(timeout_sec=_POLL_PERIOD)
     relay.close()
     rclpy.shutdown()
 
