@@ -1,7 +1,7 @@
 """Writes docs/reference.md and config/socialscene.yaml from the nodes themselves.
 
-Run it as `./run exec python scripts/write_reference.py`. It builds each node in a private ROS
-domain, so camera_node needs the camera extra.
+Run it from the top of the checkout, as `./run exec python -m scripts.write_reference`. It builds
+each node in a private ROS domain, so camera_node needs the camera extra.
 """
 
 import json

@@ -10,6 +10,8 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
+TEST_FOLDER = Path(__file__).resolve().parents[1]
+
 
 def test_a_cut_link_stops_the_robot_and_a_restored_one_resumes_output(tmp_path):
     has_tools = all(map(shutil.which, ("unshare", "nsenter", "ip")))
@@ -23,8 +25,8 @@ def test_a_cut_link_stops_the_robot_and_a_restored_one_resumes_output(tmp_path):
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
         "ROS_LOCALHOST_ONLY": "0",
         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
+        "PYTHONPATH": f"{os.environ.get('PYTHONPATH', '')}:{TEST_FOLDER.parent}",  # For `tools`.
     }
     command = ["unshare", "--net", sys.executable, "-m", "support.two_hosts", tmp_path]
-    folder = Path(__file__).parents[1]
-    result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=TEST_FOLDER, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
