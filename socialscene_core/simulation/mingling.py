@@ -142,16 +142,16 @@ class Mingling:
 
     def _open_ring_for(self, robot: Pose | None, dt: float) -> None:
         """Open the ring at which the robot has arrived, and close the one that it has left."""
+        position = self._pedestrians.robot
         faced = None
-        if robot:
-            position = complex(robot.x, robot.y)
+        if robot and position is not None:
             faced = faced_group(self._conversations(), position, robot.yaw, _PARAMS.robot_distance)
         self._robot_waited = self._robot_waited + dt if faced else 0.0
         for group in self._membership.groups:
             has_robot = group is faced and self._robot_waited >= _PARAMS.robot_delay
             if has_robot != group.has_robot:
                 group.has_robot = has_robot
-                if has_robot:
+                if has_robot and position is not None:
                     group.axis = complex(direction(position - group.center))
                 self._membership.rearrange(group)
 

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import Pose, heading, length, unit, wrap
-from socialscene_core.common.named_arrays import rows_of
 from socialscene_core.scene import InvolvementLevel, People
 from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.mingling import Mingling, mingling_dataset, varied_dataset
@@ -13,6 +12,10 @@ from socialscene_core.simulation.room import Room, reception_hall
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
 CHANGING_GROUPS = Style(people=18, stay=40.0, associates=0.4)
+
+
+def rows_of(people, ids):
+    return [people.ids.index(name) for name in ids]
 
 
 def run_scene(scene, seconds, dt=1.0):
@@ -60,7 +63,7 @@ def test_each_level_stands_as_it_should(party):
             name: (InvolvementLevel.MEMBER, g) for g, ids in labels.members.items() for name in ids
         }
         for name, (level, group) in (members | labels.associates).items():
-            ring = people.xy[rows_of(labels.members[group], people.ids)]
+            ring = people.xy[rows_of(people, labels.members[group])]
             row = people.ids.index(name)
             inward = ring.mean(axis=0) - people.xy[row]
             turned[level].append(abs(wrap(heading(inward) - people.yaw[row])))
@@ -94,7 +97,7 @@ def test_passers_by_come_and_go_and_some_walk_together():
     seen = run_scene(Mingling(0, Room(20, 12), Style(passing=1.0, pace=1.2)), 60)
     assert len({name for people, _ in seen for name in people.ids}) > 3 * Style.people
     speeds = [
-        length(people.velocity[rows_of(ids, people.ids)].mean(axis=0))
+        length(people.velocity[rows_of(people, ids)].mean(axis=0))
         for people, labels in seen
         for ids in labels.groups
     ]

@@ -103,6 +103,7 @@ class Legs:
         self._velocities = VelocityEstimator(
             _PARAMS.process_noise, _PARAMS.position_stddev, max_age=_PARAMS.max_age
         )
+        # `_begin_frame` replaces a newcomer's row with the gait of their id.
         self._gaits = PersonState(lambda count: self._gaits_of([""] * count), _PARAMS.max_age)
 
     def update(self, people: People) -> Floats:

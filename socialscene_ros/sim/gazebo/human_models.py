@@ -162,9 +162,8 @@ def _person_sdf(name: str, pose: str, jacket_color: Color, leg_radius: float) ->
     cylinder = f"<cylinder><radius>{leg_radius}</radius><length>{leg_length}</length></cylinder>"
     leg = _visual_sdf("trouser", f"0 0 {-leg_length / 2}", cylinder, INK)
     links = _link_sdf(f"{name}_body", _PARAMS.body_mass, visuals=body)
-    links += _link_sdf(f"{name}_rail", _PARAMS.limb_mass) + _link_sdf(
-        f"{name}_cart", _PARAMS.limb_mass
-    )
+    links += _link_sdf(f"{name}_rail", _PARAMS.limb_mass)
+    links += _link_sdf(f"{name}_cart", _PARAMS.limb_mass)
     for side, sign in _SIDES.items():
         hip = f"0 {sign * _PARAMS.hip_width / 2} {_PARAMS.hip_height}"
         links += _link_sdf(f"{name}_{side}_hip", _PARAMS.limb_mass, hip)
