@@ -7,7 +7,7 @@ from socialscene_core.io.tables.people import read_table
 from socialscene_core.io.tables.roles import UNLABELLED, LabelledRoles, read_labelled
 from socialscene_core.learning.shipped.data.tag import varied_play
 from socialscene_core.learning.shipped.game import SCENES, examples
-from socialscene_core.play.game_features import CUES
+from socialscene_core.play.game_features import FEATURES
 from socialscene_core.play.roles import RULES, Role
 from socialscene_core.play.stage import PlaySettings
 from socialscene_core.scene import Frame, People
@@ -112,5 +112,5 @@ def test_roles_are_found_in_drawn_chases(data):
 def test_each_kind_of_training_scene_gives_examples(kind):
     features, games = zip(*examples(varied_play(2, kind, duration=3)), strict=True)
     assert np.isfinite(features).all()
-    assert np.shape(features)[1] == CUES
+    assert np.shape(features)[1] == len(FEATURES)
     assert set(games) == {kind in ("lifelike", "paper", "frantic")} or kind in ("watched", "patchy")
