@@ -1,12 +1,9 @@
 """The default group detector: small networks classify pairs, and clustering forms the groups."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
-from socialscene_core.common.geometry import Floats, as_xy
+from socialscene_core.common.geometry import as_xy
 from socialscene_core.common.mlp import MLP
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.groups.detector import Partition
@@ -49,10 +46,5 @@ class LearnedDetector:
 
         group_features, strength = confidence_features(frame.graph, probability, group_of)
         logits = self._confidence(group_features)[:, 0] + _CONFIDENCE_LOGIT_OFFSET
-        confidence = logistic(logits)
+        confidence = expit(logits, dtype=float)
         return Partition(group_of, strength, as_xy(frame.people.velocity), confidence)
-
-
-def logistic(logits: NDArray[Any]) -> Floats:
-    """1 / (1 + exp(-logits)), in double precision."""
-    return expit(logits, dtype=float)
