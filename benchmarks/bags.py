@@ -18,9 +18,10 @@ from socialscene_core.io.bags.tracking import read_bag
 from socialscene_core.io.bags.typestore import known_types
 from socialscene_core.io.messages.common import seconds, set_seconds
 
-_SCAN, _TOPIC = "sensor_msgs/msg/LaserScan", "/scan_base2"
+_SCAN = "sensor_msgs/msg/LaserScan"
+_TOPIC = "/scan_base2"
 # The kernel's own peak for a child starts at its parent's size, so the child reports its own.
-_MEASURED = """
+_MEASURED_COMMAND = """
 import re, sys, time
 from socialscene_core.cli.main import main
 assert main(sys.argv[1:]) == 0
@@ -55,30 +56,42 @@ def _track_rows(source: Path) -> Iterator[tuple[Any, ...]]:
 
 
 def _repeated(folder: Path, storage: str, scans: list[Any], count: int, period: float) -> Path:
-    """A bag of `count` scans, which go round again where there are too few."""
+    """A bag of `count` scans, which are repeated if there are too few."""
     writer: Any
     if storage == "ROS 1":
-        writer, store = rosbag1.Writer(folder / "scans.bag"), get_typestore(Stores.ROS1_NOETIC)
+        writer = rosbag1.Writer(folder / "scans.bag")
+        store = get_typestore(Stores.ROS1_NOETIC)
         serialize = store.serialize_ros1
     else:
-        plugin, store = rosbag2.StoragePlugin[storage.upper()], known_types()
+        plugin = rosbag2.StoragePlugin[storage.upper()]
+        store = known_types()
         writer = rosbag2.Writer(folder / "scans", version=8, storage_plugin=plugin)
         serialize = store.serialize_cdr
     with writer:
         connection = writer.add_connection(_TOPIC, _SCAN, typestore=store)
         for number in range(count):
-            scan, t = scans[number % len(scans)], (number + 1) * period
+            scan = scans[number % len(scans)]
+            t = (number + 1) * period
             set_seconds(scan.header.stamp, t)
             writer.write(connection, round(t * 1e9), serialize(scan, _SCAN))
     return Path(writer.path)
 
 
-def _measure(bag: Path, length: float) -> tuple[str, ...]:
+def _measure(bag: Path, duration: float) -> tuple[str, ...]:
+    """The cells of a row: `socialscene track` on a bag of `duration` seconds."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", _MEASURED, "track", str(bag), "-o", f"{folder}/people.csv"]
+        command = [
+            sys.executable,
+            "-c",
+            _MEASURED_COMMAND,
+            "track",
+            str(bag),
+            "-o",
+            f"{folder}/people.csv",
+        ]
         output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     cpu, kilobytes = map(float, output.split())
-    return f"{length:.0f}", f"{cpu:.1f}", f"{length / cpu:.0f}", f"{kilobytes / 1024:.1f}"
+    return f"{duration:.0f}", f"{cpu:.1f}", f"{duration / cpu:.0f}", f"{kilobytes / 1024:.1f}"
 
 
 def _hri_row(file: Path) -> tuple[Any, ...]:

@@ -10,7 +10,8 @@ import numpy as np
 from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
 
 _PYTHON = "/usr/bin/python3"
-_START, _SPAN = 1_700_000_000_000, 8_000  # Milliseconds, and within both buffers' ten seconds.
+_START = 1_700_000_000_000  # ms. The earliest stamp.
+_SPAN = 8_000  # ms over which the stamps are spread. It is within both buffers' ten seconds.
 
 
 class Agreement(NamedTuple):
@@ -37,25 +38,38 @@ def compare(trees: int, seed: int) -> Agreement:
     ours = [answer for case in cases for answer in _our_answers(*case)]
     pairs = list(zip(ours, theirs, strict=True))
     refusals = [pair.count(None) for pair in pairs]
-    a, b = np.array([pair for pair in pairs if None not in pair]).transpose(1, 0, 2)
+    answered = np.array([pair for pair in pairs if None not in pair])
+    our_translation, our_rotation = np.hsplit(answered[:, 0], [3])
+    their_translation, their_rotation = np.hsplit(answered[:, 1], [3])
     # A quaternion and its negative are one rotation, and a small angle is twice their distance.
-    chord = np.minimum(*(np.linalg.norm(a[:, 3:] - sign * b[:, 3:], axis=1) for sign in (1, -1)))
-    distance = np.linalg.norm(a[:, :3] - b[:, :3], axis=1)
-    return Agreement(*(refusals.count(n) for n in (0, 2, 1)), distance.max(), 2 * chord.max())
+    chord = np.minimum(
+        np.linalg.norm(our_rotation - their_rotation, axis=1),
+        np.linalg.norm(our_rotation + their_rotation, axis=1),
+    )
+    return Agreement(
+        both_answer=refusals.count(0),
+        both_refuse=refusals.count(2),
+        one_refuses=refusals.count(1),
+        distance=np.linalg.norm(our_translation - their_translation, axis=1).max(),
+        angle=2 * chord.max(),
+    )
 
 
 def _random_case(rng: np.random.Generator) -> tuple[list[Any], list[Any]]:
-    """Up to twelve frames, some static and some cut off, and 50 look-ups between them."""
-    frames, links = [f"frame{i}" for i in range(rng.integers(2, 13))], []
+    """Up to twelve frames, some static and some disconnected, and 50 look-ups between them."""
+    frames = [f"frame{i}" for i in range(rng.integers(2, 13))]
+    links = []
     for row, child in enumerate(frames[1:], 1):
         if rng.random() < 0.05:
             continue
-        parent, moving = frames[rng.integers(row)], rng.random() < 0.6
+        parent = frames[rng.integers(row)]
+        moving = rng.random() < 0.6
         times = _START + rng.choice(_SPAN // 100, rng.integers(2, 30), replace=False) * 100
         for time in times.tolist() if moving else [None]:
-            turn = rng.normal(size=4)
-            pose = rng.uniform(-5, 5, 3).tolist(), (turn / np.linalg.norm(turn)).tolist()
-            links.append((parent, child, time, *pose))
+            quaternion = rng.normal(size=4)
+            rotation = (quaternion / np.linalg.norm(quaternion)).tolist()
+            translation = rng.uniform(-5, 5, 3).tolist()
+            links.append((parent, child, time, translation, rotation))
     links.sort(key=lambda link: (link[2] or 0) + rng.uniform(0, 500))  # Slightly out of order.
     anytime = (_START + rng.integers(-200, _SPAN + 200, 30)).tolist()
     on_stamps = (_START + rng.integers(_SPAN // 100, size=10) * 100).tolist()
@@ -64,7 +78,8 @@ def _random_case(rng: np.random.Generator) -> tuple[list[Any], list[Any]]:
 
 
 def _our_answers(links: list[Any], queries: list[Any]) -> list[list[float] | None]:
-    buffer, answers = TransformBuffer(), list[list[float] | None]()
+    buffer = TransformBuffer()
+    answers: list[list[float] | None] = []
     for parent, child, time, translation, rotation in links:
         buffer.add(parent, child, time and time / 1000, Transform(translation, rotation))
     for target, source, time in queries:

@@ -20,18 +20,23 @@ def answer(buffer, target, source, time):
         found = buffer.lookup_transform_core(target, source, stamp(time or 0)).transform
     except tf2_py.TransformException:
         return None
-    shift, turn = found.translation, found.rotation
-    return [shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w]
+    position = found.translation
+    rotation = found.rotation
+    return [position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w]
 
 
 def answers(links, queries):
     buffer = tf2_py.BufferCore()
     for parent, child, time, translation, rotation in links:
         link = TransformStamped(child_frame_id=child)
-        link.header.frame_id, link.header.stamp = parent, stamp(time or 0)
+        link.header.frame_id = parent
+        link.header.stamp = stamp(time or 0)
         link.transform.translation = Vector3(*translation)
         link.transform.rotation = Quaternion(*rotation)
-        (buffer.set_transform if time else buffer.set_transform_static)(link, "oracle")
+        if time is None:
+            buffer.set_transform_static(link, "oracle")
+        else:
+            buffer.set_transform(link, "oracle")
     return [answer(buffer, *query) for query in queries]
 
 

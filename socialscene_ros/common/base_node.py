@@ -1,4 +1,4 @@
-"""What every socialscene node has: declared settings, inputs, outputs, markers and diagnostics."""
+"""The base class of every socialscene node: parameters, topics, TF, markers and diagnostics."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
+from visualization_msgs.msg import MarkerArray
 
 from socialscene_core.common.transforms import TransformBuffer
 from socialscene_core.errors import InputError
@@ -14,26 +15,33 @@ from socialscene_core.io.messages.markers import Markers
 from socialscene_core.scene import People
 from socialscene_core.settings import Declaration, Settings, setting
 from socialscene_ros.common.diagnostics import Diagnostics
-from socialscene_ros.common.interfaces import interface, make_message
+from socialscene_ros.common.interfaces import MessageType, interface, make_message
 from socialscene_ros.common.subscriptions import Input
 from socialscene_ros.common.tf_listener import TF_DEPTH, TfListener
 
-LOSSLESS_DEPTH = 4096
-
-_OUTPUT_DEPTH = 10
+LOSSLESS_DEPTH = 4096  # messages. The queue of a publisher when `lossless` is set.
+_OUTPUT_DEPTH = 10  # messages. The queue of a publisher otherwise.
 
 
 @dataclass(frozen=True)
 class NodeSettings(Settings):
+    """The parameters that every node has."""
+
     lossless: bool = setting(
         False,
-        "Take every message, reliably and in order, as a replay needs. Otherwise the newest",
+        "Process every message, reliably and in order, as a replay needs. If false, a busy node "
+        "skips to the newest message",
         read_only=True,
     )
 
 
 class SocialNode(Node):
-    """A subclass lists its `SETTINGS`, and calls `self.configure(self.values)` once it is built."""
+    """A node whose ROS parameters are the fields of its `SETTINGS` classes.
+
+    `values` holds the parameters' current values by name. A subclass overrides `configure`, and
+    calls `self.configure(self.values)` in its constructor. Setting `finished` on the first node of
+    a process ends the process.
+    """
 
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
 
@@ -41,28 +49,30 @@ class SocialNode(Node):
         super().__init__(name)
         self.finished = False
         self.diagnostics = Diagnostics(self)
-        self._declared = {d.name: d for d in self.declarations()}
-        self.values = {name: self._declare(d) for name, d in self._declared.items()}
-        self.add_on_set_parameters_callback(self._on_parameters)
+        self._declarations = {declaration.name: declaration for declaration in self.declarations()}
+        self.values = {
+            parameter: self._declare(declaration)
+            for parameter, declaration in self._declarations.items()
+        }
+        self.add_on_set_parameters_callback(self._on_set_parameters)
         self._markers = Markers(make_message, name)
-        self._marker_output = self.output(
-            "visualization_msgs/msg/MarkerArray", "socialscene/markers"
-        )
+        self._marker_publisher = self.output(MarkerArray, "socialscene/markers")
 
     @classmethod
     def declarations(cls) -> list[Declaration]:
-        groups: list[type[Settings]] = [*cls.SETTINGS, NodeSettings]
-        return [d for group in groups for d in group.declarations()]
+        """All the node's parameters."""
+        classes: list[type[Settings]] = [*cls.SETTINGS, NodeSettings]
+        return [declaration for settings in classes for declaration in settings.declarations()]
 
     def configure(self, values: dict[str, Any]) -> None:
-        """Take up new settings, or raise InputError and keep the old ones."""
+        """Apply new parameter values, or raise `InputError` and keep the old ones."""
 
     def close(self) -> None:
-        """Called on the way out, while publishing still works."""
+        """Called at shutdown, while publishing still works."""
 
     def input(
         self,
-        typename: str,
+        message_type: MessageType,
         topic: str,
         callback: Callable[[Any], None],
         *,
@@ -70,65 +80,75 @@ class SocialNode(Node):
         latched: bool = False,
         required: bool = True,
     ) -> Input:
-        """Subscribe. An InputError in `callback` is reported, as is a `required` silence."""
-        qos = self._input_qos(depth, latched)
-        subscribed = Input(self, self.diagnostics, typename, topic, callback, qos)
+        """Subscribe. An `InputError` in `callback` is reported, as is a silent required topic."""
+        qos = self.input_qos(depth, latched)
+        subscription = Input(self, self.diagnostics, message_type, topic, callback, qos)
         if required:
-            self.diagnostics.watch(subscribed.topic, subscribed.silence)
-        return subscribed
+            self.diagnostics.watch(subscription.topic, subscription.why_silent)
+        return subscription
 
-    def output(self, typename: str, topic: str, *, latched: bool = False) -> Any:
-        """A reliable publisher."""
-        qos = QoSProfile(depth=LOSSLESS_DEPTH if self.values["lossless"] else _OUTPUT_DEPTH)
-        if latched:
-            qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        return self.create_publisher(interface(typename), topic, qos)
-
-    def listen_to_tf(self, on_change: Callable[[], None] = lambda: None) -> TransformBuffer:
-        """A buffer that /tf and /tf_static feed from now on. Each message costs, so ask late."""
-        feed = TfListener.of(
-            self, self._input_qos(TF_DEPTH), self._input_qos(TF_DEPTH, latched=True)
-        )
-        feed.listeners.append(on_change)
-        return feed.buffer
-
-    def usable(self, people: People) -> People:
-        """`People.usable`, with what had to be mended reported."""
-        people, mended = people.usable()
-        if mended:
-            self.diagnostics.report("people", "; ".join(mended))
-        return people
-
-    def draw(self, header: Any, paint: Callable[[Markers], None]) -> None:
-        """Publish what `paint` draws, but only while someone listens."""
-        if self._marker_output.get_subscription_count():
-            with self._markers.frame(header) as markers:
-                paint(markers)
-            self._marker_output.publish(self._markers.message)
-
-    def _input_qos(self, depth: int, latched: bool = False) -> QoSProfile:
+    def input_qos(self, depth: int = 1, latched: bool = False) -> QoSProfile:
+        """The QoS of a subscription. By default it is best-effort, which matches any publisher."""
         if latched:
             return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         if self.values["lossless"]:
             return QoSProfile(history=HistoryPolicy.KEEP_ALL)
         return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
-    def _declare(self, declared: Declaration) -> Any:
-        # Typing is dynamic so that `1` serves for 1.0, and our own message gives the bounds.
+    def output(self, message_type: MessageType, topic: str, *, latched: bool = False) -> Any:
+        """A reliable publisher. A `latched` one is also transient-local."""
+        if latched:
+            qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        else:
+            qos = QoSProfile(depth=LOSSLESS_DEPTH if self.values["lossless"] else _OUTPUT_DEPTH)
+        return self.create_publisher(interface(message_type), topic, qos)
+
+    def listen_to_tf(self, on_change: Callable[[], None] = lambda: None) -> TransformBuffer:
+        """A buffer that /tf and /tf_static fill from now on.
+
+        Every TF message costs CPU time, so call this only once transforms are needed.
+        """
+        dynamic_qos = self.input_qos(TF_DEPTH)
+        static_qos = self.input_qos(TF_DEPTH, latched=True)
+        listener = TfListener.shared(self, dynamic_qos, static_qos)
+        listener.callbacks.append(on_change)
+        return listener.buffer
+
+    def usable(self, people: People) -> People:
+        """`People.usable`, with its corrections reported in the diagnostics."""
+        people, corrections = people.usable()
+        if corrections:
+            self.diagnostics.report("people", "; ".join(corrections))
+        return people
+
+    def draw(self, header: Any, draw_markers: Callable[[Markers], None]) -> None:
+        """Call `draw_markers` and publish the result, but only if the markers have a subscriber."""
+        if self._marker_publisher.get_subscription_count():
+            with self._markers.frame(header) as markers:
+                draw_markers(markers)
+            self._marker_publisher.publish(self._markers.message)
+
+    def _declare(self, declaration: Declaration) -> Any:
+        """Declare a ROS parameter, and return its checked initial value."""
+        # Typing is dynamic so that `1` is accepted for 1.0, and so that our own check, whose
+        # message gives the bounds, is the one that refuses a value.
         descriptor = ParameterDescriptor(
-            description=declared.description,
-            additional_constraints=declared.allowed,
-            read_only=declared.read_only,
+            description=declaration.description,
+            additional_constraints=declaration.allowed,
+            read_only=declaration.read_only,
             dynamic_typing=True,
         )
-        default = list(declared.default) if declared.is_list else declared.default
-        value = self.declare_parameter(declared.name, default, descriptor).value
-        return declared.checked(default if value is None else value)
+        default = list(declaration.default) if declaration.is_list else declaration.default
+        value = self.declare_parameter(declaration.name, default, descriptor).value
+        return declaration.checked(default if value is None else value)
 
-    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
-        ours = [(p.name, p.value) for p in parameters if p.name in self._declared]
+    def _on_set_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        values = dict(self.values)
         try:
-            values = self.values | {name: self._declared[name].checked(v) for name, v in ours}
+            for parameter in parameters:
+                declaration = self._declarations.get(parameter.name)
+                if declaration:  # The others, such as use_sim_time, are rclpy's.
+                    values[parameter.name] = declaration.checked(parameter.value)
             if values != self.values:
                 self.configure(values)
         except InputError as error:

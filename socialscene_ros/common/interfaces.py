@@ -1,4 +1,4 @@
-"""Message classes by name, since other projects' messages may not be installed."""
+"""Message classes by type name, since other projects' messages may not be installed."""
 
 from functools import cache
 from importlib import import_module
@@ -6,18 +6,31 @@ from typing import Any
 
 from socialscene_core.errors import InputError
 
+MessageType = type | str  # A message's class, or its name, such as "std_msgs/msg/Header".
+
 
 @cache
-def interface(typename: str) -> Any:
-    """The class of a type such as "std_msgs/msg/Header"."""
-    module, _, name = typename.replace("/", ".").rpartition(".")
+def interface(message_type: MessageType) -> Any:
+    """The class of a message or an action. Raises `InputError` if its package is not installed."""
+    if not isinstance(message_type, str):
+        return message_type
+    module, _, name = message_type.replace("/", ".").rpartition(".")
     try:
         return getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
-        package = typename.partition("/")[0]
-        raise InputError(f"{typename} is not installed: install the package {package}") from error
+        package = message_type.partition("/")[0]
+        problem = f"{message_type} is not installed: install the package {package}"
+        raise InputError(problem) from error
+
+
+def typename_of(message_type: MessageType) -> str:
+    """The name by which the ROS graph knows a message type."""
+    if isinstance(message_type, str):
+        return message_type
+    package = message_type.__module__.partition(".")[0]
+    return f"{package}/msg/{message_type.__name__}"
 
 
 def make_message(typename: str, /, **fields: Any) -> Any:
-    """The `New` of the core's converters, for rclpy."""
+    """The `MessageFactory` for rclpy."""
     return interface(typename)(**fields)

@@ -1,4 +1,7 @@
-"""DDS and Gazebo announce themselves on the whole network unless they are told not to."""
+"""Environment variables that keep DDS and Gazebo on this machine.
+
+By default, both announce themselves on the whole network.
+"""
 
 import os
 

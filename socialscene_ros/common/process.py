@@ -1,4 +1,4 @@
-"""The life of a process of nodes: start, one single-threaded executor, and a clean end."""
+"""Starts the nodes of a process, spins them on one single-threaded executor, and shuts down."""
 
 import gc
 import threading
@@ -17,28 +17,35 @@ from socialscene_ros.common.diagnostics import ERROR
 
 
 def node_class(name: str) -> type[SocialNode]:
-    """`group_node` is the class `GroupNode` in the module of that name."""
+    """The class of a node: for "group_node", it is `GroupNode` in `nodes/group_node.py`."""
     module = import_module(f"socialscene_ros.nodes.{name}")
-    found: type[SocialNode] = getattr(module, name.title().replace("_", ""))
-    return found
+    class_name = name.title().replace("_", "")
+    return getattr(module, class_name)
 
 
 def run(name: str, wait_for_signal: Callable[[], object]) -> None:
+    """Run a node until it has finished, or until `wait_for_signal` returns.
+
+    If the node has a `nodes` parameter, as `bringup` does, those nodes run in this process too.
+    """
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(" ".join(str(error).split())) from error
+        one_line = " ".join(str(error).split())
+        raise InputError(one_line) from error
     with ExitStack() as stack:
         stack.callback(rclpy.shutdown)
-        # Made here, so that it outlives the nodes: they may spin it while they close.
+        # Created here so that it outlives the nodes, which may spin it while they close.
         executor = SingleThreadedExecutor()
-        nodes = [_start(name, stack)]
-        nodes += [_start(member, stack) for member in nodes[0].values.get("nodes", ())]
-        gc.freeze()  # A full collection over all that is imported would stall a frame.
-        _spin(executor, nodes, wait_for_signal)
+        main_node = _create_node(name, stack)
+        other_nodes = [_create_node(other, stack) for other in main_node.values.get("nodes", ())]
+        for node in (main_node, *other_nodes):
+            executor.add_node(node)
+        gc.freeze()  # A full garbage collection over all imported objects would delay a frame.
+        _spin(executor, main_node, wait_for_signal)
 
 
-def _start(name: str, stack: ExitStack) -> SocialNode:
+def _create_node(name: str, stack: ExitStack) -> SocialNode:
     node = node_class(name)()  # type: ignore[call-arg]
     stack.callback(node.destroy_node)
     stack.callback(node.close)
@@ -46,23 +53,21 @@ def _start(name: str, stack: ExitStack) -> SocialNode:
 
 
 def _spin(
-    executor: SingleThreadedExecutor, nodes: list[SocialNode], wait_for_signal: Callable[[], object]
+    executor: SingleThreadedExecutor, main_node: SocialNode, wait_for_signal: Callable[[], object]
 ) -> None:
-    for node in nodes:
-        executor.add_node(node)
-    first = nodes[0]
-    wake = first.create_guard_condition(lambda: None)
+    wake_executor = main_node.create_guard_condition(lambda: None)
 
     def stop_on_signal() -> None:
         wait_for_signal()
-        if not first.finished:
-            first.finished = True
-            wake.trigger()
+        if not main_node.finished:
+            main_node.finished = True
+            wake_executor.trigger()
 
     threading.Thread(target=stop_on_signal, daemon=True).start()
-    while not first.finished:
+    while not main_node.finished:
         try:
             executor.spin_once()
         except Exception:
-            # A fault on one message, even a bug of ours, must not cost the robot its node.
-            first.diagnostics.report("fault", f"a callback failed: {traceback.format_exc()}", ERROR)
+            # A failure on one message, even a bug of ours, must not stop the robot's node.
+            problem = f"a callback failed: {traceback.format_exc()}"
+            main_node.diagnostics.report("fault", problem, ERROR)

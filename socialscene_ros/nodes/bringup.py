@@ -1,4 +1,4 @@
-"""Any set of nodes in one process, which saves the memory of a Python for each."""
+"""Runs any set of nodes in one process, which saves the memory of an interpreter for each."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ NODES = (
 
 @dataclass(frozen=True)
 class BringupSettings(Settings):
+    """Which nodes share the process."""
+
     nodes: tuple[str, ...] = setting(
         ("laser_node", "tracker_node", "group_node"),
         "The nodes to run. Each keeps its own name and parameters",
@@ -28,6 +30,8 @@ class BringupSettings(Settings):
 
 
 class Bringup(SocialNode):
+    """Only holds the `nodes` parameter. `process.run` reads it and creates those nodes."""
+
     SETTINGS = (BringupSettings,)
 
     def __init__(self) -> None:

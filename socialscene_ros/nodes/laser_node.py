@@ -1,64 +1,64 @@
-"""Scans in; detections of people out."""
+"""Detects people in laser scans."""
 
 from functools import partial
 from typing import Any
 
-from socialscene_core.common.transforms import (
-    MAP_TRANSFORM_TOLERANCE,
-    NoTransformError,
-    Transform,
-    TransformBuffer,
-)
+from nav_msgs.msg import OccupancyGrid as OccupancyGridMessage
+from sensor_msgs.msg import LaserScan
+
+from socialscene.msg import People as PeopleMessage
+from socialscene_core.common.transforms import TransformBuffer
 from socialscene_core.io.messages.markers import Markers
 from socialscene_core.io.messages.people import people_message
 from socialscene_core.io.messages.sensors import read_map, read_scan
+from socialscene_core.io.sources.map_frame import look_up_laser_on_map
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
-from socialscene_core.scene import People, Scan
+from socialscene_core.scene import People
 from socialscene_core.visualization.colors import RED
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import make_message
 
+_MARKER_RADIUS = 0.2  # m
+
 
 class LaserNode(SocialNode):
+    """Answers each scan with detections in the scan's frame. A map, if any, filters them."""
+
     SETTINGS = (LaserSettings,)
 
     def __init__(self) -> None:
         super().__init__("laser_node")
         self._detector = LaserDetector()
-        self._tf: TransformBuffer | None = None
+        self._tf = TransformBuffer()  # Empty until a map arrives: only the map needs TF.
+        self._listens_to_tf = False
         self.configure(self.values)
-        self._detections = self.output("socialscene/msg/People", "socialscene/detections/laser")
-        self.input("sensor_msgs/msg/LaserScan", "scan", self._on_scan)
-        self.input("nav_msgs/msg/OccupancyGrid", "map", self._on_map, latched=True, required=False)
+        self._publisher = self.output(PeopleMessage, "socialscene/detections/laser")
+        self.input(LaserScan, "scan", self._on_scan)
+        self.input(OccupancyGridMessage, "map", self._on_map, latched=True, required=False)
         self.diagnostics.values["map"] = "none"
 
     def configure(self, values: dict[str, Any]) -> None:
         self._detector.settings = LaserSettings.from_dict(values)
 
-    def _on_map(self, message: Any) -> None:
-        self._detector.map = grid = read_map(message)
+    def _on_map(self, message: OccupancyGridMessage) -> None:
+        grid = read_map(message)
+        self._detector.map = grid
         self.diagnostics.values["map"] = f"{grid.cells.size} cells in {grid.frame_id}"
-        if self._tf is None:
+        if not self._listens_to_tf:
             self._tf = self.listen_to_tf()
+            self._listens_to_tf = True
 
-    def _on_scan(self, message: Any) -> None:
+    def _on_scan(self, message: LaserScan) -> None:
         scan = read_scan(message)
-        found = self._detector.update(scan, self._map_from_laser(scan))
-        self._detections.publish(people_message(make_message, message.header, found, "laser"))
-        self.draw(message.header, partial(_draw, found=found))
-        self.diagnostics.values["detections"] = len(found)
-
-    def _map_from_laser(self, scan: Scan) -> Transform | None:
-        if self._detector.map is None or self._tf is None:
-            return None
-        try:
-            frames = self._detector.map.frame_id, scan.frame_id
-            return self._tf.lookup(*frames, scan.t or None, MAP_TRANSFORM_TOLERANCE)
-        except NoTransformError as error:
-            self.diagnostics.report("map", f"the map is not used: {error}")
-            return None
+        report = partial(self.diagnostics.report, "map")
+        map_from_laser = look_up_laser_on_map(scan, self._detector.map, self._tf, report)
+        detections = self._detector.update(scan, map_from_laser)
+        self._publisher.publish(people_message(make_message, message.header, detections, "laser"))
+        self.draw(message.header, partial(_draw_detections, detections=detections))
+        self.diagnostics.values["detections"] = len(detections)
 
 
-def _draw(markers: Markers, found: People) -> None:
-    for xy, confidence in zip(found.xy, found.confidence.tolist(), strict=True):
-        markers.disc(xy, 0.2, RED, alpha=confidence)
+def _draw_detections(markers: Markers, detections: People) -> None:
+    """A disc for each detection, whose opacity is the confidence."""
+    for xy, confidence in zip(detections.xy, detections.confidence.tolist(), strict=True):
+        markers.disc(xy, _MARKER_RADIUS, RED, alpha=confidence)

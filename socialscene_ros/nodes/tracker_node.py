@@ -1,4 +1,4 @@
-"""Detections and other trackers' people in; one set of tracked people out."""
+"""Fuses detections, and the people of other trackers, into one set of tracks."""
 
 import time
 from dataclasses import dataclass
@@ -9,20 +9,20 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 
+from socialscene.msg import People as PeopleMessage
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import header_message, seconds
 from socialscene_core.io.messages.converters import (
     DETECTION_TOPICS,
-    HRI_IDS,
-    PEOPLE,
+    HRI_IDS_TYPE,
+    PEOPLE_TYPE,
     TRACKED_TOPIC,
     ConverterSettings,
-    converters,
+    converters_by_type,
 )
-from socialscene_core.io.messages.people import people_message
-from socialscene_core.io.messages.third_party import draw_tracks, people_msgs_message
-from socialscene_core.io.sources.ros4hri import Ros4HriSource
-from socialscene_core.io.sources.transform_queue import Now, TransformQueue
+from socialscene_core.io.messages.people import draw_track_markers, people_message
+from socialscene_core.io.messages.third_party import people_msgs_message
+from socialscene_core.io.sources.sources import ReceiveTime, Sources
 from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import People
 from socialscene_core.settings import Settings, setting
@@ -30,54 +30,69 @@ from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.diagnostics import ERROR
 from socialscene_ros.common.discovery import DiscoveredInput
 from socialscene_ros.common.interfaces import make_message
+from socialscene_ros.common.subscriptions import SILENCE_TIMEOUT
 
-_STRING = "std_msgs/msg/String"
-_TICK = 0.2
-_DISCOVERY_PATIENCE = 2.5
+_HRI_PART_TYPE = "std_msgs/msg/String"
+_POLL_PERIOD = 0.2  # s between checks of the graph, and of the messages that wait for TF.
+_MAX_IDS_IN_DIAGNOSTIC = 5
 
 
 @dataclass(frozen=True)
 class SourceSettings(Settings):
+    """The tracker's topics and frame."""
+
     sources: tuple[str, ...] = setting(
         (),
-        "The topics of people to fuse, of any type that we read. With none, our own laser and "
-        "camera detections, whichever there are",
+        "The topics of people to fuse, of any supported type. If empty, the detections of "
+        "laser_node and camera_node, whichever are running",
         read_only=True,
     )
     fixed_frame: str = setting(
         "",
-        "The frame to track in. Empty is odom, or the sensor's frame where there is no odometry",
+        "The frame to track in. If empty, odom, or the sensor's frame if there is no odometry",
         read_only=True,
     )
     people_msgs_topic: str = setting(
-        "", "Also publish people_msgs/People here, for the social costmap layers", read_only=True
+        "",
+        "If set, also publish people_msgs/People on this topic, for the social costmap layers",
+        read_only=True,
     )
 
 
 class TrackerNode(SocialNode):
+    """Passes the messages of its source topics to `Sources`, and publishes each tracker update."""
+
     SETTINGS = (SourceSettings, ConverterSettings, TrackerSettings)
 
     def __init__(self) -> None:
         super().__init__("tracker_node")
-        self._started = time.monotonic()
-        self._converters = converters(ConverterSettings.from_dict(self.values))
-        tf = self.listen_to_tf(self._publish_ready)
-        self._fusion = TransformQueue(Tracker(), tf, self.values["fixed_frame"], self._report)
+        self._start_time = time.monotonic()
+        self._tracker = Tracker()
         self.configure(self.values)
-        topics, costmap = (
-            self.values["sources"] or DETECTION_TOPICS,
-            self.values["people_msgs_topic"],
+        converters = converters_by_type(ConverterSettings.from_dict(self.values))
+        tf = self.listen_to_tf(on_change=self._process)
+        self._sources = Sources(
+            self._tracker, tf, self.values["fixed_frame"], converters, self._report
         )
-        self._check_topics([*topics, TRACKED_TOPIC, *filter(None, [costmap])])
-        self._people = self.output(PEOPLE, TRACKED_TOPIC)
-        self._people_msgs = self.output("people_msgs/msg/People", costmap) if costmap else None
-        self._sources = [self._source(topic) for topic in topics]
-        self._parts: dict[str, DiscoveredInput] = {}
-        self.diagnostics.watch("frame", lambda: self._fusion.fixed_frame.caveat)
-        self.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+        source_topics = self.values["sources"] or DETECTION_TOPICS
+        people_msgs_topic = self.values["people_msgs_topic"]
+        output_topics = [TRACKED_TOPIC, people_msgs_topic] if people_msgs_topic else [TRACKED_TOPIC]
+        self._check_topics([*source_topics, *output_topics])
+        self._publisher = self.output(PeopleMessage, TRACKED_TOPIC)
+        self._people_msgs_publisher = None
+        if people_msgs_topic:
+            self._people_msgs_publisher = self.output("people_msgs/msg/People", people_msgs_topic)
+
+        typenames = [*converters, HRI_IDS_TYPE]
+        self._inputs = [self._subscribe_to_source(topic, typenames) for topic in source_topics]
+        self._part_inputs: dict[str, DiscoveredInput] = {}  # By ROS4HRI part topic.
+        self.diagnostics.watch("frame", lambda: self._sources.fixed_frame.warning)
+        steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(_POLL_PERIOD, self._on_timer, clock=steady_clock)
 
     def configure(self, values: dict[str, Any]) -> None:
-        self._fusion.tracker.settings = TrackerSettings.from_dict(values)
+        self._tracker.settings = TrackerSettings.from_dict(values)
 
     def _check_topics(self, topics: list[str]) -> None:
         for topic in topics:
@@ -88,75 +103,75 @@ class TrackerNode(SocialNode):
             if resolved.count(topic) > 1:
                 raise InputError(f"{topic} is named twice among the tracker's sources and outputs")
 
-    def _source(self, topic: str) -> DiscoveredInput:
-        take = partial(self._on_message, self.resolve_topic_name(topic))
-        source = DiscoveredInput(self, topic, take, [*self._converters, HRI_IDS], [HRI_IDS])
+    def _subscribe_to_source(self, topic: str, typenames: list[str]) -> DiscoveredInput:
+        callback = partial(self._on_message, self.resolve_topic_name(topic))
+        source = DiscoveredInput(self, topic, callback, typenames, on_change_types=[HRI_IDS_TYPE])
         if topic in DETECTION_TOPICS:
-            source.subscribe(PEOPLE)
-        self.diagnostics.watch(source.topic, partial(self._silence, source))
+            source.subscribe(PEOPLE_TYPE)
+        self.diagnostics.watch(source.topic, partial(self._check_source, source))
         return source
 
-    def _silence(self, source: DiscoveredInput) -> str | None:
-        """Of the default sources, one that the robot does not have is not missed."""
-        spare = not (self.values["sources"] or source.offered)
-        early = time.monotonic() < self._started + _DISCOVERY_PATIENCE
-        if early or (spare and any(other.offered for other in self._sources)):
-            return None
-        return source.silence() or self._unplaced(source.topic)
-
-    def _unplaced(self, topic: str) -> str | None:
-        humans = self._fusion.humans.get(topic)
-        if humans and humans.unplaced:
-            return f"{topic} lists {', '.join(humans.unplaced[:5])}, but TF has no pose for them"
-        return None
-
-    def _tick(self) -> None:
-        for discovered in (*self._sources, *self._parts.values()):
-            discovered.look()
-        self._publish_ready()
+    def _update_part_inputs(self) -> None:
+        """Subscribe to the body and face ids of the listed ROS4HRI persons, and of no others."""
+        id_lists = self._sources.ros4hri_lists.values()
+        topics = {topic for id_list in id_lists for topic in id_list.part_topics}
+        for topic in self._part_inputs.keys() - topics:
+            self._part_inputs.pop(topic).close()
+        for topic in filter(_is_topic_name, topics - self._part_inputs.keys()):
+            callback = partial(self._on_message, topic)
+            typenames = [_HRI_PART_TYPE]
+            part = DiscoveredInput(self, topic, callback, typenames, on_change_types=typenames)
+            part.poll_graph()
+            self._part_inputs[topic] = part
 
     def _on_message(self, topic: str, typename: str, message: Any) -> None:
-        if typename == HRI_IDS:
-            self._fusion.follow_humans(topic).set_ids(message.ids)
-            self._follow_parts()
-        else:
-            converter = self._converters[typename]
-            self._fusion.add(topic, converter, message, self._now(), message.header.stamp)
-        self._publish_ready()
+        self._sources.add(topic, typename, message, self._now(), tag=message)
+        if typename == HRI_IDS_TYPE:
+            self._update_part_inputs()
+        self._process()
 
-    def _follow_parts(self) -> None:
-        """Listen for the body and the face of each ROS4HRI person, and of nobody who has left."""
-        wanted = {t: humans for humans in self._fusion.humans.values() for t in humans.part_topics}
-        for topic in self._parts.keys() - wanted:
-            self._parts.pop(topic).close()
-        for topic in filter(_is_topic_name, wanted.keys() - self._parts):
-            take = partial(_on_part, wanted[topic], topic)
-            self._parts[topic] = DiscoveredInput(self, topic, take, [_STRING], [_STRING])
-            self._parts[topic].look()
+    def _on_timer(self) -> None:
+        for subscription in (*self._inputs, *self._part_inputs.values()):
+            if not subscription.is_receiving:
+                subscription.poll_graph()
+        self._process()
 
-    def _now(self) -> Now:
-        return Now(time.monotonic(), self.get_clock().now().nanoseconds / 1e9)
-
-    def _publish_ready(self) -> None:
-        for stamp, people in self._fusion.ready(self._now()):
+    def _process(self) -> None:
+        for message, people in self._sources.process(self._now()):
             header = header_message(make_message, people.t, people.frame_id)
-            if stamp and seconds(stamp) == people.t:
-                header.stamp = stamp  # A float has lost its last nanoseconds.
+            if message is not None and seconds(message.header.stamp) == people.t:
+                header.stamp = message.header.stamp  # `people.t`, a float, is less precise.
             self._publish(header, people)
 
     def _publish(self, header: Any, people: People) -> None:
-        self._people.publish(people_message(make_message, header, people, "tracker"))
-        if self._people_msgs:
-            self._people_msgs.publish(people_msgs_message(make_message, header, people))
-        self.draw(header, partial(draw_tracks, people=people))
+        self._publisher.publish(people_message(make_message, header, people, "tracker"))
+        if self._people_msgs_publisher:
+            self._people_msgs_publisher.publish(people_msgs_message(make_message, header, people))
+        self.draw(header, partial(draw_track_markers, people=people))
         self.diagnostics.values.update(people=len(people), frame=people.frame_id)
 
-    def _report(self, topic: str, text: str) -> None:
-        self.diagnostics.report(f"refused {topic}", f"{topic}: {text}", ERROR)
+    def _now(self) -> ReceiveTime:
+        return ReceiveTime(steady=time.monotonic(), ros=self.get_clock().now().nanoseconds / 1e9)
 
+    def _check_source(self, source: DiscoveredInput) -> str | None:
+        """The problem with a source topic, or None."""
+        if time.monotonic() < self._start_time + SILENCE_TIMEOUT:
+            return None
+        # The robot needs only one of the default sources.
+        is_unused_default = not self.values["sources"] and not source.ever_published
+        if is_unused_default and any(other.ever_published for other in self._inputs):
+            return None
+        return source.why_silent() or self._check_ros4hri_poses(source.topic)
 
-def _on_part(humans: Ros4HriSource, topic: str, _: str, message: Any) -> None:
-    humans.set_part(topic, message.data)
+    def _check_ros4hri_poses(self, topic: str) -> str | None:
+        id_list = self._sources.ros4hri_lists.get(topic)
+        if id_list is None or not id_list.ids_without_pose:
+            return None
+        ids = ", ".join(id_list.ids_without_pose[:_MAX_IDS_IN_DIAGNOSTIC])
+        return f"{topic} lists {ids}, but TF has no pose for them"
+
+    def _report(self, topic: str, problem: str) -> None:
+        self.diagnostics.report(f"refused {topic}", f"{topic}: {problem}", ERROR)
 
 
 def _is_topic_name(name: str) -> bool:

@@ -25,7 +25,7 @@ def poses(topic="/poses"):
     return [(topic, t + 7, pose_array(t, "/laser", [(2, 0, 0)])) for t in TIMES]
 
 
-def places(rows):
+def positions(rows):
     return {(float(row["x"]), float(row["y"]), row["frame_id"]) for row in rows}
 
 
@@ -42,7 +42,7 @@ def test_track_numbers_frames_by_message_and_times_them_by_header(cli, tmp_path,
         [TIMES[int(row["frame"])] for row in result.rows]
     )
     assert (result.rows[-1]["frame"], result.rows[-1]["yaw"]) == ("29", "")
-    assert places(result.rows) == {(2, 0, "laser")}
+    assert positions(result.rows) == {(2, 0, "laser")}
     assert "tracked in 'laser'" in result.err
 
 
@@ -53,8 +53,8 @@ def test_track_uses_the_tf_of_the_topics_own_robot(cli, tmp_path):
         entries += [tf_entry("odom", "base", (0, 1, 0), t, f"/{robot}/tf") for t in TIMES]
     bag = write_bag(tmp_path, entries)
     assert "/a/poses, /b/poses" in cli("track", bag).refusal
-    assert places(cli("track", "--topic", "b/poses", bag).rows) == {(22, 1, "odom")}
-    assert places(cli("track", bag, "--topic", "/a/poses", "--frame", "base").rows) == {
+    assert positions(cli("track", "--topic", "b/poses", bag).rows) == {(22, 1, "odom")}
+    assert positions(cli("track", bag, "--topic", "/a/poses", "--frame", "base").rows) == {
         (12, 0, "base")
     }
     assert "'laser' to 'map'" in cli("track", bag, "--topic", "/a/poses", "--frame", "map").refusal
@@ -64,11 +64,12 @@ def test_track_uses_the_tf_of_the_topics_own_robot(cli, tmp_path):
 def test_track_fuses_several_topics(cli, tmp_path):
     other = [("/far", t + 7, pose_array(t, "laser", [(5, 5, 0)])) for t in TIMES]
     result = cli("track", write_bag(tmp_path, poses() + other), "--topic", "/poses,/far")
-    assert places(result.rows) == {(2, 0, "laser"), (5, 5, "laser")}
+    assert positions(result.rows) == {(2, 0, "laser"), (5, 5, "laser")}
 
 
 def test_track_finds_legs_and_discards_those_that_the_bags_map_explains(cli, tmp_path):
-    laser, entries = SimulatedLaser(Room(8.0, 8.0), Scanner(frame_id="laser"), 1), []
+    laser = SimulatedLaser(Room(8.0, 8.0), Scanner(frame_id="laser"), 1)
+    entries = []
     for t in TIMES:
         scan = laser.scan(people_of([("a", 4.0, 4.0, np.pi)], t), Pose(2.0, 4.0, 0.0))
         entries.append(
@@ -82,7 +83,7 @@ def test_track_finds_legs_and_discards_those_that_the_bags_map_explains(cli, tmp
     def found(folder, extra):
         folder.mkdir()
         rows = cli("track", write_bag(folder, entries + extra)).rows
-        return sum(length(np.array(place[:2]) - (4, 4)) < 0.3 for place in places(rows))
+        return sum(length(np.array(position[:2]) - (4, 4)) < 0.3 for position in positions(rows))
 
     cells = np.zeros((160, 160), np.int8)
     cells[74:86, 76:84] = 100
@@ -113,7 +114,8 @@ def test_a_bag_gives_what_its_table_gives(cli, tmp_path, command):
 
 
 def test_groups_writes_an_mcap_with_markers(cli, tmp_path):
-    bag, output = write_bag(tmp_path, party("/tracker")), tmp_path / "groups.mcap"
+    bag = write_bag(tmp_path, party("/tracker"))
+    output = tmp_path / "groups.mcap"
     assert cli("groups", bag, "-o", output, "--summary", tmp_path / "summary.csv").code == 0
     with AnyReader([output]) as reader:
         assert {topic.msgcount for topic in reader.topics.values()} == {len(TIMES)}
@@ -127,22 +129,28 @@ def test_groups_writes_an_mcap_with_markers(cli, tmp_path):
 
 
 def test_sequences_follow_each_other_in_an_mcap(cli, tmp_path):
-    table, output = tmp_path / "people.csv", tmp_path / "groups.mcap"
+    table = tmp_path / "people.csv"
+    output = tmp_path / "groups.mcap"
     table.write_text("sequence,t,id,x,y\na,-1,p,0,0\na,0,p,0,0\nb,0,q,1,1\nb,1,q,1,1\n")
     assert cli("groups", table, "-o", output).code == 0
     assert [(float(r["t"]), r["id"]) for r in cli("track", output).rows] == [
-        *((0, "p"), (1, "p"), (3, "q"), (4, "q"))
+        (0, "p"),
+        (1, "p"),
+        (3, "q"),
+        (4, "q"),
     ]
 
 
 def test_label_gives_a_data_set_in_the_map_frame_with_a_picture_for_each_frame(cli, tmp_path):
-    localised = [tf_entry("map", "odom", (100, 0, 0), t) for t in TIMES]
-    bag, folder = write_bag(tmp_path, localised + party()), tmp_path / "venue"
+    localized = [tf_entry("map", "odom", (100, 0, 0), t) for t in TIMES]
+    bag = write_bag(tmp_path, localized + party())
+    folder = tmp_path / "venue"
     assert "model-labelled" in cli("label", bag, "-o", folder, "--count", 2).err
     dataset = read_dataset(folder)
     assert [set(labels.groups) for labels in dataset.labels[""].values()] == [PARTY_GROUPS] * 2
     assert sorted(file.name for file in (folder / "pictures").iterdir()) == [
-        *("001_frame_7.png", "002_frame_22.png")
+        "001_frame_7.png",
+        "002_frame_22.png",
     ]
     assert len(dataset.frames) == len(TIMES)
     assert (dataset.frames[0].people.frame_id, dataset.frames[0].people.xy[5, 0]) == ("map", 104)

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import struct
 import tracemalloc
 from contextlib import closing
 
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 from socialscene_core.errors import InputError
+from socialscene_core.io.bags import files, reader, recovery
 from socialscene_core.io.bags.reader import open_bag
+from socialscene_core.io.bags.typestore import known_types
 from socialscene_core.io.messages.common import seconds
 from support.bags import FORMATS, pose_array, write_bag
 
@@ -27,20 +30,71 @@ def data_file(path):
     return path if path.is_file() else next(path.glob("test.*"))
 
 
+def truncate(path):
+    whole = data_file(path).read_bytes()
+    data_file(path).write_bytes(whole[: len(whole) * 7 // 10])
+
+
+def raising(error):
+    def fail(*_):
+        raise error("injected bug")
+
+    return fail
+
+
+def mcap_record(opcode, body):
+    return struct.pack("<BQ", opcode, len(body)) + body
+
+
+def mcap_strings(*texts):
+    return b"".join(struct.pack("<I", len(text)) + text.encode() for text in texts)
+
+
+def write_mcap_without_message_index(path, times, layout):
+    """Valid MCAP, as a recorder that is set to be fast writes it. rosbags cannot write it."""
+    typename = "geometry_msgs/msg/PoseArray"
+    definition, _ = known_types().generate_msgdef(typename, ros_version=2)
+    schema = mcap_record(3, struct.pack("<H", 1) + mcap_strings(typename, "ros2msg", definition))
+    channel = mcap_record(4, struct.pack("<HH", 1, 1) + mcap_strings("/poses", "cdr", ""))
+    records = schema + channel
+    for t in times:
+        data = known_types().serialize_cdr(pose_array(t, "odom", []), typename)
+        records += mcap_record(5, struct.pack("<HIQQ", 1, 0, t * 10**9, t * 10**9) + data)
+
+    magic = b"\x89MCAP0\r\n"
+    header = magic + mcap_record(1, mcap_strings("ros2", "test"))
+    time_range = struct.pack("<QQ", min(times) * 10**9, max(times) * 10**9)
+    size = struct.pack("<Q", len(records))
+    counts = b"" if layout == "no counts" else struct.pack("<HQ", 1, len(times))
+    statistics = struct.pack("<QHIIII", len(times), 1, 1, 0, 0, 0) + time_range
+    summary = (
+        schema + channel + mcap_record(11, statistics + struct.pack("<I", len(counts)) + counts)
+    )
+    if layout == "chunk index":
+        records = mcap_record(6, time_range + size + bytes(8) + size + records)
+        extent = struct.pack("<QQ", len(header), len(records))
+        summary += mcap_record(8, time_range + extent + bytes(16) + size + size)
+    body = header + records + mcap_record(15, bytes(4))
+    path.write_bytes(body + summary + mcap_record(2, struct.pack("<QQI", len(body), 0, 0)) + magic)
+
+
 @pytest.mark.parametrize("kind", FORMATS)
-def test_every_format_is_read_in_the_order_of_time(tmp_path, kind, caplog):
+def test_every_format_is_read_in_the_order_of_time_without_recovery(
+    tmp_path, kind, caplog, monkeypatch
+):
+    monkeypatch.setattr(recovery, "_scan", raising(AssertionError))
     path = write_bag(tmp_path, [*entries(60, 60), *entries(9, topic="other"), *entries(60)], kind)
     assert stamps(path) == stamps(data_file(path)) == list(range(120))
     with open_bag(path) as bag:
         assert bag.counts == {"/poses": 120, "/other": 9}
+        assert list(bag.read([])) == []
     assert not caplog.messages
 
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_truncated_bag_gives_what_it_holds_and_says_so(tmp_path, kind, caplog):
     path = write_bag(tmp_path, entries(1200), kind)
-    whole = data_file(path).read_bytes()
-    data_file(path).write_bytes(whole[: len(whole) * 7 // 10])
+    truncate(path)
     found = stamps(path)
     assert found == list(range(len(found)))
     assert 500 < len(found) < 1000
@@ -50,7 +104,9 @@ def test_a_truncated_bag_gives_what_it_holds_and_says_so(tmp_path, kind, caplog)
 @pytest.mark.parametrize("kind", ["ros1", "ros1-lz4", "sqlite3", "mcap", "mcap-storage"])
 def test_no_damage_ends_in_a_traceback(tmp_path, kind):
     file = data_file(write_bag(tmp_path, entries(40), kind))
-    whole, rng, outcomes = np.frombuffer(file.read_bytes(), np.uint8), np.random.default_rng(1), []
+    whole = np.frombuffer(file.read_bytes(), np.uint8)
+    rng = np.random.default_rng(1)
+    outcomes = []
     for trial in range(60):
         broken = whole[: rng.integers(len(whole))] if trial % 2 else whole.copy()
         if not trial % 2:
@@ -65,9 +121,11 @@ def test_no_damage_ends_in_a_traceback(tmp_path, kind):
 
 @pytest.mark.parametrize("kind", ["ros1", "sqlite3", "mcap"])
 def test_the_parts_of_a_killed_recording_are_read_by_their_numbers(tmp_path, kind, caplog):
-    (folder := tmp_path / "run #1?").mkdir()
+    folder = tmp_path / "run #1?"
+    folder.mkdir()
     for part in range(12):
-        (scratch := tmp_path / str(part)).mkdir()
+        scratch = tmp_path / str(part)
+        scratch.mkdir()
         file = data_file(write_bag(scratch, entries(3, 3 * part), kind))
         file.rename(folder / f"run_{part}{file.suffix}")
     (folder / f"run_12{file.suffix}").touch()
@@ -77,7 +135,8 @@ def test_the_parts_of_a_killed_recording_are_read_by_their_numbers(tmp_path, kin
 
 def test_messages_still_in_the_write_ahead_log_are_read(tmp_path):
     file = data_file(write_bag(tmp_path, entries(3), "sqlite3"))
-    (killed := tmp_path / "killed").mkdir()
+    killed = tmp_path / "killed"
+    killed.mkdir()
     with closing(sqlite3.connect(file, isolation_level=None)) as database:
         database.execute("PRAGMA journal_mode = WAL")
         columns = "topic_id, timestamp, data"
@@ -103,16 +162,69 @@ def test_a_file_that_is_no_bag_is_refused(tmp_path, name):
         stamps(tmp_path / name)
 
 
-def test_memory_does_not_grow_with_a_ros1_bag(tmp_path):
-    peaks = []
-    for count in (500, 500, 5000):
-        (folder := tmp_path / str(len(peaks))).mkdir()
-        path = write_bag(
-            folder, [("/poses", t, pose_array(t, "", [])) for t in range(count)], "ros1"
-        )
+@pytest.mark.parametrize("layout", ["no chunks", "no counts", "chunk index"])
+@pytest.mark.parametrize("times", [[1, 2, 3, 4], [1, 3, 2, 4]])
+def test_an_mcap_file_needs_no_message_index(tmp_path, layout, times, caplog):
+    write_mcap_without_message_index(tmp_path / "a.mcap", times, layout)
+    assert stamps(tmp_path / "a.mcap") == times
+    assert not caplog.messages
+
+
+def test_an_early_ros1_bag_whose_index_states_a_wrong_size_is_read_whole(data):
+    with open_bag(data / "bags" / "old_ros1" / "roslib_header.bag") as bag:
+        assert sum(bag.counts.values()) == 360
+
+
+def test_damage_that_is_met_while_reading_gives_what_came_before_and_says_so(tmp_path, caplog):
+    path = write_bag(tmp_path, entries(300), "ros1-bz2")
+    data = bytearray(path.read_bytes())
+    last_chunk = data.rindex(b"BZh9")
+    data[last_chunk + 20 : last_chunk + 40] = bytes(20)
+    path.write_bytes(data)
+    found = stamps(path)
+    assert found == list(range(len(found)))
+    assert 250 < len(found) < 300
+    assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize("error", [TypeError, KeyError, AssertionError, ValueError])
+@pytest.mark.parametrize("kind", ["ros1", "sqlite3", "mcap"])
+@pytest.mark.parametrize(
+    ("module", "name", "truncated"),
+    [
+        (files, "Channel", False),
+        (files, "Record", False),
+        (reader, "deserializer", False),
+        (recovery, "Channel", True),
+        (recovery, "Record", True),
+    ],
+)
+def test_a_bug_of_ours_is_not_taken_for_damage(
+    tmp_path, monkeypatch, module, name, truncated, kind, error
+):
+    path = write_bag(tmp_path, entries(300 if truncated else 3), kind)
+    if truncated:
+        truncate(path)
+    # A class, so that `isinstance` still accepts it.
+    monkeypatch.setattr(module, name, type(name, (), {"__new__": raising(error)}))
+    with pytest.raises(error, match="injected bug") as raised:
+        stamps(path)
+    assert raised.type is error
+
+
+def test_memory_grows_with_a_ros1_bag_by_its_index_and_not_by_its_messages(tmp_path):
+    def peak_memory(count):
+        folder = tmp_path / str(count)
+        folder.mkdir()
+        kilobyte_message = pose_array(0, "x" * 1000, [])
+        path = write_bag(folder, [("/poses", t, kilobyte_message) for t in range(count)], "ros1")
         tracemalloc.start()
         with open_bag(path) as bag:
             assert sum(1 for _ in bag.read(["/poses"])) == count
-        peaks.append(tracemalloc.get_traced_memory()[1])
+        _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-    assert peaks[2] < 1.5 * peaks[1]
+        return peak
+
+    peak_memory(1)  # Fills the caches of message types.
+    bytes_per_message = (peak_memory(5000) - peak_memory(500)) / 4500
+    assert bytes_per_message < 250

@@ -22,7 +22,7 @@ def point(x, y, z=0.0):
     return make_message("geometry_msgs/msg/Point", x=x, y=y, z=z)
 
 
-def test_untouched_orientations_in_a_pose_array_are_unknown():
+def test_unset_orientations_in_a_pose_array_are_unknown():
     message = pose_array(5.0, "/laser", [(1, 2, 0), (3, 4, 0)])
     people = third_party.read_pose_array(message, QUARTER_TURN, "odom")
     assert not people.facing_known.any()
@@ -30,7 +30,7 @@ def test_untouched_orientations_in_a_pose_array_are_unknown():
     assert third_party.read_pose_array(message).frame_id == "laser"
 
 
-def test_beside_a_stated_orientation_the_identity_faces_x_and_zeros_are_unknown():
+def test_with_one_stated_orientation_the_identity_faces_x_and_zeros_are_unknown():
     message = pose_array(5.0, "laser", [(1, 2, 0), (3, 4, 2.0), (5, 6, 0)])
     message.poses[2].orientation.w = 0.0
     assert third_party.read_pose_array(message).yaw == pytest.approx([0, 2, np.nan], nan_ok=True)
@@ -70,15 +70,17 @@ def test_people_msgs_go_out_as_they_come_in():
     assert [(p.position.z, p.reliability) for p in message.people] == [(0, 1), (0, 1)]
 
 
-def detection(where, scores, name=""):
-    one = make_message("vision_msgs/msg/Detection3D", id=name)
-    one.bbox.center.position = point(*where)
+def detection(position, scores, name=""):
+    box = make_message("vision_msgs/msg/Detection3D", id=name)
+    box.bbox.center.position = point(*position)
     for class_id, score in scores.items():
-        guess = make_message("vision_msgs/msg/ObjectHypothesis", class_id=class_id, score=score)
-        one.results.append(
-            make_message("vision_msgs/msg/ObjectHypothesisWithPose", hypothesis=guess)
+        hypothesis = make_message(
+            "vision_msgs/msg/ObjectHypothesis", class_id=class_id, score=score
         )
-    return one
+        box.results.append(
+            make_message("vision_msgs/msg/ObjectHypothesisWithPose", hypothesis=hypothesis)
+        )
+    return box
 
 
 def read_detections(detections, classes=("person",), transform=None):
@@ -86,7 +88,7 @@ def read_detections(detections, classes=("person",), transform=None):
     return third_party.read_detections(message, transform, classes=classes)
 
 
-def test_detections_are_people_by_their_likeliest_class_and_are_moved_in_3d():
+def test_detections_are_people_by_their_most_likely_class_and_are_moved_in_3d():
     detections = [
         detection((1, 0.5, 3), {"chair": 0.1, "Person": 0.8}, "7"),
         detection((2, 0.5, 3), {"person": 0.2, "chair": 0.7}),
@@ -98,10 +100,10 @@ def test_detections_are_people_by_their_likeliest_class_and_are_moved_in_3d():
     assert not people.facing_known.any()
 
 
-def test_a_detection_with_no_box_is_placed_by_its_hypothesis():
-    one = detection((0, 0, 0), {"person": 0.9})
-    set_xy(one.results[0].pose.pose.position, (2, 3))
-    assert read_detections([one]).xy.tolist() == [[2, 3]]
+def test_a_detection_with_no_box_has_the_pose_of_its_hypothesis():
+    box = detection((0, 0, 0), {"person": 0.9})
+    set_xy(box.results[0].pose.pose.position, (2, 3))
+    assert read_detections([box]).xy.tolist() == [[2, 3]]
 
 
 def test_numbered_classes_are_not_guessed_at():

@@ -7,22 +7,23 @@ from socialscene_core.common.transforms import NoTransformError, Transform, Tran
 from socialscene_core.scene import People
 
 
-def at(x, y=0.0, yaw=0.0):
+def planar(x, y=0.0, yaw=0.0):
     return Transform.of_pose(Pose(x, y, yaw))
 
 
 @pytest.fixture
 def buffer():
     buffer = TransformBuffer()
-    buffer.add("base", "/laser", None, at(1))
-    buffer.add("odom", "base", 10.0, at(0, 0, 3.0))
-    buffer.add("odom", "base", 11.0, at(2, 0, -3.0))
+    buffer.add("base", "/laser", None, planar(1))
+    buffer.add("odom", "base", 10.0, planar(0, 0, 3.0))
+    buffer.add("odom", "base", 11.0, planar(2, 0, -3.0))
     return buffer
 
 
-def test_transforms_compose_and_invert_as_scipy_has_it():
+def test_transforms_compose_and_invert_as_in_scipy():
     rng = np.random.default_rng(0)
-    rotations, shifts = Rotation.from_rotvec(rng.normal(size=(2, 3))), rng.normal(size=(2, 3))
+    rotations = Rotation.from_rotvec(rng.normal(size=(2, 3)))
+    shifts = rng.normal(size=(2, 3))
     a, b = (Transform(tuple(s), tuple(q)) for s, q in zip(shifts, rotations.as_quat(), strict=True))
     points = rng.normal(size=(5, 3))
     expected = rotations[0].apply(rotations[1].apply(points) + shifts[1]) + shifts[0]
@@ -30,7 +31,7 @@ def test_transforms_compose_and_invert_as_scipy_has_it():
     np.testing.assert_allclose((a @ b).inverse().points(expected), points)
 
 
-def test_a_lookup_interpolates_by_the_shorter_turn(buffer):
+def test_a_lookup_interpolates_along_the_shorter_arc(buffer):
     x, y, yaw = buffer.lookup("/odom", "laser", 10.5).pose
     assert (x, y, abs(yaw)) == pytest.approx((0, 0, np.pi), abs=1e-9)
 
@@ -40,7 +41,7 @@ def test_a_missing_transform_names_both_frames(buffer):
         buffer.lookup("odom", "camera", 10.5)
 
 
-def test_a_transform_stands_only_for_the_tolerance(buffer):
+def test_a_transform_is_valid_only_within_the_tolerance(buffer):
     assert buffer.lookup("odom", "base", 11.1, tolerance=0.2).pose.x == pytest.approx(2)
     for t, pending in ((11.3, True), (9.0, False)):
         with pytest.raises(NoTransformError) as refusal:
@@ -48,16 +49,16 @@ def test_a_transform_stands_only_for_the_tolerance(buffer):
         assert refusal.value.pending == pending
 
 
-def test_time_going_back_drops_the_old_future(buffer):
-    buffer.add("odom", "base", 1.0, at(5))
+def test_time_going_back_drops_the_later_transforms(buffer):
+    buffer.add("odom", "base", 1.0, planar(5))
     assert buffer.newest("odom", "laser") == 1.0
     assert buffer.lookup("odom", "laser", None).pose.x == pytest.approx(6)
 
 
 def test_broken_transforms_and_loops_do_no_harm(buffer):
     buffer.add("odom", "base", 12.0, Transform(rotation=(0, 0, 0, 0)))
-    buffer.add("odom", "base", 12.0, at(np.nan))
-    buffer.add("laser", "odom", None, at(1))
+    buffer.add("odom", "base", 12.0, planar(np.nan))
+    buffer.add("laser", "odom", None, planar(1))
     assert buffer.newest("odom", "base") == 11.0
 
 

@@ -18,68 +18,72 @@ from support.ros import as_message
 from support.scenes import PARTY, PARTY_GROUPS, people_of
 
 EVERYONE = sorted(row[0] for row in PARTY)
-JUDGES = {
+NODE_OUTPUTS = {
     "group_node": ("Involvements", "involvement", "people"),
     "play_node": ("Roles", "roles", "players"),
 }
 
 
-@pytest.fixture(params=JUDGES)
-def judge(ros, request):
-    """Gives the ids that the node judged in a frame."""
-    kind, topic, field = JUDGES[request.param]
+@pytest.fixture(params=NODE_OUTPUTS)
+def output_ids(ros, request):
+    """A function that sends a frame to the node, and gives the ids in its answer."""
+    kind, topic, field = NODE_OUTPUTS[request.param]
     pipe = Pipe(ros, request.param, f"socialscene/msg/{kind}", f"socialscene/{topic}")
 
-    def judged(people):
-        return sorted(entry.person_id for entry in getattr(pipe.judge(people), field))
+    def send(people):
+        return sorted(entry.person_id for entry in getattr(pipe.request(people), field))
 
-    judged.pipe = pipe
-    return judged
+    send.pipe = pipe
+    return send
 
 
-def test_odd_frames_are_judged_and_reported(ros, judge):
-    unplaced = people_of([*PARTY, ("nan", np.nan, 0, 0), ("inf", 0, np.inf, 0)], 1.0)
-    assert judge(unplaced) == EVERYONE
-    ros.wait_for_diagnostic("'nan'", "not finite", meanwhile=lambda: judge.pipe.send(unplaced))
+def test_odd_frames_are_processed_and_reported(ros, output_ids):
+    non_finite = people_of([*PARTY, ("nan", np.nan, 0, 0), ("inf", 0, np.inf, 0)], 1.0)
+    assert output_ids(non_finite) == EVERYONE
+    ros.wait_for_diagnostic(
+        "'nan'", "not finite", meanwhile=lambda: output_ids.pipe.send(non_finite)
+    )
 
     misnamed = people_of([("a", 0, 0, 0), ("a", 1, 0, 3), ("", 5, 0, 0), ("", 6, 0, 3)], 1.1)
-    assert len(set(judge(misnamed))) == 4
-    ros.wait_for_diagnostic("empty or repeated", meanwhile=lambda: judge.pipe.send(misnamed))
+    assert len(set(output_ids(misnamed))) == 4
+    ros.wait_for_diagnostic("empty or repeated", meanwhile=lambda: output_ids.pipe.send(misnamed))
 
-    assert judge(people_of([("a", 1, 1, 0), ("b", 1, 1, 0)], 1.2)) == ["a", "b"]
-    assert judge(people_of([], 1.3)) == []
-    assert judge(people_of([*PARTY, ("z", 1e6, 0, 0)], 1.4)) == [*EVERYONE, "z"]
+    assert output_ids(people_of([("a", 1, 1, 0), ("b", 1, 1, 0)], 1.2)) == ["a", "b"]
+    assert output_ids(people_of([], 1.3)) == []
+    assert output_ids(people_of([*PARTY, ("z", 1e6, 0, 0)], 1.4)) == [*EVERYONE, "z"]
     for t, frame in ((0.0, "odom"), (1.5, "map"), (1.6, ""), (2e9, "odom"), (3.0, "odom")):
-        assert judge(people_of(PARTY, t, frame)) == EVERYONE
+        assert output_ids(people_of(PARTY, t, frame)) == EVERYONE
 
 
-def test_a_packed_room_is_judged_and_more_than_the_limit_is_refused(ros, judge):
+def test_a_packed_room_is_processed_and_more_than_the_limit_is_refused(ros, output_ids):
     xy = np.random.default_rng(0).uniform(0, 20, (2000, 2))
-    assert len(judge(People.of(1.0, map(str, range(2000)), xy, 1.0, frame_id="odom"))) == 2000
+    assert len(output_ids(People.of(1.0, map(str, range(2000)), xy, 1.0, frame_id="odom"))) == 2000
     too_many = as_message(people_of([], 2.0))
     too_many.people = [Person()] * (MAX_PEOPLE + 1)
-    ros.wait_for_diagnostic("limit of 5,000", meanwhile=lambda: judge.pipe.send(too_many), every=1)
-    assert judge(people_of(PARTY, 3.0)) == EVERYONE
+    ros.wait_for_diagnostic(
+        "limit of 5,000", meanwhile=lambda: output_ids.pipe.send(too_many), every=1
+    )
+    assert output_ids(people_of(PARTY, 3.0)) == EVERYONE
 
 
-def test_a_jump_in_time_starts_afresh_and_a_late_message_does_not(ros):
+def test_a_jump_in_time_resets_the_groups_and_a_late_message_does_not(ros):
     pipe = GroupPipe(ros)
-    answers = [pipe.judge(people_of(PARTY, t)) for t in (100.0, 99.8, 100.1, 5.0, 9000.0)]
+    answers = [pipe.request(people_of(PARTY, t)) for t in (100.0, 99.8, 100.1, 5.0, 9000.0)]
     assert all(members(answer) == PARTY_GROUPS for answer in answers)
     first, late, on_time, back, forward = ({g.id for g in answer.groups} for answer in answers)
     assert first == late == on_time
     assert len(first | back | forward) == 6
 
 
-def test_a_flood_is_thinned_to_the_newest(ros):
+def test_a_backlog_is_skipped_for_the_newest_message(ros):
     pipe = GroupPipe(ros)
-    pipe.judge(people_of(PARTY, 1.0))
+    pipe.request(people_of(PARTY, 1.0))
     pipe.process.popen.send_signal(signal.SIGSTOP)
     for step in range(200):
         pipe.send(people_of(PARTY, 2 + step / 100))
     pipe.process.popen.send_signal(signal.SIGCONT)
-    pipe.judge(people_of(PARTY, 5.0))
-    assert sum(2 <= seconds(answer.header.stamp) < 4 for answer in pipe.heard) < 100
+    pipe.request(people_of(PARTY, 5.0))
+    assert sum(2 <= seconds(answer.header.stamp) < 4 for answer in pipe.answers) < 100
 
 
 def test_output_resumes_when_a_killed_publisher_is_restarted(ros):
@@ -103,7 +107,7 @@ SILENCES = {
 
 
 @pytest.mark.parametrize("why", SILENCES)
-def test_a_node_that_says_nothing_says_why(ros, why):
+def test_a_node_with_no_output_says_why(ros, why):
     typename, parameters = SILENCES[why]
     if typename:
         ros.publisher(typename, "socialscene/people", reliable=False)
@@ -112,7 +116,7 @@ def test_a_node_that_says_nothing_says_why(ros, why):
     assert why in node.output
 
 
-def test_a_best_effort_publisher_is_heard(ros):
+def test_a_best_effort_publisher_is_received(ros):
     groups = ros.listen("socialscene/msg/Groups", "socialscene/groups")
     publisher = ros.publisher("socialscene/msg/People", "socialscene/people", reliable=False)
     ros.start("group_node")

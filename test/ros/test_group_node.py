@@ -6,6 +6,7 @@ pytest.importorskip("socialscene.msg")
 from socialscene.msg import Involvement, Person
 from socialscene_core.common.geometry import Pose, rotate
 from socialscene_core.io.messages.common import seconds
+from socialscene_core.io.messages.people import read_people
 from socialscene_core.scene import InvolvementLevel
 from support.pipes import GroupPipe, members
 from support.ros import as_message
@@ -17,7 +18,7 @@ def test_groups_and_involvement_carry_the_header_of_their_input(ros):
     pipe = GroupPipe(ros)
     message = as_message(people_of(PARTY, 1_700_000_000.0, "floor"))
     message.header.stamp.nanosec = 123_456_789
-    found = pipe.judge(message)
+    found = pipe.request(message)
     assert found.header == message.header
     assert members(found) == PARTY_GROUPS
     trio = next(group for group in found.groups if "a" in group.members)
@@ -34,8 +35,6 @@ def test_the_levels_are_those_of_the_message():
 
 
 def test_an_untouched_orientation_is_an_unknown_facing():
-    from socialscene_core.io.messages.people import read_people
-
     message = as_message(people_of([]))
     message.people = [Person(), Person(yaw_stddev=0.1), Person(yaw_stddev=0.1), Person()]
     message.people[2].pose.orientation.w = 0.0
@@ -43,22 +42,22 @@ def test_an_untouched_orientation_is_an_unknown_facing():
     np.testing.assert_allclose(read_people(message).yaw, [np.nan, 0, np.nan, np.pi / 2])
 
 
-def test_ids_last_and_are_not_reused_after_a_restart(ros):
+def test_ids_persist_and_are_not_reused_after_a_restart(ros):
     pipe = GroupPipe(ros)
-    first, later = ({g.id for g in pipe.judge(people_of(PARTY, t)).groups} for t in (1.0, 1.5))
+    first, later = ({g.id for g in pipe.request(people_of(PARTY, t)).groups} for t in (1.0, 1.5))
     assert first == later
     assert pipe.process.stop() == 0
     ros.start("group_node")
-    assert min(g.id for g in pipe.judge(people_of(PARTY, 2.0)).groups) > max(first) > 0
+    assert min(g.id for g in pipe.request(people_of(PARTY, 2.0)).groups) > max(first) > 0
 
 
-def test_markers_show_the_scene_and_go_with_it(ros):
+def test_markers_show_the_scene_and_are_deleted_with_it(ros):
     drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
     pipe = GroupPipe(ros)
-    ros.wait_for(lambda: drawn, lambda: pipe.judge(people_of(PARTY, 1.0)))
+    ros.wait_for(lambda: drawn, lambda: pipe.request(people_of(PARTY, 1.0)))
     shown = drawn[0].markers
     assert {marker.text for marker in shown} >= set("abcdef")
-    pipe.judge(people_of([], 1.1))
+    pipe.request(people_of([], 1.1))
     gone = ros.wait_for(lambda: [a for a in drawn if seconds(a.markers[0].header.stamp) > 1.05])
     assert [(m.id, m.action) for m in gone[0].markers] == [(m.id, m.DELETE) for m in shown]
 
@@ -74,9 +73,9 @@ def test_a_venue_model_needs_its_frame_and_answers_in_the_input_frame(ros, cli, 
     message = as_message(people_of(in_odom, 1.0))
     status = ros.wait_for_diagnostic("'odom' to 'map'", meanwhile=lambda: pipe.send(message))
     assert ("method", "spatial-f") in [(entry.key, entry.value) for entry in status.values]
-    assert not pipe.heard
+    assert not pipe.answers
     ros.send_transform("map", "odom", Pose(10.0, 0.0, 1.0))
-    found = pipe.judge(message)
+    found = pipe.request(message)
     trio = next(group for group in found.groups if "a" in group.members)
     assert (members(found), found.header.frame_id) == (PARTY_GROUPS, "odom")
     assert (trio.center.x, trio.center.y) == pytest.approx(rotate(np.array([-8, 2]), -1), abs=0.1)

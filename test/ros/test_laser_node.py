@@ -16,44 +16,48 @@ from socialscene_ros.common.interfaces import make_message
 from support.pipes import Pipe
 
 ROOM = Room(10.0, 8.0, tables=np.array([[6.0, 5.9, 0.06], [6.0, 6.15, 0.06]]))
-HERE = Pose(4.0, 5.0, 0.0)
-PERSON, POSTS = (2.0, -1.0), (2.0, 1.0)
+LASER_POSE = Pose(4.0, 5.0, 0.0)
+PERSON = (2.0, -1.0)
+POSTS = (2.0, 1.0)
 
 
 class LaserPipe(Pipe):
     def __init__(self, ros, **parameters):
         self._ros = ros
-        self.heard = ros.listen("socialscene/msg/People", "socialscene/detections/laser")
+        self.answers = ros.listen("socialscene/msg/People", "socialscene/detections/laser")
         self.publisher = ros.publisher("sensor_msgs/msg/LaserScan", "scan", reliable=False)
         self.process = ros.start("laser_node", **parameters)
-        self._laser, self._t = SimulatedLaser(ROOM), 100.0
+        self._laser = SimulatedLaser(ROOM)
+        self._t = 100.0
 
     def scan(self, **changes):
         """The next scan of one person and two posts."""
         self._t += 0.1
-        scan = self._laser.scan(People.of(self._t, ["a"], [6.0, 4.0], np.pi), HERE)
+        scan = self._laser.scan(People.of(self._t, ["a"], [6.0, 4.0], np.pi), LASER_POSE)
         return scan_message(
             make_message, header_message(make_message, self._t, "/laser"), replace(scan, **changes)
         )
 
-    def sees(self, *places):
-        found = read_people(self.judge(self.scan()))
+    def detects(self, *positions):
+        found = read_people(self.request(self.scan()))
         xy = found.xy[found.xy[:, 1].argsort()]
-        return len(xy) == len(places) and np.allclose(xy, np.reshape(places, (-1, 2)), atol=0.1)
+        return len(xy) == len(positions) and np.allclose(
+            xy, np.reshape(positions, (-1, 2)), atol=0.1
+        )
 
 
 def test_every_scan_is_answered_with_its_header_and_a_bad_one_is_named(ros):
     drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
     pipe = LaserPipe(ros)
     scan = pipe.scan()
-    answer = pipe.judge(scan)
+    answer = pipe.request(scan)
     assert (answer.header, answer.source) == (scan.header, "laser")
     assert {person.id for person in answer.people} == {""}
-    assert not pipe.judge(pipe.scan(ranges=np.full(720, np.nan))).people
+    assert not pipe.request(pipe.scan(ranges=np.full(720, np.nan))).people
     ros.wait_for_diagnostic(
         "angle_increment 0", meanwhile=lambda: pipe.send(pipe.scan(angle_increment=0.0))
     )
-    ros.wait_for(lambda: pipe.sees(PERSON, POSTS) and drawn and len(drawn[-1].markers) == 2)
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS) and drawn and len(drawn[-1].markers) == 2)
 
 
 def test_a_latched_map_discards_furniture_once_tf_reaches_it(ros):
@@ -61,14 +65,14 @@ def test_a_latched_map_discards_furniture_once_tf_reaches_it(ros):
     maps.publish(map_message(make_message, header_message(make_message, 0.0, "map"), ROOM.grid()))
     pipe = LaserPipe(ros)
     ros.wait_for_diagnostic("map is not used", "'laser'", meanwhile=lambda: pipe.send(pipe.scan()))
-    ros.wait_for(lambda: pipe.sees(PERSON, POSTS))
-    ros.send_transform("map", "laser", HERE)
-    ros.wait_for(lambda: pipe.sees(PERSON))
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS))
+    ros.send_transform("map", "laser", LASER_POSE)
+    ros.wait_for(lambda: pipe.detects(PERSON))
 
 
 def test_the_range_changes_while_it_runs_within_its_bounds(ros):
     pipe = LaserPipe(ros, detection_range=1.0)
-    assert pipe.sees()
+    assert pipe.detects()
     assert "from 0.5 to 50" in ros.set_parameter("laser_node", "detection_range", 0.0).reason
     assert ros.set_parameter("laser_node", "detection_range", 5.0).successful
-    ros.wait_for(lambda: pipe.sees(PERSON, POSTS))
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS))

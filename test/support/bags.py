@@ -9,8 +9,15 @@ from socialscene_core.io.messages.common import header_message, set_pose, transf
 from socialscene_core.io.messages.people import people_message
 
 FORMATS = (
-    *("ros1", "ros1-bz2", "ros1-lz4"),
-    *("sqlite3", "sqlite3-file", "sqlite3-message", "mcap", "mcap-storage", "mcap-file"),
+    "ros1",
+    "ros1-bz2",
+    "ros1-lz4",
+    "sqlite3",
+    "sqlite3-file",
+    "sqlite3-message",
+    "mcap",
+    "mcap-storage",
+    "mcap-file",
 )
 
 
@@ -19,12 +26,14 @@ def write_bag(folder, entries, kind="mcap"):
     storage, _, compression = kind.upper().partition("-")
     store = known_types()
     if storage == "ROS1":
-        writer, types = rosbag1.Writer(folder / "test.bag"), _ros1_types()
+        writer = rosbag1.Writer(folder / "test.bag")
+        types = _ros1_types()
         if compression:
             writer.set_compression(rosbag1.Writer.CompressionFormat[compression])
         writer.chunk_threshold = 1 << 14
     else:
-        plugin, types = rosbag2.StoragePlugin[storage], store
+        plugin = rosbag2.StoragePlugin[storage]
+        types = store
         writer = rosbag2.Writer(folder / "test", version=8, storage_plugin=plugin)
         if compression:
             mode = rosbag2.CompressionMode[compression]
@@ -54,13 +63,8 @@ def people_entry(topic, people, delay=0.0):
 
 
 def tf_entry(parent, child, pose, t, topic="/tf"):
-    return (
-        topic,
-        t,
-        transform_message(
-            make_message, header_message(make_message, t, parent), child, Pose(*pose)
-        ),
-    )
+    header = header_message(make_message, t, parent)
+    return topic, t, transform_message(make_message, header, child, Pose(*pose))
 
 
 def pose_array(t, frame_id, poses, make_message=make_message):

@@ -1,37 +1,52 @@
-"""Groups as a bag: what `tracker_node` and `group_node` would have published."""
+"""Writes groups to a bag, as `tracker_node` and `group_node` would have published them."""
 
 from socialscene_core.common.timeline import MAX_LATENESS
 from socialscene_core.io.bags.typestore import make_message
 from socialscene_core.io.bags.writer import MessageWriter
 from socialscene_core.io.messages.common import header_message
-from socialscene_core.io.messages.groups import draw_groups, groups_message, involvements_message
+from socialscene_core.io.messages.groups import (
+    draw_group_markers,
+    groups_message,
+    involvements_message,
+)
 from socialscene_core.io.messages.markers import Markers
 from socialscene_core.io.messages.people import people_message
 from socialscene_core.scene import Frame, Groups
 
-_PAUSE = 2.0
+_SEQUENCE_GAP = 2.0  # s. The least time in the bag between one sequence and the next.
 
 
 class GroupRecorder:
-    """A bag has one timeline from zero on, so a recording that would overlap is moved later."""
+    """Writes the people, groups, involvement and markers of each frame."""
 
     def __init__(self, write: MessageWriter) -> None:
-        self._write, self._markers = write, Markers(make_message, "group_node")
+        self._write = write
+        self._markers = Markers(make_message, "group_node")
         self._sequence: str | None = None
-        self._shift, self._end = 0.0, -_PAUSE
+        self._time_offset = 0.0  # s. Added to the stamps of the current sequence.
+        self._end_time = -_SEQUENCE_GAP  # s. The latest time in the bag so far.
 
     def add(self, frame: Frame, groups: Groups) -> None:
         people = groups.people
-        if frame.sequence != self._sequence or people.t + self._shift < self._end - MAX_LATENESS:
-            self._sequence, self._shift = frame.sequence, max(self._end + _PAUSE - people.t, 0.0)
-        t = max(people.t + self._shift, 0.0)
-        self._end = max(self._end, t)
+        t = self._bag_time(frame.sequence, people.t)
         header = header_message(make_message, t, people.frame_id or "map")
         with self._markers.frame(header) as markers:
-            draw_groups(markers, groups)
-        self._write("/socialscene/people", t, people_message(make_message, header, people))
-        self._write("/socialscene/groups", t, groups_message(make_message, header, groups))
-        self._write(
-            "/socialscene/involvement", t, involvements_message(make_message, header, groups)
-        )
-        self._write("/socialscene/markers", t, self._markers.message)
+            draw_group_markers(markers, groups)
+        messages = {
+            "/socialscene/people": people_message(make_message, header, people),
+            "/socialscene/groups": groups_message(make_message, header, groups),
+            "/socialscene/involvement": involvements_message(make_message, header, groups),
+            "/socialscene/markers": self._markers.message,
+        }
+        for topic, message in messages.items():
+            self._write(topic, t, message)
+
+    def _bag_time(self, sequence: str, stamp: float) -> float:
+        """A bag has one timeline, from zero on. A sequence that would overlap is moved later."""
+        jumped_back = stamp + self._time_offset < self._end_time - MAX_LATENESS
+        if sequence != self._sequence or jumped_back:
+            self._sequence = sequence
+            self._time_offset = max(self._end_time + _SEQUENCE_GAP - stamp, 0.0)
+        t = max(stamp + self._time_offset, 0.0)
+        self._end_time = max(self._end_time, t)
+        return t

@@ -7,86 +7,127 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags.serde import SerdeError
 from tqdm import tqdm
 
 from socialscene_core.errors import InputError
-from socialscene_core.io.bags.files import BagFile, open_files
-from socialscene_core.io.bags.recovery import DAMAGE, ZSTD_MAGIC, Channel, Record, zstd
-from socialscene_core.io.bags.typestore import decoder
+from socialscene_core.io.bags.files import open_files
+from socialscene_core.io.bags.records import (
+    BagFile,
+    Channel,
+    DamagedBagError,
+    Record,
+    call_library,
+    zstd,
+)
+from socialscene_core.io.bags.typestore import deserializer
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _log = logging.getLogger(__name__)
 
 
-class Entry(NamedTuple):
-    """A message, its `number` on its topic from 0, and when it was `recorded`, in seconds."""
+class BagEntry(NamedTuple):
+    """One message of a bag."""
 
     topic: str
-    number: int
-    recorded: float
+    number: int  # Counts the messages on the topic, from 0.
+    receive_time: float  # s. When it was recorded, which is not its header's stamp.
     message: Any
 
 
 class Bag:
-    """`types` and `counts` are by topic. Every topic's name starts with a slash."""
+    """An open bag. `types` and `counts` give each topic's message type and number of messages.
+
+    Every topic's name starts with a slash.
+    """
 
     def __init__(self, path: Path, files: list[BagFile]) -> None:
-        self.path, self._files = path, files
+        self.path = path
         self.types: dict[str, str] = {}
         self.counts = Counter[str]()
+        self._files = files
         for file in files:
-            for channel, count in file.counts.items():
-                self.types.setdefault(absolute(channel.topic), channel.typename)
-                self.counts[absolute(channel.topic)] += count
+            for channel, count in file.message_counts.items():
+                topic = absolute_topic(channel.topic)
+                self.types.setdefault(topic, channel.typename)
+                self.counts[topic] += count
 
-    @property
-    def contents(self) -> str:
-        """What it holds, in words."""
-        topics = [f"{t} ({self.types[t]}, {self.counts[t]} messages)" for t in sorted(self.types)]
-        return ", ".join(topics) or "no topics"
+    def describe_topics(self) -> str:
+        """The topics with their types and counts, for an error message."""
+        descriptions = [
+            f"{topic} ({self.types[topic]}, {self.counts[topic]} messages)"
+            for topic in sorted(self.types)
+        ]
+        return ", ".join(descriptions) or "no topics"
 
-    def read(self, topics: Collection[str], progress: bool = False) -> Iterator[Entry]:
-        """The topics' messages as they were recorded. A `progress` bar needs a terminal."""
-        numbers, lost = Counter[str](), Counter[str]()
-        total = sum(self.counts[topic] for topic in topics)
-        hidden = None if progress else True
-        with tqdm(desc=self.path.name, total=total, unit="msg", leave=False, disable=hidden) as bar:
-            for channel, ros1, record in self._records(topics):
-                topic, decode = absolute(channel.topic), decoder(*channel[2:], ros1)
-                numbers[topic] += 1
-                bar.update()
+    def read(self, topics: Collection[str], progress: bool = False) -> Iterator[BagEntry]:
+        """The messages on `topics`, in the order of recording.
+
+        Invalid messages are skipped with a warning, and a topic that has no valid one is an
+        `InputError`. With `progress`, a progress bar is shown if there is a terminal.
+        """
+        read_counts = Counter[str]()
+        invalid_counts = Counter[str]()
+        with tqdm(
+            desc=self.path.name,
+            total=sum(self.counts[topic] for topic in topics),
+            unit="msg",
+            leave=False,
+            disable=None if progress else True,  # None means: unless there is a terminal.
+        ) as progress_bar:
+            for file, channel, record in self._read_records(topics):
+                topic = absolute_topic(channel.topic)
+                number = read_counts[topic]
+                read_counts[topic] += 1
+                progress_bar.update()
                 try:
-                    packed = not ros1 and record.data[:4] == ZSTD_MAGIC
-                    message = decode(zstd.decompress(record.data) if packed else record.data)
-                except (SerdeError, *DAMAGE):
-                    lost[topic] += 1
+                    message = _deserialize(record, channel, file.is_ros1)
+                except DamagedBagError:
+                    invalid_counts[topic] += 1
                 else:
-                    yield Entry(topic, numbers[topic] - 1, record.nanoseconds / 1e9, message)
-        for topic, count in lost.items():
-            problem = (
-                f"{self.path}: {count} messages on {topic} are not a valid {self.types[topic]}"
-            )
-            if count == numbers[topic]:
+                    yield BagEntry(topic, number, record.receive_time_ns / 1e9, message)
+        for topic, count in invalid_counts.items():
+            typename = self.types[topic]
+            problem = f"{self.path}: {count} messages on {topic} are not a valid {typename}"
+            if count == read_counts[topic]:
                 raise InputError(f"{problem}: is it another version of that type?")
             _log.warning("%s, and were left out", problem)
 
-    def _records(self, topics: Collection[str]) -> Iterator[tuple[Channel, bool, Record]]:
+    def _read_records(self, topics: Collection[str]) -> Iterator[tuple[BagFile, Channel, Record]]:
         for file in self._files:
-            channels = {c.id: c for c in file.counts if absolute(c.topic) in topics}
+            channels = {
+                channel.id: channel
+                for channel in file.message_counts
+                if absolute_topic(channel.topic) in topics
+            }
             try:
-                for record in file.records(channels):
-                    yield channels[record.channel], file.ros1, record
-            except DAMAGE as error:
+                for record in file.read_records(channels):
+                    if record.channel_id not in channels:
+                        raise DamagedBagError("its index gives a message of another topic")
+                    yield file, channels[record.channel_id], record
+            except DamagedBagError as error:
                 _log.warning("%s is damaged (%s): using what came before", self.path, error)
-
-
-def absolute(topic: str) -> str:
-    """ROS 1 bags keep a topic's name as it was typed, with or without its slash."""
-    return "/" + topic.strip("/")
 
 
 @contextmanager
 def open_bag(path: Path) -> Iterator[Bag]:
-    """A bag's folder or one of its files. Nothing is written there."""
+    """Open a bag's folder, or one of its files. Nothing is written there."""
     with ExitStack() as stack:
         yield Bag(path, open_files(path, stack))
+
+
+def absolute_topic(topic: str) -> str:
+    """The name with a leading slash. ROS 1 bags keep a name as it was typed, with or without."""
+    return "/" + topic.strip("/")
+
+
+def _deserialize(record: Record, channel: Channel, is_ros1: bool) -> Any:
+    """The message in a record. Raises `DamagedBagError` if it is not valid."""
+    deserialize = deserializer(channel.typename, channel.definition, is_ros1)
+    data = record.data
+    if not (isinstance(data, bytes) and isinstance(record.receive_time_ns, int)):
+        raise DamagedBagError("a row of the database holds values of the wrong type")
+    # rosbag2 can compress each message. Only metadata.yaml says so, and it may be missing.
+    if not is_ros1 and data.startswith(_ZSTD_MAGIC):
+        data = call_library(zstd.decompress, data)
+    return call_library(deserialize, data, channel.typename)

@@ -1,42 +1,41 @@
-"""Walks the records of a bag file without its index, which a killed recorder never wrote.
+"""Reads a bag file that rosbags cannot read, by scanning it from start to end with no index.
 
-Each walk gives a `Channel` before its first `Record`, and raises one of `DAMAGE` where the file
-stops making sense. A chunk that was cut gives the messages before the cut.
+A recorder writes the index last, so a killed recorder leaves none. Each scan gives a `Channel`
+before that channel's first `Record`, and raises `DamagedBagError` at the first invalid or missing
+bytes. A truncated chunk gives the messages before the cut.
+
+The formats are ROS 1 bag 2.0 (wiki.ros.org/Bags/Format/2.0), MCAP (mcap.dev/spec) and the sqlite3
+storage of rosbag2. `storage` names one by its file suffix: "bag", "mcap" or "db3".
 """
 
 import bz2
+import os
 import sqlite3
 import struct
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, suppress
+from enum import IntEnum
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-import apsw
 from lz4.frame import LZ4FrameDecompressor
-from rosbags import rosbag1, rosbag2
-from rosbags.rosbag1.reader import Header, RecordType
-from rosbags.rosbag2.storage_mcap import read_string
-from rosbags.typesys.msg import normalize_msgtype
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-# What the readers and the decompressors raise on bytes that are not what they should be.
-DAMAGE = (
-    *(rosbag1.ReaderError, rosbag2.ReaderError, sqlite3.Error, apsw.Error, zstd.ZstdError),
-    *(EOFError, OSError, RuntimeError, struct.error, MemoryError, OverflowError),
-    *(AssertionError, LookupError, TypeError, ValueError),
+from socialscene_core.io.bags.records import (
+    BagFile,
+    Channel,
+    DamagedBagError,
+    Record,
+    call_library,
+    iterate_library,
+    zstd,
 )
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
-_ROS1_MAGIC, _MCAP_MAGIC = b"#ROSBAG V2.0\n", b"\x89MCAP0\r\n"
-_SQLITE_PAGE = 512  # Every page size is a multiple of it.
-_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = range(2, 7)
+_ROS1_MAGIC = b"#ROSBAG V2.0\n"
+_ROS1_INDEX_ENTRY_SIZE = 12  # bytes: a time and an offset.
+_MCAP_MAGIC = b"\x89MCAP0\r\n"
+_MCAP_RECORD_HEADER = "<BQ"  # The opcode, and the size of the body.
+_SQLITE_MIN_PAGE_SIZE = 512  # bytes. Every page size is a multiple of it.
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bz2": bz2.BZ2Decompressor,
     "lz4": LZ4FrameDecompressor,
@@ -44,128 +43,277 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 }
 
 
-class Channel(NamedTuple):
-    """What the messages with one id in one file are. `definition` may be empty."""
-
-    id: int
-    topic: str
-    typename: str
-    definition: str
+class _Ros1Opcode(IntEnum):
+    MESSAGE = 2
+    MESSAGE_INDEX = 4
+    CHUNK = 5
+    CONNECTION = 7
 
 
-class Record(NamedTuple):
-    """A serialised message, and when it was recorded."""
+class _McapOpcode(IntEnum):
+    FOOTER = 2
+    SCHEMA = 3
+    CHANNEL = 4
+    MESSAGE = 5
+    CHUNK = 6
+    MESSAGE_INDEX = 7
+    CHUNK_INDEX = 8
 
-    nanoseconds: int
-    channel: int
-    data: bytes
+
+def open_file(path: Path, storage: str) -> tuple[BagFile, DamagedBagError | None]:
+    """The readable part of a file, and the damage that ends it, if there is any.
+
+    Raises `DamagedBagError` if the damage comes before the first channel.
+    """
+    channels: dict[int, Channel] = {}
+    message_counts: dict[Channel, int] = {}
+    damage = None
+    try:
+        for item in _scan(path, storage):
+            if isinstance(item, Channel):
+                channel = channels.setdefault(item.id, item)
+                message_counts.setdefault(channel, 0)
+            elif item.channel_id in channels:
+                message_counts[channels[item.channel_id]] += 1
+            else:
+                raise DamagedBagError("a message belongs to no topic")
+    except DamagedBagError as error:
+        if not channels:
+            raise
+        damage = error
+
+    def read_records(channel_ids: Collection[int]) -> Iterator[Record]:
+        with suppress(DamagedBagError):  # The caller already has it as `damage`.
+            yield from scan_records(path, storage, channel_ids)
+
+    return BagFile(storage == "bag", message_counts, read_records), damage
 
 
-Walk = Iterator[Channel | Record]
+def scan_records(path: Path, storage: str, channel_ids: Collection[int]) -> Iterator[Record]:
+    """The messages of some channels, in the order of the file."""
+    for item in _scan(path, storage):
+        if isinstance(item, Record) and item.channel_id in channel_ids:
+            yield item
 
 
-def walk_ros1(path: Path) -> Walk:
+def is_incomplete_database(path: Path) -> bool:
+    """Whether rosbags would lose or corrupt messages of a .db3 file, and raise no error.
+
+    It ignores a write-ahead log, and SQLite fills a truncated page with zeros.
+    """
+    return _has_write_ahead_log(path) or _ends_within_page(path)
+
+
+def has_mcap_index(path: Path) -> bool:
+    """Whether an MCAP file indexes both its chunks and the messages in them."""
+    file_size = path.stat().st_size
+    opcodes = set()
+    with path.open("rb") as file, suppress(DamagedBagError):
+        _check_magic(file, _MCAP_MAGIC)
+        while _McapOpcode.FOOTER not in opcodes:
+            opcode, size = _read_struct(file, _MCAP_RECORD_HEADER)
+            opcodes.add(opcode)
+            file.seek(min(size, file_size), os.SEEK_CUR)
+    return {_McapOpcode.MESSAGE_INDEX, _McapOpcode.CHUNK_INDEX} <= opcodes
+
+
+def _scan(path: Path, storage: str) -> Iterator[Channel | Record]:
+    scanners = {"bag": _scan_ros1, "mcap": _scan_mcap, "db3": _scan_sqlite}
+    return scanners[storage](path)
+
+
+# ROS 1. A record is a header of name=value fields and a body. Each has its size in front.
+
+
+def _scan_ros1(path: Path) -> Iterator[Channel | Record]:
     with path.open("rb") as file:
-        _expect(file, _ROS1_MAGIC)
+        _check_magic(file, _ROS1_MAGIC)
         while file.peek(1):
-            yield from ros1_record(file)
-    raise EOFError("it has no index")
+            yield from _scan_ros1_record(file, in_chunk=False)
+    raise DamagedBagError("it has no valid index")  # Or rosbags would have read it.
 
 
-def ros1_record(file: BinaryIO) -> Walk:
+def _scan_ros1_record(file: BinaryIO, in_chunk: bool) -> Iterator[Channel | Record]:
     """What the record at the file's position holds."""
-    header = Header.read(file)
-    kind, (size,) = header.get_uint8("op"), struct.unpack("<I", file.read(4))
-    if kind == RecordType.CHUNK:
-        # The recorder fills in a chunk's size only when it closes the chunk.
-        body = _unpacked(file.read(size or -1), header.get_string("compression"))
-        chunk = BytesIO(body)
-        while chunk.tell() < len(body):
-            yield from ros1_record(chunk)
+    header = _Ros1Fields(_read_sized(file))
+    (opcode,) = header.numbers("op", "<B")
+    (size,) = _read_struct(file, "<I")
+    if opcode == _Ros1Opcode.CHUNK and not in_chunk:
+        # The recorder fills in the size when it closes the chunk. Until then it is 0.
+        compressed = _read_at_most(file, size) if size else file.read()
+        records = _decompress(compressed, header.text("compression"))
+        chunk = BytesIO(records)
+        while chunk.tell() < len(records):
+            yield from _scan_ros1_record(chunk, in_chunk=True)
         return
-    body = _exactly(file, size)
-    if kind == RecordType.MSGDATA:
-        yield Record(header.get_time("time"), header.get_uint32("conn"), body)
-    elif kind == RecordType.CONNECTION:
-        about = Header.read(BytesIO(struct.pack("<I", size) + body))
-        yield Channel(
-            header.get_uint32("conn"),
-            header.get_string("topic"),
-            normalize_msgtype(about.get_string("type")),
-            about.get_string("message_definition"),
-        )
+    if opcode == _Ros1Opcode.MESSAGE_INDEX:
+        # Some recorders of 2010 state a wrong size here, and rosbags refuses their bags for it.
+        (entry_count,) = header.numbers("count", "<I")
+        size = entry_count * _ROS1_INDEX_ENTRY_SIZE
+    body = _read_exactly(file, size)
+    if opcode == _Ros1Opcode.MESSAGE:
+        (channel_id,) = header.numbers("conn", "<I")
+        seconds, nanoseconds = header.numbers("time", "<II")
+        yield Record(seconds * 10**9 + nanoseconds, channel_id, body)
+    elif opcode == _Ros1Opcode.CONNECTION:
+        (channel_id,) = header.numbers("conn", "<I")
+        connection = _Ros1Fields(body)
+        typename = _ros2_typename(connection.text("type"))
+        definition = connection.text("message_definition")
+        yield Channel(channel_id, header.text("topic"), typename, definition)
 
 
-def walk_mcap(path: Path) -> Walk:
+class _Ros1Fields:
+    """The name=value fields of a record's header, or of a connection record's body."""
+
+    def __init__(self, data: bytes) -> None:
+        self._values: dict[bytes, bytes] = {}
+        stream = BytesIO(data)
+        while stream.tell() < len(data):
+            name, separator, value = _read_sized(stream).partition(b"=")
+            if not separator:
+                raise DamagedBagError("a record's header is invalid")
+            self._values[name] = value
+
+    def numbers(self, name: str, layout: str) -> tuple[int, ...]:
+        """A field, unpacked by a format string of `struct`."""
+        return _read_struct(BytesIO(self._value(name)), layout)
+
+    def text(self, name: str) -> str:
+        return call_library(self._value(name).decode)
+
+    def _value(self, name: str) -> bytes:
+        value = self._values.get(name.encode())
+        if value is None:
+            raise DamagedBagError(f"a record has no field '{name}'")
+        return value
+
+
+def _ros2_typename(typename: str) -> str:
+    """Turn "sensor_msgs/LaserScan" into "sensor_msgs/msg/LaserScan", as rosbags does."""
+    package, _, name = typename.rpartition("/")
+    return typename if package.endswith(("/msg", "/action")) else f"{package}/msg/{name}"
+
+
+# MCAP. A record is an opcode, a size and a body.
+
+
+def _scan_mcap(path: Path) -> Iterator[Channel | Record]:
+    schemas = {0: ("", "")}  # The type's name and definition by schema id. 0 means no schema.
     with path.open("rb") as file:
-        _expect(file, _MCAP_MAGIC)
-        yield from _mcap_records(file, {0: ("", "")}, end=None)
+        _check_magic(file, _MCAP_MAGIC)
+        yield from _scan_mcap_records(file, schemas, chunk_size=None)
 
 
-def _mcap_records(file: BinaryIO, schemas: dict[int, tuple[str, str]], end: int | None) -> Walk:
-    """The records up to `end`, or up to the footer."""
-    while file.tell() != end:
-        kind, size = struct.unpack("<BQ", _exactly(file, 9))
-        if kind == _FOOTER:
+def _scan_mcap_records(
+    file: BinaryIO, schemas: dict[int, tuple[str, str]], chunk_size: int | None
+) -> Iterator[Channel | Record]:
+    """What a chunk of `chunk_size` bytes holds or, for None, what the file holds."""
+    while file.tell() != chunk_size:
+        opcode, size = _read_struct(file, _MCAP_RECORD_HEADER)
+        if opcode == _McapOpcode.FOOTER:
             return
-        body = BytesIO(file.read(size) if kind == _CHUNK else _exactly(file, size))
-        if kind == _MESSAGE:
-            channel, _, nanoseconds, _ = struct.unpack("<HIQQ", body.read(22))
-            yield Record(nanoseconds, channel, body.read())
-        elif kind == _SCHEMA:
-            (schema,) = struct.unpack("<H", body.read(2))
-            typename, _, definition = (read_string(body) for _ in range(3))
-            schemas[schema] = typename, definition
-        elif kind == _CHANNEL:
-            channel, schema = struct.unpack("<HH", body.read(4))
-            yield Channel(channel, read_string(body), *schemas[schema])
-        elif kind == _CHUNK:
-            _, _, unpacked_size, _ = struct.unpack("<QQQI", body.read(28))
-            compression, (size,) = read_string(body), struct.unpack("<Q", body.read(8))
-            chunk = BytesIO(_unpacked(body.read(size), compression))
-            yield from _mcap_records(chunk, schemas, unpacked_size)
+        if opcode == _McapOpcode.CHUNK and chunk_size is None:
+            body = BytesIO(_read_at_most(file, size))
+            _start_time, _end_time, uncompressed_size, _crc = _read_struct(body, "<QQQI")
+            compression = _read_text(body)
+            (compressed_size,) = _read_struct(body, "<Q")
+            records = _decompress(_read_at_most(body, compressed_size), compression)
+            yield from _scan_mcap_records(BytesIO(records), schemas, uncompressed_size)
+            continue
+        body = BytesIO(_read_exactly(file, size))
+        if opcode == _McapOpcode.MESSAGE:
+            channel_id, _sequence, log_time, _publish_time = _read_struct(body, "<HIQQ")
+            yield Record(log_time, channel_id, body.read())
+        elif opcode == _McapOpcode.SCHEMA:
+            (schema_id,) = _read_struct(body, "<H")
+            typename = _read_text(body)
+            _encoding = _read_text(body)
+            definition = _read_text(body)
+            schemas[schema_id] = (typename, definition)
+        elif opcode == _McapOpcode.CHANNEL:
+            channel_id, schema_id = _read_struct(body, "<HH")
+            if schema_id not in schemas:
+                raise DamagedBagError("a topic has no schema")
+            yield Channel(channel_id, _read_text(body), *schemas[schema_id])
 
 
-def walk_sqlite(path: Path) -> Walk:
-    # A write-ahead log holds the newest messages; without one, nothing need be locked.
-    access = "mode=ro" if has_log(path) else "immutable=1"
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{access}", uri=True)) as database:
-        database.execute("PRAGMA writable_schema = ON")  # Or a short file is refused outright.
+# sqlite3
+
+
+def _scan_sqlite(path: Path) -> Iterator[Channel | Record]:
+    # A write-ahead log holds the newest messages. With no log, the file needs no lock.
+    access = "mode=ro" if _has_write_ahead_log(path) else "immutable=1"
+    try:
+        connection = sqlite3.connect(f"{path.resolve().as_uri()}?{access}", uri=True)
+    except sqlite3.OperationalError as error:
+        raise DamagedBagError(str(error)) from error
+
+    def query(statement: str) -> Iterator[Any]:
+        return iterate_library(call_library(connection.execute, statement))
+
+    with closing(connection):
+        query("PRAGMA writable_schema = ON")  # Without it, SQLite refuses a truncated file.
         definitions = {}
-        if database.execute("PRAGMA table_info(message_definitions)").fetchall():
-            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
-            definitions = dict(database.execute(query))
-        for channel, topic, typename in database.execute("SELECT id, name, type FROM topics"):
-            yield Channel(channel, topic, typename, definitions.get(typename, ""))
-        for row in database.execute("SELECT timestamp, topic_id, data FROM messages ORDER BY id"):
+        if list(query("PRAGMA table_info(message_definitions)")):
+            rows = query("SELECT topic_type, encoded_message_definition FROM message_definitions")
+            definitions = dict(rows)
+        for channel_id, topic, typename in query("SELECT id, name, type FROM topics"):
+            yield Channel(channel_id, topic, typename, definitions.get(typename, ""))
+        for row in query("SELECT timestamp, topic_id, data FROM messages ORDER BY id"):
             if None in row:
-                raise EOFError("it ends within a message")
+                raise DamagedBagError("it ends within a message")
             yield Record(*row)
-    if ends_within_page(path):
-        raise EOFError("it ends within a page")
+    if _ends_within_page(path):
+        raise DamagedBagError("it ends within a page")
 
 
-def ends_within_page(database: Path) -> bool:
-    """SQLite fills such a page with zeros, and says nothing."""
-    return database.stat().st_size % _SQLITE_PAGE > 0
+def _ends_within_page(database: Path) -> bool:
+    return database.stat().st_size % _SQLITE_MIN_PAGE_SIZE > 0
 
 
-def has_log(database: Path) -> bool:
+def _has_write_ahead_log(database: Path) -> bool:
     log = database.with_name(database.name + "-wal")
     return log.exists() and log.stat().st_size > 0
 
 
-def _unpacked(data: bytes, compression: str) -> bytes:
-    return data if compression in ("", "none") else _DECOMPRESSORS[compression]().decompress(data)
+# Bytes
 
 
-def _exactly(file: BinaryIO, size: int) -> bytes:
-    data = file.read(size)
+def _check_magic(file: BinaryIO, magic: bytes) -> None:
+    if file.read(len(magic)) != magic:
+        raise DamagedBagError("it does not start as a bag does")
+
+
+def _read_at_most(file: BinaryIO, size: int) -> bytes:
+    return call_library(file.read, size)  # A damaged size can be too large to allocate.
+
+
+def _read_exactly(file: BinaryIO, size: int) -> bytes:
+    data = _read_at_most(file, size)
     if len(data) < size:
-        raise EOFError("it ends within a record")
+        raise DamagedBagError("it ends within a record")
     return data
 
 
-def _expect(file: BinaryIO, magic: bytes) -> None:
-    if file.read(len(magic)) != magic:
-        raise ValueError("it does not start as a bag does")
+def _read_struct(file: BinaryIO, layout: str) -> tuple[int, ...]:
+    return struct.unpack(layout, _read_exactly(file, struct.calcsize(layout)))
+
+
+def _read_sized(file: BinaryIO) -> bytes:
+    """Bytes that have their length in front, as a uint32."""
+    size = int.from_bytes(_read_exactly(file, 4), "little")
+    return _read_exactly(file, size)
+
+
+def _read_text(file: BinaryIO) -> str:
+    return call_library(_read_sized(file).decode)
+
+
+def _decompress(data: bytes, compression: str) -> bytes:
+    """A chunk's records. Truncated data gives its complete blocks, and no error."""
+    if compression in ("", "none"):
+        return data
+    if compression not in _DECOMPRESSORS:
+        raise DamagedBagError(f"a chunk has the unknown compression {compression!r}")
+    return call_library(_DECOMPRESSORS[compression]().decompress, data)

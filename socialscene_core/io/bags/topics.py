@@ -1,63 +1,89 @@
-"""Which topics of a bag hold the people, and the transforms and the map that go with them."""
+"""Chooses the topics of a bag that hold the people, and the TF and map topics that go with them."""
 
 from collections.abc import Collection
 
 from socialscene_core.errors import InputError
-from socialscene_core.io.bags.reader import Bag, absolute
-from socialscene_core.io.messages.converters import DETECTION_TOPICS, HRI_IDS, PEOPLE, TRACKED_TOPIC
-from socialscene_core.io.sources.ros4hri import LISTS, list_kind
+from socialscene_core.io.bags.reader import Bag, absolute_topic
+from socialscene_core.io.messages.converters import (
+    DETECTION_TOPICS,
+    HRI_IDS_TYPE,
+    PEOPLE_TYPE,
+    TRACKED_TOPIC,
+)
+from socialscene_core.io.sources.ros4hri import FRAME_PREFIXES, list_kind
 
-SCAN = "sensor_msgs/msg/LaserScan"
+SCAN_TYPE = "sensor_msgs/msg/LaserScan"
 
 
-def source_topics(bag: Bag, asked: str, typenames: Collection[str]) -> list[str]:
-    """The topics `asked` for, separated by commas, or else the ones that are plainly meant."""
-    usable = [topic for topic in sorted(bag.types) if _holds_people(bag, topic, typenames)]
-    topics = [absolute(name.strip()) for name in asked.split(",") if name.strip()]
+def source_topics(bag: Bag, requested: str, people_types: Collection[str]) -> list[str]:
+    """The topics to take people from: those `requested`, separated by commas, or else the default.
+
+    `people_types` are the message types that have a converter.
+    """
+    usable = [topic for topic in sorted(bag.types) if _is_usable(bag, topic, people_types)]
+    topics = [absolute_topic(name.strip()) for name in requested.split(",") if name.strip()]
     for topic in topics:
         if topic not in usable:
-            what = "no people or laser scans on" if topic in bag.types else "no topic"
-            raise InputError(f"{bag.path} has {what} {topic}. It holds {bag.contents}")
+            missing = "no people or laser scans on" if topic in bag.types else "no topic"
+            raise _topic_error(bag, f"has {missing} {topic}")
     if not usable:
-        raise InputError(f"{bag.path} has no people or laser scans. It holds {bag.contents}")
-    return list(dict.fromkeys(topics)) or _plainly_meant(bag, usable)
+        raise _topic_error(bag, "has no people or laser scans")
+    return list(dict.fromkeys(topics)) or _default_topics(bag, usable)
 
 
-def is_tracked(bag: Bag, topic: str) -> bool:
-    """Whether it is what `tracker_node` published."""
-    return bag.types[topic] == PEOPLE and topic.endswith("/" + TRACKED_TOPIC)
+def is_tracker_output(bag: Bag, topic: str) -> bool:
+    """Whether `tracker_node` published the topic."""
+    return bag.types[topic] == PEOPLE_TYPE and topic.endswith("/" + TRACKED_TOPIC)
 
 
 def sibling_topic(bag: Bag, source: str, name: str, typenames: Collection[str]) -> str | None:
-    """The topic called `name` in the nearest namespace of `source`, or the bag's only one."""
-    found = [
+    """The topic called `name` in the namespace of the topic `source`, or in the nearest above it.
+
+    If there is none, and the bag has exactly one topic of that name elsewhere, it is that one.
+    """
+    candidates = [
         topic
         for topic, typename in bag.types.items()
         if topic.endswith("/" + name) and typename in typenames and bag.counts[topic]
     ]
-    around = [topic for topic in found if source.startswith(topic.removesuffix(name))]
-    return max(around, key=len, default=found[0] if len(found) == 1 else None)
+    enclosing = [topic for topic in candidates if source.startswith(topic.removesuffix(name))]
+    if enclosing:
+        return max(enclosing, key=len)
+    return candidates[0] if len(candidates) == 1 else None
 
 
-def _holds_people(bag: Bag, topic: str, typenames: Collection[str]) -> bool:
+def _is_usable(bag: Bag, topic: str, people_types: Collection[str]) -> bool:
+    """Whether the topic has any message of people or of a laser scan."""
     typename = bag.types[topic]
-    readable = list_kind(topic) if typename == HRI_IDS else typename in (*typenames, SCAN)
-    return bool(readable and bag.counts[topic])
+    if not bag.counts[topic]:
+        return False
+    if typename == HRI_IDS_TYPE:
+        return list_kind(topic) is not None
+    return typename == SCAN_TYPE or typename in people_types
 
 
-def _plainly_meant(bag: Bag, usable: list[str]) -> list[str]:
-    """What our own nodes made of the rest comes first: tracks, then one robot's detections."""
+def _default_topics(bag: Bag, usable: list[str]) -> list[str]:
+    """In order of preference: our own tracks, one robot's own detections, the only other topic."""
+    tracked = [topic for topic in usable if is_tracker_output(bag, topic)]
     detections = [topic for topic in usable if topic.endswith(DETECTION_TOPICS)]
-    tracked = [topic for topic in usable if is_tracked(bag, topic)]
-    if not tracked and len({topic.rpartition("/")[0] for topic in detections}) == 1:
+    detection_namespaces = {topic.rpartition("/")[0] for topic in detections}
+    if not tracked and len(detection_namespaces) == 1:
         return detections
-    kinds = {list_kind(topic) for topic in usable if bag.types[topic] == HRI_IDS}
-    best = next((kind for kind in LISTS if kind in kinds), None)
-    others = [t for t in usable if bag.types[t] != HRI_IDS or list_kind(t) == best]
+
+    # ROS4HRI's lists describe the same people, so only the preferred kind counts.
+    kinds = {list_kind(topic) for topic in usable if bag.types[topic] == HRI_IDS_TYPE}
+    preferred_kind = next((kind for kind in FRAME_PREFIXES if kind in kinds), None)
+    others = [
+        topic
+        for topic in usable
+        if bag.types[topic] != HRI_IDS_TYPE or list_kind(topic) == preferred_kind
+    ]
     candidates = tracked or others
     if len(candidates) > 1:
-        raise InputError(
-            f"{bag.path} has people or laser scans on {', '.join(candidates)}: choose by --topic. "
-            f"It holds {bag.contents}"
-        )
+        listed = ", ".join(candidates)
+        raise _topic_error(bag, f"has people or laser scans on {listed}: choose by --topic")
     return candidates
+
+
+def _topic_error(bag: Bag, problem: str) -> InputError:
+    return InputError(f"{bag.path} {problem}. It holds {bag.describe_topics()}")

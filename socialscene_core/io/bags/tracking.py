@@ -4,35 +4,37 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from socialscene_core.common.transforms import (
-    MAP_TRANSFORM_TOLERANCE,
-    NoTransformError,
-    Transform,
-    TransformBuffer,
-)
+from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
 from socialscene_core.errors import InputError
-from socialscene_core.io.bags.reader import Bag, Entry, open_bag
-from socialscene_core.io.bags.topics import SCAN, is_tracked, sibling_topic, source_topics
+from socialscene_core.io.bags.reader import Bag, BagEntry, open_bag
+from socialscene_core.io.bags.topics import (
+    SCAN_TYPE,
+    is_tracker_output,
+    sibling_topic,
+    source_topics,
+)
 from socialscene_core.io.messages.common import add_transforms
 from socialscene_core.io.messages.converters import (
-    HRI_IDS,
+    HRI_IDS_TYPE,
     Converter,
     ConverterSettings,
-    converters,
+    converters_by_type,
 )
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import read_map, read_scan
 from socialscene_core.io.sources.fixed_frame import ODOM
-from socialscene_core.io.sources.transform_queue import Now, Tracked, TransformQueue
+from socialscene_core.io.sources.map_frame import look_up_laser_on_map, to_model_frame
+from socialscene_core.io.sources.sources import ReceiveTime, Sources, TrackerOutput
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
 from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import Frame, People
 
-_TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-_MAP = ("nav_msgs/msg/OccupancyGrid",)
+_TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+_MAP_TYPES = ("nav_msgs/msg/OccupancyGrid",)
 
 _log = logging.getLogger(__name__)
 
@@ -40,144 +42,149 @@ _log = logging.getLogger(__name__)
 def read_bag(
     path: Path, values: Mapping[str, Any], frame_id: str = "", preferred: str = ""
 ) -> Iterator[Frame]:
-    """As `sources.read_frames`. A frame's number is that of its message on the topic.
+    """The tracked people in a bag. The arguments are those of `recording.read_frames`.
 
-    With several topics, and with ROS4HRI, whose people come by TF, it counts the frames given.
+    A frame's number is that of its message on the topic. With several topics, and with ROS4HRI,
+    whose poses come by TF, the frames are numbered in the order of output.
     """
     with open_bag(path) as bag:
-        yield from _Replay(bag, values).frames(frame_id, preferred)
+        yield from _BagPlayer(bag, values).play(frame_id, preferred)
 
 
-def _present(*topics: str | None) -> set[str]:
-    return set(filter(None, topics))
-
-
-class _Replay:
-    """Plays a bag to the stages that the nodes run, with the bag's times for their clocks."""
+class _BagPlayer:
+    """Plays a bag to the stages that the nodes run. The times of recording are their clock."""
 
     def __init__(self, bag: Bag, values: Mapping[str, Any]) -> None:
-        self._bag, self._tf = bag, TransformBuffer()
-        by_type = converters(ConverterSettings.from_dict(values))
-        self._sources = source_topics(bag, values.get("topic", ""), by_type)
-        self._moving = sibling_topic(bag, self._sources[0], "tf", _TF)
-        self._static = sibling_topic(bag, self._sources[0], "tf_static", _TF)
-        self._problems: dict[str, str] = {}
-        self._problem_counts = Counter[str]()
-        self._frame = values.get("frame", "").lstrip("/")
-        self._tracked = len(self._sources) == 1 and is_tracked(bag, self._sources[0])
-        scans = [topic for topic in self._sources if bag.types[topic] == SCAN]
-        self._lasers = {topic: LaserDetector(LaserSettings.from_dict(values)) for topic in scans}
-        self._map = sibling_topic(bag, scans[0], "map", _MAP) if scans else None
-        self._converters = {topic: by_type.get(bag.types[topic]) for topic in self._sources}
-        self._converters |= {topic: self._legs(topic) for topic in scans}
+        self._bag = bag
+        self._fixed_frame = values.get("frame", "").lstrip("/")
+        self._converters = converters_by_type(ConverterSettings.from_dict(values))
+        self._topics = source_topics(bag, values.get("topic", ""), self._converters)
+
+        self._tf = TransformBuffer()
+        self._tf_topic = sibling_topic(bag, self._topics[0], "tf", _TF_TYPES)
+        self._static_tf_topic = sibling_topic(bag, self._topics[0], "tf_static", _TF_TYPES)
+
+        scan_topics = [topic for topic in self._topics if bag.types[topic] == SCAN_TYPE]
+        self._laser_detectors = {
+            topic: LaserDetector(LaserSettings.from_dict(values)) for topic in scan_topics
+        }
+        self._map_topic = None
+        if scan_topics:
+            self._map_topic = sibling_topic(bag, scan_topics[0], "map", _MAP_TYPES)
+
         self._tracker = Tracker(TrackerSettings.from_dict(values))
+        self._last_problems: dict[str, str] = {}  # By topic.
+        self._problem_counts = Counter[str]()
 
-    def frames(self, frame_id: str, preferred: str) -> Iterator[Frame]:
-        for entry in self._bag.read(_present(self._static)):
+    def play(self, required_frame: str, preferred_frame: str) -> Iterator[Frame]:
+        """The people in `required_frame`, or else in the user's, or else in `preferred_frame`."""
+        for entry in self._bag.read(_existing(self._static_tf_topic)):
             add_transforms(self._tf, entry.message, static=True)
-        if not (frame_id or self._frame) and preferred and self._has_frame(preferred):
-            frame_id = preferred
-        found = self._as_tracked() if self._tracked else self._track()
-        given = 0
-        for number, people in self._expressed(found, frame_id or self._frame):
-            yield Frame("", given if number is None else number, people)
-            given += 1
-        self._sum_up(given)
+        output_frame = required_frame or self._fixed_frame
+        if not output_frame and preferred_frame and self._has_frame(preferred_frame):
+            output_frame = preferred_frame
 
-    def _has_frame(self, name: str) -> bool:
-        tree = TransformBuffer()
-        for entry in self._bag.read(_present(self._moving, self._static)):
-            add_transforms(tree, entry.message, static=False)
-            if name in tree:
+        already_tracked = len(self._topics) == 1 and is_tracker_output(self._bag, self._topics[0])
+        outputs = self._read_tracks() if already_tracked else self._track()
+        frame_count = 0
+        for message_number, people in outputs:
+            try:
+                people, _ = to_model_frame(people, output_frame, self._tf)
+            except NoTransformError as error:
+                self._report(self._topics[0], str(error))
+                continue
+            yield Frame("", frame_count if message_number is None else message_number, people)
+            frame_count += 1
+        self._summarize_problems(frame_count)
+
+    def _has_frame(self, frame: str) -> bool:
+        """Whether TF names the frame anywhere in the bag."""
+        tf = TransformBuffer()
+        for entry in self._bag.read(_existing(self._tf_topic, self._static_tf_topic)):
+            add_transforms(tf, entry.message, static=False)
+            if frame in tf:
                 return True
         return False
 
-    def _entries(self, topics: Iterable[str | None]) -> Iterator[Entry]:
-        """The messages on the topics and on TF, which is taken in before it is passed on."""
-        tf = _present(self._moving, self._static)
-        for entry in self._bag.read(tf | _present(*topics), progress=True):
-            if entry.topic in tf:
-                add_transforms(self._tf, entry.message, static=entry.topic == self._static)
+    def _read_with_tf(self, topics: Iterable[str]) -> Iterator[BagEntry]:
+        """The messages on `topics` and on TF. A TF message is added to the buffer first."""
+        tf_topics = _existing(self._tf_topic, self._static_tf_topic)
+        for entry in self._bag.read(tf_topics.union(topics), progress=True):
+            if entry.topic in tf_topics:
+                add_transforms(self._tf, entry.message, entry.topic == self._static_tf_topic)
             yield entry
 
-    def _as_tracked(self) -> Iterator[Tracked]:
-        for entry in self._entries(self._sources):
-            if entry.topic in self._sources:
-                yield Tracked(entry.number, read_people(entry.message))
+    def _read_tracks(self) -> Iterator[TrackerOutput]:
+        """What `tracker_node` published, as it was recorded."""
+        for entry in self._read_with_tf(self._topics):
+            if entry.topic in self._topics:
+                yield TrackerOutput(entry.number, read_people(entry.message))
 
-    def _track(self) -> Iterator[Tracked]:
-        # A bag can look ahead, so its table never starts in a frame that odometry later replaces.
-        fixed = self._frame or (ODOM if self._has_frame(ODOM) else "")
-        fusion = TransformQueue(self._tracker, self._tf, fixed, self._report)
-        lists = [fusion.follow_humans(t) for t in self._sources if self._bag.types[t] == HRI_IDS]
-        parts = {t: humans for humans in lists for t in self._bag.types if humans.is_part_topic(t)}
-        now = Now(0.0, 0.0)
-        for topic, number, recorded, message in self._entries([*self._sources, *parts, self._map]):
-            now = Now(recorded, recorded)
-            if converter := self._converters.get(topic):
-                tag = number if len(self._sources) == 1 else None
-                fusion.add(topic, converter, message, now, tag)
-            elif topic in fusion.humans:
-                fusion.humans[topic].set_ids(message.ids)
-            elif topic in parts:
-                parts[topic].set_part(topic, message.data)
-            elif topic == self._map:
-                self._use_map(message)
-            yield from fusion.ready(now)
-        yield from fusion.ready(now._replace(steady=math.inf))
-        if fusion.fixed_frame.caveat:
-            _log.warning("%s: %s", self._bag.path, fusion.fixed_frame.caveat)
+    def _track(self) -> Iterator[TrackerOutput]:
+        """Run the tracker. With one source topic, an output's tag is its message's number."""
+        sources = self._make_sources()
+        input_topics = set(self._topics)
+        for topic in self._topics:
+            if self._bag.types[topic] == HRI_IDS_TYPE:
+                id_list = sources.ros4hri_list(topic)
+                input_topics.update(filter(id_list.is_part_topic, self._bag.types))
 
-    def _use_map(self, message: Any) -> None:
+        now = ReceiveTime(steady=0.0, ros=0.0)
+        for entry in self._read_with_tf(input_topics | _existing(self._map_topic)):
+            now = ReceiveTime(steady=entry.receive_time, ros=entry.receive_time)
+            if entry.topic in input_topics:
+                tag = entry.number if len(self._topics) == 1 else None
+                sources.add(entry.topic, self._bag.types[entry.topic], entry.message, now, tag)
+            elif entry.topic == self._map_topic:
+                self._set_map(entry)
+            yield from sources.process(now)
+        yield from sources.process(now._replace(steady=math.inf))
+        if sources.fixed_frame.warning:
+            _log.warning("%s: %s", self._bag.path, sources.fixed_frame.warning)
+
+    def _make_sources(self) -> Sources:
+        # Unlike a node, a bag can be searched for odometry first, so the frame never changes.
+        fixed_frame = self._fixed_frame or (ODOM if self._has_frame(ODOM) else "")
+        sources = Sources(self._tracker, self._tf, fixed_frame, self._converters, self._report)
+        for topic, detector in self._laser_detectors.items():
+            sources.set_converter(topic, Converter(partial(self._detect_people, detector)))
+        return sources
+
+    def _set_map(self, entry: BagEntry) -> None:
         try:
-            grid = read_map(message)
+            grid = read_map(entry.message)
         except InputError as error:
-            self._report(str(self._map), str(error))
+            self._report(entry.topic, str(error))
             return
-        for detector in self._lasers.values():
+        for detector in self._laser_detectors.values():
             detector.map = grid
 
-    def _legs(self, topic: str) -> Converter:
-        detector = self._lasers[topic]
+    def _detect_people(
+        self, detector: LaserDetector, message: Any, fixed_from_laser: Transform, fixed_frame: str
+    ) -> People:
+        """What `laser_node` would detect in a LaserScan, in the fixed frame."""
+        scan = read_scan(message)
+        report = partial(self._report, str(self._map_topic))
+        map_from_laser = look_up_laser_on_map(scan, detector.map, self._tf, report)
+        return fixed_from_laser.people(detector.update(scan, map_from_laser), fixed_frame)
 
-        def read(message: Any, transform: Transform, frame_id: str) -> People:
-            scan, grid, map_from_laser = read_scan(message), detector.map, None
-            try:
-                if grid:
-                    map_from_laser = self._tf.lookup(
-                        grid.frame_id, scan.frame_id, scan.t, MAP_TRANSFORM_TOLERANCE
-                    )
-            except NoTransformError as error:
-                self._report(str(self._map), f"the map was not used: {error}")
-            return transform.people(detector.update(scan, map_from_laser), frame_id)
-
-        return Converter(read)
-
-    def _expressed(self, found: Iterable[Tracked], frame_id: str) -> Iterator[Tracked]:
-        """In another frame, as `group_node` takes people into that of a venue's model."""
-        for tag, people in found:
-            try:
-                if frame_id not in ("", people.frame_id):
-                    move = self._tf.lookup(
-                        frame_id, people.frame_id, people.t, MAP_TRANSFORM_TOLERANCE
-                    )
-                    people = move.people(people, frame_id)
-            except NoTransformError as error:
-                self._report(self._sources[0], str(error))
-            else:
-                yield Tracked(tag, people)
-
-    def _report(self, topic: str, text: str) -> None:
-        self._problems[topic] = text
+    def _report(self, topic: str, problem: str) -> None:
+        self._last_problems[topic] = problem
         self._problem_counts[topic] += 1
 
-    def _sum_up(self, given: int) -> None:
+    def _summarize_problems(self, frame_count: int) -> None:
+        """Log one warning for each topic that had problems, or fail if there was no output."""
         lines = [
-            f"{topic}, in {self._problem_counts[topic]} message(s): {text}"
-            for topic, text in self._problems.items()
+            f"{topic}, in {self._problem_counts[topic]} message(s): {problem}"
+            for topic, problem in self._last_problems.items()
         ]
-        if not given:
-            why = "; ".join(lines) or f"TF places nobody who is on {self._sources[0]}"
-            raise InputError(f"{self._bag.path}: {why}")
+        if not frame_count:
+            reason = "; ".join(lines) or f"TF has no pose for anyone on {self._topics[0]}"
+            raise InputError(f"{self._bag.path}: {reason}")
         for line in lines:
             _log.warning("%s: %s", self._bag.path, line)
+
+
+def _existing(*topics: str | None) -> set[str]:
+    """The topics that the bag has: `sibling_topic` gives None for one that it lacks."""
+    return {topic for topic in topics if topic}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Final
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
@@ -16,10 +16,15 @@ from socialscene_core.io.messages.common import LAST_STAMP
 
 MessageWriter = Callable[[str, float, Any], None]
 
+_METADATA_VERSION: Final = 8  # Of the rosbag2 format.
+
 
 @contextmanager
 def mcap_writer(path: Path) -> Iterator[MessageWriter]:
-    """Gives `write(topic, t, message)`, for messages made by `bag_types.new`."""
+    """Gives `write(topic, t, message)`, for messages made by `typestore.make_message`.
+
+    `t` is in seconds. The file appears only when the block has succeeded.
+    """
     store = known_types()
     connections: dict[str, Any] = {}
 
@@ -31,9 +36,11 @@ def mcap_writer(path: Path) -> Iterator[MessageWriter]:
             connections[topic] = writer.add_connection(topic, typename, typestore=store)
         writer.write(connections[topic], round(t * 1e9), store.serialize_cdr(message, typename))
 
+    # rosbags writes a folder with a metadata.yaml, of which only the MCAP file is kept.
     with atomic_write(path) as draft, TemporaryDirectory(dir=draft.parent) as scratch:
-        writer = Writer(Path(scratch, "bag"), version=8, storage_plugin=StoragePlugin.MCAP)
+        folder = Path(scratch, "bag")
+        writer = Writer(folder, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:
             yield write
-        shutil.move(Path(scratch, "bag", "bag.mcap"), draft)
+        shutil.move(folder / "bag.mcap", draft)

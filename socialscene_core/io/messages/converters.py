@@ -1,4 +1,4 @@
-"""The types of message that hold people, and how each is read."""
+"""The message types that hold people, and the converter for each."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,40 +11,46 @@ from socialscene_core.io.messages.people import read_people
 from socialscene_core.scene import People
 from socialscene_core.settings import Settings, setting
 
-PEOPLE = "socialscene/msg/People"
-HRI_IDS = "hri_msgs/msg/IdsList"
+PEOPLE_TYPE = "socialscene/msg/People"
+HRI_IDS_TYPE = "hri_msgs/msg/IdsList"
 TRACKED_TOPIC = "socialscene/people"
 DETECTION_TOPICS = ("socialscene/detections/laser", "socialscene/detections/camera")
 
 
 @dataclass(frozen=True)
 class ConverterSettings(Settings):
+    """How other trackers' messages are read."""
+
     person_classes: tuple[str, ...] = setting(
         ("person", "pedestrian", "human"),
-        "The classes of a vision_msgs/Detection3DArray that are people: names or numbers",
+        "The class names or numbers in a vision_msgs/Detection3DArray that mean a person",
         read_only=True,
     )
 
 
 class Converter(NamedTuple):
-    """`read(message, transform, frame_id)` moves people in 3D out of the frame `frame(message)`.
+    """Reads the people in one type of message.
 
-    That frame is None for a message with nobody in it that names none.
+    `frame_id(message)` is the frame of the message's coordinates, or None if it names no frame
+    because it holds nobody. `read(message, target_from_sensor, target_frame)` transforms the people
+    in 3D from that frame, and projects them on the xy plane of `target_frame`.
     """
 
     read: Callable[[Any, Transform, str], People]
-    frame: Callable[[Any], str | None] = lambda message: message.header.frame_id
+    frame_id: Callable[[Any], str | None] = lambda message: message.header.frame_id
 
 
-def converters(settings: ConverterSettings) -> dict[str, Converter]:
-    """By type. ROS4HRI's people are not in its `HRI_IDS`, but in TF: see `perception.humans`."""
-    detections = partial(third_party.read_detections, classes=settings.person_classes)
+def converters_by_type(settings: ConverterSettings) -> dict[str, Converter]:
+    """`HRI_IDS_TYPE` has none, because its poses come by TF: see `sources.ros4hri`."""
+    read_detections = partial(third_party.read_detections, classes=settings.person_classes)
     return {
-        PEOPLE: Converter(read_people),
+        PEOPLE_TYPE: Converter(read_people),
         "geometry_msgs/msg/PoseArray": Converter(third_party.read_pose_array),
         "people_msgs/msg/People": Converter(third_party.read_people_msgs),
         "spencer_tracking_msgs/msg/TrackedPersons": Converter(third_party.read_spencer),
-        "vision_msgs/msg/Detection3DArray": Converter(detections, third_party.detections_frame),
+        "vision_msgs/msg/Detection3DArray": Converter(
+            read_detections, third_party.detections_frame
+        ),
         "yolo_msgs/msg/DetectionArray": Converter(
             skeletons.read_yolo, lambda message: skeletons.yolo_frame(message) or None
         ),

@@ -1,5 +1,6 @@
-"""`socialscene/Groups`, `socialscene/Involvements` and their markers."""
+"""Conversions of `socialscene/Groups` and `socialscene/Involvements`, and markers for groups."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,40 @@ from socialscene_core.io.messages.markers import Markers
 from socialscene_core.scene import Groups, InvolvementLevel, People
 from socialscene_core.visualization.colors import GREY, group_colors
 
-_OPACITY = {
+_NO_GROUP_ID = 0  # A singleton's `group_id` in an Involvement message.
+_PERSON_ALPHA = {
     InvolvementLevel.MEMBER: 0.95,
     InvolvementLevel.ASSOCIATE_IN: 0.55,
     InvolvementLevel.ASSOCIATE_OUT: 0.35,
+    InvolvementLevel.SINGLETON: 0.7,
 }
 
 
-def groups_message(new: MessageFactory, header: Any, groups: Groups) -> Any:
+@dataclass(frozen=True)
+class _Style:
+    o_space_alpha: float = 0.4
+    min_o_space_radius: float = 0.1  # m. A smaller o-space is drawn at this size.
+
+
+_STYLE = _Style()
+
+
+def groups_message(make_message: MessageFactory, header: Any, groups: Groups) -> Any:
+    """A `socialscene/Groups`."""
     members: list[list[str]] = [[] for _ in groups.ids]
     associates: list[list[str]] = [[] for _ in groups.ids]
-    rows = zip(groups.people.ids, groups.group_of.tolist(), groups.level.tolist(), strict=True)
-    for person, group, level in rows:
-        if group >= 0:
-            (members if level == InvolvementLevel.MEMBER else associates)[group].append(person)
+    for person_id, group_row, level in zip(
+        groups.people.ids, groups.group_of.tolist(), groups.level.tolist(), strict=True
+    ):
+        if group_row < 0:
+            continue
+        if level == InvolvementLevel.MEMBER:
+            members[group_row].append(person_id)
+        else:
+            associates[group_row].append(person_id)
     entries = []
     for row, group_id in enumerate(groups.ids):
-        entry = new(
+        entry = make_message(
             "socialscene/msg/Group",
             id=int(group_id),
             members=members[row],
@@ -36,58 +54,71 @@ def groups_message(new: MessageFactory, header: Any, groups: Groups) -> Any:
         set_xy(entry.center, groups.center[row])
         set_xy(entry.velocity, groups.velocity[row])
         entries.append(entry)
-    return new("socialscene/msg/Groups", header=header, groups=entries)
+    return make_message("socialscene/msg/Groups", header=header, groups=entries)
 
 
-def involvements_message(new: MessageFactory, header: Any, groups: Groups) -> Any:
-    ids = [*map(int, groups.ids), 0]
-    columns = (groups.group_of.tolist(), groups.level.tolist(), groups.score.tolist())
+def involvements_message(make_message: MessageFactory, header: Any, groups: Groups) -> Any:
+    """A `socialscene/Involvements`."""
     entries = [
-        new(
+        make_message(
             "socialscene/msg/Involvement",
-            person_id=who,
+            person_id=person_id,
             level=level,
-            group_id=ids[row],
+            group_id=int(groups.ids[group_row]) if group_row >= 0 else _NO_GROUP_ID,
             score=score,
         )
-        for who, row, level, score in zip(groups.people.ids, *columns, strict=True)
+        for person_id, group_row, level, score in zip(
+            groups.people.ids,
+            groups.group_of.tolist(),
+            groups.level.tolist(),
+            groups.score.tolist(),
+            strict=True,
+        )
     ]
-    return new("socialscene/msg/Involvements", header=header, people=entries)
+    return make_message("socialscene/msg/Involvements", header=header, people=entries)
 
 
 def read_groups(message: Any, people: People) -> Groups:
-    """The groups of a message among `people`. It does not say which kind an associate is."""
-    row_of = {name: row for row, name in enumerate(people.ids)}
-    group_of, level = np.full(len(people), -1, np.intp), np.zeros(len(people), np.intp)
+    """The groups of a `socialscene/Groups` among `people`. Other ids are ignored.
+
+    The message does not say which kind an associate is, so each is `ASSOCIATE_OUT`.
+    """
+    row_by_id = {person_id: row for row, person_id in enumerate(people.ids)}
+    group_of = np.full(len(people), -1, np.intp)
+    levels = np.full(len(people), InvolvementLevel.SINGLETON, np.intp)
     entries = message.groups
-    for group, entry in enumerate(entries):
-        for ids, kind in (
+    for group_row, entry in enumerate(entries):
+        for person_ids, level in (
             (entry.associates, InvolvementLevel.ASSOCIATE_OUT),
             (entry.members, InvolvementLevel.MEMBER),
         ):
-            rows = [row_of[name] for name in ids if name in row_of]
-            group_of[rows], level[rows] = group, kind
+            rows = [row_by_id[person_id] for person_id in person_ids if person_id in row_by_id]
+            group_of[rows] = group_row
+            levels[rows] = level
+    centers = [(entry.center.x, entry.center.y) for entry in entries]
+    velocities = [(entry.velocity.x, entry.velocity.y) for entry in entries]
     return Groups(
         people=people,
         group_of=group_of,
-        level=level,
-        score=level / InvolvementLevel.MEMBER,
+        level=levels,
+        score=levels / InvolvementLevel.MEMBER,
         ids=tuple(int(entry.id) for entry in entries),
-        center=np.array([(e.center.x, e.center.y) for e in entries]).reshape(-1, 2),
-        radius=np.array([e.radius for e in entries], dtype=float),
-        velocity=np.array([(e.velocity.x, e.velocity.y) for e in entries]).reshape(-1, 2),
-        confidence=np.array([e.confidence for e in entries], dtype=float),
+        center=np.array(centers).reshape(-1, 2),
+        radius=np.array([entry.radius for entry in entries], dtype=float),
+        velocity=np.array(velocities).reshape(-1, 2),
+        confidence=np.array([entry.confidence for entry in entries], dtype=float),
     )
 
 
-def draw_groups(markers: Markers, groups: Groups) -> None:
-    """O-spaces, and people in their group's colour: the less involved, the fainter."""
+def draw_group_markers(markers: Markers, groups: Groups) -> None:
+    """O-spaces, and people in their group's color. An associate is fainter than a member."""
     people = groups.people
-    colors = [*group_colors(groups.ids), GREY]
-    for center, radius, color in zip(groups.center, groups.radius, colors, strict=False):
-        markers.disc(center, max(radius, 0.1), color, alpha=0.4)
-    for row, (group, level) in enumerate(zip(groups.group_of, groups.level, strict=True)):
-        markers.person(people, row, colors[group], _OPACITY.get(InvolvementLevel(level), 0.7))
-        markers.text(people.xy[row], people.ids[row], colors[group])
+    colors = group_colors(groups.ids)
+    for center, radius, color in zip(groups.center, groups.radius, colors, strict=True):
+        markers.disc(center, max(radius, _STYLE.min_o_space_radius), color, _STYLE.o_space_alpha)
+    for row, (group_row, level) in enumerate(zip(groups.group_of, groups.level, strict=True)):
+        color = colors[group_row] if group_row >= 0 else GREY
+        markers.person(people, row, color, _PERSON_ALPHA[InvolvementLevel(level)])
+        markers.text(people.xy[row], people.ids[row], color)
         if level in (InvolvementLevel.ASSOCIATE_IN, InvolvementLevel.ASSOCIATE_OUT):
-            markers.line(np.array([people.xy[row], groups.center[group]]), colors[group])
+            markers.line(np.array([people.xy[row], groups.center[group_row]]), color)

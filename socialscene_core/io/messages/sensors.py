@@ -1,4 +1,4 @@
-"""Laser scans and maps in both directions."""
+"""Conversions of `sensor_msgs/LaserScan` and `nav_msgs/OccupancyGrid`, in both directions."""
 
 from array import array
 from typing import Any
@@ -24,8 +24,8 @@ def read_scan(message: Any) -> Scan:
     )
 
 
-def scan_message(new: MessageFactory, header: Any, scan: Scan) -> Any:
-    return new(
+def scan_message(make_message: MessageFactory, header: Any, scan: Scan) -> Any:
+    return make_message(
         "sensor_msgs/msg/LaserScan",
         header=header,
         angle_min=float(scan.angle_min),
@@ -38,7 +38,8 @@ def scan_message(new: MessageFactory, header: Any, scan: Scan) -> Any:
 
 
 def read_map(message: Any) -> OccupancyGrid:
-    info, cells = message.info, np.asarray(message.data, dtype=np.int8)
+    info = message.info
+    cells = np.asarray(message.data, dtype=np.int8)
     if cells.size != info.width * info.height or not cells.size:
         raise InputError(f"a map of {info.width} by {info.height} has {cells.size} cells")
     return OccupancyGrid(
@@ -49,9 +50,9 @@ def read_map(message: Any) -> OccupancyGrid:
     )
 
 
-def map_message(new: MessageFactory, header: Any, grid: OccupancyGrid) -> Any:
+def map_message(make_message: MessageFactory, header: Any, grid: OccupancyGrid) -> Any:
     cells = array("b", grid.cells.astype(np.int8).tobytes())
-    message = new("nav_msgs/msg/OccupancyGrid", header=header, data=cells)
+    message = make_message("nav_msgs/msg/OccupancyGrid", header=header, data=cells)
     message.info.resolution = float(grid.resolution)
     message.info.height, message.info.width = grid.cells.shape
     set_pose(message.info.origin, grid.origin)

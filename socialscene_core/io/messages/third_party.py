@@ -1,95 +1,104 @@
-"""Other trackers' messages. Each reader has the signature of `people.read_people`."""
+"""Other trackers' messages. Each reader takes the arguments of `people.read_people`."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, heading, length, unit
+from socialscene_core.common.geometry import Floats, heading, unit
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import MessageFactory, seconds, set_xy
-from socialscene_core.io.messages.markers import Markers
-from socialscene_core.io.messages.people import read_poses
+from socialscene_core.io.messages.people import read_poses, read_xyz
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
-from socialscene_core.visualization.colors import GREY
 
-_HUNAV_TAGS = {"id", "group_id"}
-_SPENCER_NOT_SET = 99_999
-_UNCLASSIFIED = "unclassified"
-_BODY_RADIUS = 0.2
+_HUNAV_TAGS = {"id", "group_id"}  # The tag names by which a person from HuNavSim is recognized.
+_SPENCER_MAX_VARIANCE = 99_999  # A larger variance means "not set".
+_UNCLASSIFIED = "unclassified"  # The class of a Detection3D that has no results.
+_MAX_CLASSES_IN_ERROR = 5
+
+
+class _Detection(NamedTuple):
+    """A Detection3D, reduced to its most likely hypothesis."""
+
+    id: str
+    class_name: str  # In lower case. It may be a number.
+    score: float
+    pose: Any  # A Pose message.
 
 
 def read_pose_array(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
-    """A detector that leaves every orientation untouched says nothing of facing."""
-    poses = _limited(message.poses)
-    stated = any(p.orientation.x or p.orientation.y or p.orientation.z for p in poses)
-    return _people(message, frame_id, None, *read_poses(poses, stated, transform))
+    """A `geometry_msgs/PoseArray`. If no pose in it is rotated, every facing is unknown."""
+    poses = message.poses
+    _check_count(poses)
+    any_rotated = any(p.orientation.x or p.orientation.y or p.orientation.z for p in poses)
+    xy, yaw = read_poses(poses, any_rotated, transform)
+    return _make_people(message, frame_id, None, xy, yaw)
 
 
 def read_people_msgs(
     message: Any, transform: Transform | None = None, frame_id: str = ""
 ) -> People:
-    """HuNavSim, known by its tags, has yaw in `position.z`, where others have height."""
-    persons, move = _limited(message.people), transform or Transform()
-    hunav = np.array([_HUNAV_TAGS.issubset(one.tagnames) for one in persons], dtype=bool)
-    position, velocity = _xyz(p.position for p in persons), _xyz(p.velocity for p in persons)
-    yaw = heading(move.vectors(unit(np.where(hunav, position[:, 2], np.nan))))
-    position[hunav, 2] = velocity[hunav, 2] = 0.0
-    return _people(
+    """A `people_msgs/People`. HuNavSim puts the yaw in `position.z`, where others put a height."""
+    persons = message.people
+    _check_count(persons)
+    transform = transform or Transform()
+    position = read_xyz(person.position for person in persons)
+    velocity = read_xyz(person.velocity for person in persons)
+    is_hunav = np.array([_HUNAV_TAGS.issubset(person.tagnames) for person in persons], dtype=bool)
+    yaw = np.where(is_hunav, position[:, 2], np.nan)
+    position[is_hunav, 2] = 0.0
+    velocity[is_hunav, 2] = 0.0
+    return _make_people(
         message,
         frame_id,
-        [one.name for one in persons],
-        move.points(position)[:, :2],
-        yaw,
-        velocity=move.vectors(velocity)[:, :2],
-        confidence=np.minimum([one.reliability for one in persons], 1.0),
+        ids=[person.name for person in persons],
+        xy=transform.points(position)[:, :2],
+        yaw=heading(transform.vectors(unit(yaw))),
+        velocity=transform.vectors(velocity)[:, :2],
+        confidence=np.minimum([person.reliability for person in persons], 1.0),
     )
 
 
-def people_msgs_message(new: MessageFactory, header: Any, people: People) -> Any:
+def people_msgs_message(make_message: MessageFactory, header: Any, people: People) -> Any:
     """A `people_msgs/People`, as the social costmap layers take it."""
     persons = []
-    for row, name in enumerate(people.ids):
-        reliability = float(people.confidence[row]) or 1.0
-        persons.append(new("people_msgs/msg/Person", name=name, reliability=reliability))
-        set_xy(persons[-1].position, people.xy[row])
-        set_xy(persons[-1].velocity, people.velocity[row])
-    return new("people_msgs/msg/People", header=header, people=persons)
-
-
-def draw_tracks(markers: Markers, people: People) -> None:
-    """A ring that widens with the uncertainty of a position, and an arrow a second's walk long."""
-    for xy, stddev, velocity in zip(
-        people.xy, people.position_stddev, people.velocity, strict=True
-    ):
-        markers.ring(xy, _BODY_RADIUS + stddev, GREY, width=0.02)
-        markers.arrow(xy, float(heading(velocity)), float(length(velocity)), GREY)
+    for row, person_id in enumerate(people.ids):
+        reliability = float(people.confidence[row]) or 1.0  # A confidence of 0 means not stated.
+        person = make_message("people_msgs/msg/Person", name=person_id, reliability=reliability)
+        set_xy(person.position, people.xy[row])
+        set_xy(person.velocity, people.velocity[row])
+        persons.append(person)
+    return make_message("people_msgs/msg/People", header=header, people=persons)
 
 
 def read_spencer(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
     """A `spencer_tracking_msgs/TrackedPersons`."""
-    tracks = _limited(message.tracks)
-    variance = np.array([track.pose.covariance[::7] for track in tracks]).reshape(-1, 6)
-    stddev = np.sqrt(np.where((variance >= 0) & (variance <= _SPENCER_NOT_SET), variance, np.inf))
-    xy, yaw = read_poses([track.pose.pose for track in tracks], stddev[:, 5] > 0, transform)
-    velocity = (transform or Transform()).vectors(_xyz(t.twist.twist.linear for t in tracks))
-    return _people(
+    tracks = message.tracks
+    _check_count(tracks)
+    covariance = np.array([track.pose.covariance for track in tracks]).reshape(-1, 6, 6)
+    variance = covariance.diagonal(axis1=1, axis2=2)
+    is_set = (variance >= 0) & (variance <= _SPENCER_MAX_VARIANCE)
+    x_stddev, y_stddev, *_, yaw_stddev = np.sqrt(np.where(is_set, variance, np.inf)).T
+    xy, yaw = read_poses([track.pose.pose for track in tracks], yaw_stddev > 0, transform)
+    velocity = read_xyz(track.twist.twist.linear for track in tracks)
+    return _make_people(
         message,
         frame_id,
-        [str(track.track_id) for track in tracks],
-        xy,
-        yaw,
-        yaw_stddev=stddev[:, 5],
-        position_stddev=stddev[:, :2].max(axis=1),
-        velocity=velocity[:, :2],
+        ids=[str(track.track_id) for track in tracks],
+        xy=xy,
+        yaw=yaw,
+        yaw_stddev=yaw_stddev,
+        position_stddev=np.maximum(x_stddev, y_stddev),
+        velocity=(transform or Transform()).vectors(velocity)[:, :2],
     )
 
 
 def detections_frame(message: Any) -> str:
-    """Some detectors name the frame of a Detection3DArray only in its detections."""
-    headers = (message.header, *(one.header for one in message.detections[:1]))
-    return next((header.frame_id for header in headers if header.frame_id), "")
+    """The frame of a Detection3DArray. Some detectors name it only in each detection."""
+    if message.header.frame_id or not len(message.detections):
+        return message.header.frame_id
+    return message.detections[0].header.frame_id
 
 
 def read_detections(
@@ -99,56 +108,63 @@ def read_detections(
     *,
     classes: Collection[str],
 ) -> People:
-    """Those in a `vision_msgs/Detection3DArray` whose likeliest class is one of `classes`."""
-    wanted = {name.lower() for name in classes}
-    judged = [(one, *_likeliest(one)) for one in message.detections]
-    seen = {name for _, name, _, _ in judged}
-    if seen and not any(map(_is_word, seen)) and all(map(_is_word, wanted)):
+    """Those in a `vision_msgs/Detection3DArray` whose most likely class is one of `classes`."""
+    person_classes = {name.lower() for name in classes}
+    detections = [_read_detection(detection) for detection in message.detections]
+    found_classes = {detection.class_name for detection in detections}
+    only_numbers_found = found_classes and not any(map(_is_class_name, found_classes))
+    if only_numbers_found and all(map(_is_class_name, person_classes)):
+        examples = ", ".join(sorted(found_classes)[:_MAX_CLASSES_IN_ERROR])
         raise InputError(
-            f"the detections' classes have no names ({', '.join(sorted(seen)[:5])}): "
-            "say which is people in person_classes"
+            f"the detections' classes have no names ({examples}): "
+            "set person_classes to the one that means a person"
         )
-    found = _limited([entry for entry in judged if entry[1] in wanted])
-    return _people(
+    persons = [detection for detection in detections if detection.class_name in person_classes]
+    _check_count(persons)
+    xy, yaw = read_poses([person.pose for person in persons], transform=transform)
+    return _make_people(
         message,
         frame_id or detections_frame(message),
-        [getattr(one, "id", "") for one, *_ in found],
-        *read_poses([pose for *_, pose in found], transform=transform),
-        confidence=np.minimum([score for _, _, score, _ in found], 1.0),
+        ids=[person.id for person in persons],
+        xy=xy,
+        yaw=yaw,
+        confidence=np.minimum([person.score for person in persons], 1.0),
     )
 
 
-def _likeliest(detection: Any) -> tuple[str, float, Any]:
-    """Its class, score and pose. Before Galactic, a result was its own hypothesis."""
-    box = detection.bbox.center
+def _read_detection(detection: Any) -> _Detection:
+    detection_id = getattr(detection, "id", "")  # Older versions of vision_msgs have none.
+    pose = detection.bbox.center
     if not len(detection.results):
-        return _UNCLASSIFIED, 0.0, box
-    guesses = [(getattr(result, "hypothesis", result), result) for result in detection.results]
-    guess, result = max(guesses, key=lambda pair: pair[0].score)
-    name = guess.class_id if hasattr(guess, "class_id") else guess.id
-    # Some detectors leave the box at the origin, and place only the hypothesis.
-    placed = box.position.x or box.position.y or box.position.z
-    return str(name).lower(), guess.score, box if placed else result.pose.pose
+        return _Detection(detection_id, _UNCLASSIFIED, 0.0, pose)
+    result = max(detection.results, key=lambda result: _hypothesis(result).score)
+    hypothesis = _hypothesis(result)
+    class_id = hypothesis.class_id if hasattr(hypothesis, "class_id") else hypothesis.id
+    # Some detectors leave the box at the origin, and give a pose only in the result.
+    if not (pose.position.x or pose.position.y or pose.position.z):
+        pose = result.pose.pose
+    return _Detection(detection_id, str(class_id).lower(), hypothesis.score, pose)
 
 
-def _is_word(name: str) -> bool:
-    return name != _UNCLASSIFIED and not name.isdecimal()
+def _hypothesis(result: Any) -> Any:
+    """The part of a result that has its class and score. Before Galactic, that was the result."""
+    return getattr(result, "hypothesis", result)
 
 
-def _limited(entries: Sequence[Any]) -> Sequence[Any]:
-    check_limit(len(entries), MAX_PEOPLE, "people in a frame")
-    return entries
+def _is_class_name(class_name: str) -> bool:
+    return class_name != _UNCLASSIFIED and not class_name.isdecimal()
 
 
-def _xyz(points: Iterable[Any]) -> Floats:
-    return np.array([(point.x, point.y, point.z) for point in points], dtype=float).reshape(-1, 3)
+def _check_count(persons: Sequence[Any]) -> None:
+    check_limit(len(persons), MAX_PEOPLE, "people in a frame")
 
 
-def _people(
-    message: Any, frame_id: str, ids: list[str] | None, xy: Floats, yaw: Floats, **hints: Any
+def _make_people(
+    message: Any, frame_id: str, ids: list[str] | None, xy: Floats, yaw: Floats, **optional: Any
 ) -> People:
-    """Names that repeat, as "person" does, are labels and not ids."""
-    names = list(filter(None, ids or ()))
-    ids = ids if len(set(names)) == len(names) else None
-    t, frame_id = seconds(message.header.stamp), frame_id or message.header.frame_id
-    return People.of(t, ids, xy, yaw, frame_id=frame_id, **hints)
+    """`People.of`, with the message's stamp and, if `frame_id` is empty, the message's frame."""
+    names = [name for name in ids or () if name]
+    if len(set(names)) < len(names):
+        ids = None  # Names that repeat, such as "person", are class labels and not ids.
+    t = seconds(message.header.stamp)
+    return People.of(t, ids, xy, yaw, frame_id=frame_id or message.header.frame_id, **optional)

@@ -1,56 +1,70 @@
-"""Chooses the frame in which people are tracked."""
+"""Chooses the fixed frame: the one in which people are tracked."""
 
 from socialscene_core.common.transforms import Transform, TransformBuffer
 from socialscene_core.errors import InputError
 
 ODOM = "odom"
+
+# From a camera's optical frame (z forward, y down) to a level one (x forward, z up): REP-103.
 LEVEL_FROM_OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
 
 
 class FixedFrame:
-    """The frame that the user named, or else the odometry's, or else the nearest thing to it.
+    """The frame that the user named, or else the odometry's frame, or else a fallback.
 
-    Without odometry it is the root of the first source's tree, which is the sensor's own frame
-    where there is no TF. Odometry that turns up later takes over, once and for good.
+    The fallback is the root of the first source's TF tree, which is the sensor's own frame if there
+    is no TF. Odometry that appears later replaces it permanently. `name` is None until a frame has
+    been chosen.
     """
 
     def __init__(self, tf: TransformBuffer, name: str = "") -> None:
         if "optical" in name:
             raise InputError(f"cannot track in '{name}': its z axis points ahead, and not up")
-        self._tf = tf
         self.name = name.lstrip("/") or None
-        self._final = bool(self.name)
-        self._chosen_by = ""
-        self._levelled = False
+        self._tf = tf
+        self._is_final = bool(self.name)
+        self._fallback_topic = ""  # Only the source that chose the fallback may change it.
+        self._assumes_level_camera = False
 
     @property
-    def caveat(self) -> str | None:
-        """What the user should know of a frame that is only a stand-in."""
-        if self._final or self.name is None:
+    def warning(self) -> str | None:
+        """What is assumed while the fallback is in use, or None if it is not."""
+        if self._is_final or self.name is None:
             return None
-        level = ", and the camera to be level" if self._levelled else ""
+        level = ", and the camera to be level" if self._assumes_level_camera else ""
         return (
             f"no transform from '{self.name}' to '{ODOM}', so people are tracked in "
-            f"'{self.name}': that frame is taken to stand still{level}"
+            f"'{self.name}': that frame is assumed to stand still{level}"
         )
 
-    def look_for_odometry(self, frame: str) -> None:
-        if self._final:
+    def choose_odometry(self, sensor_frame: str) -> None:
+        """Choose `odom` if TF has it, or else a frame such as `robot1/odom` above the sensor."""
+        if self._is_final:
             return
-        line = [ODOM] if ODOM in self._tf else self._tf.ancestors(frame)
-        if found := [name for name in line if name.rpartition("/")[2].startswith(ODOM)]:
-            self.name, self._final = found[0], True
+        candidates = [ODOM] if ODOM in self._tf else self._tf.path_to_root(sensor_frame)
+        for frame in candidates:
+            if frame.rpartition("/")[2].startswith(ODOM):
+                self.name = frame
+                self._is_final = True
+                return
 
-    def settle(self, source: str, frame: str, optical: bool) -> None:
-        """Make do with what TF has on the frame of a source, if there is nothing better."""
-        line = self._tf.ancestors(frame)
-        if self._final or (len(self._tf) and frame not in self._tf):
+    def choose_fallback(self, topic: str, sensor_frame: str, is_optical: bool) -> None:
+        """Choose the root of the sensor's TF tree, unless there is a better frame.
+
+        `is_optical` says that `sensor_frame` is an optical frame, whatever its name.
+        """
+        if self._is_final:
             return
-        reached = self.name is not None and self._tf.ancestors(self.name)[-1] == line[-1]
-        if reached or self._chosen_by not in ("", source):
+        if len(self._tf) and sensor_frame not in self._tf:
+            return  # The robot has TF, so the sensor's transform is missing or still to come.
+        root = self._tf.path_to_root(sensor_frame)[-1]
+        if self.name is not None and self._tf.path_to_root(self.name)[-1] == root:
+            return  # The sensor is already connected to the current fallback.
+        if self._fallback_topic not in ("", topic):
             return
-        self.name, self._chosen_by = line[-1], source
-        self._levelled = "optical" in self.name or (optical and self.name == frame)
-        if self._levelled:
-            self.name += "_level"
-            self._tf.add(self.name, line[-1], None, LEVEL_FROM_OPTICAL)
+        self.name = root
+        self._fallback_topic = topic
+        self._assumes_level_camera = "optical" in root or (is_optical and root == sensor_frame)
+        if self._assumes_level_camera:
+            self.name = f"{root}_level"
+            self._tf.add(self.name, root, None, LEVEL_FROM_OPTICAL)
