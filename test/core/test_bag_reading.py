@@ -176,14 +176,16 @@ def test_an_early_ros1_bag_whose_index_states_a_wrong_size_is_read_whole(data):
 
 
 def test_damage_that_is_met_while_reading_gives_what_came_before_and_says_so(tmp_path, caplog):
-    path = write_bag(tmp_path, entries(300), "ros1-bz2")
+    path = write_bag(tmp_path, entries(50), "ros1-bz2")
     data = bytearray(path.read_bytes())
     last_chunk = data.rindex(b"BZh9")
     data[last_chunk + 20 : last_chunk + 40] = bytes(20)
     path.write_bytes(data)
-    found = stamps(path)
-    assert found == list(range(len(found)))
-    assert 250 < len(found) < 300
+    with open_bag(path) as bag:
+        first_pass = [entry.receive_time for entry in bag.read(["/poses"])]
+        second_pass = [entry.receive_time for entry in bag.read(["/poses"])]
+    assert first_pass == second_pass == list(range(len(first_pass)))
+    assert 25 < len(first_pass) < 50
     assert "is damaged" in caplog.text
 
 

@@ -124,8 +124,14 @@ def _read_records(reader: Any, channel_ids: Collection[int]) -> Iterator[Record]
     connections = [connection for connection in reader.connections if connection.id in channel_ids]
     if not connections:
         return  # To rosbags, an empty list means every connection.
-    for connection, receive_time_ns, data in iterate_library(reader.messages(connections)):
-        yield Record(receive_time_ns, connection.id, data)
+    try:
+        for connection, receive_time_ns, data in iterate_library(reader.messages(connections)):
+            yield Record(receive_time_ns, connection.id, data)
+    except DamagedBagError:
+        # After an error, the ROS 1 reader cannot read its cached chunk again in a later pass.
+        reader.close()
+        call_library(reader.open)
+        raise
 
 
 def _read_mcap_records(path: Path, reader: Any, channel_ids: Collection[int]) -> Iterator[Record]:

@@ -14,7 +14,6 @@ import sqlite3
 import struct
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
-from enum import IntEnum
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -33,6 +32,7 @@ from socialscene_core.io.bags.records import (
 
 _ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _ROS1_INDEX_ENTRY_SIZE = 12  # bytes: a time and an offset.
+_ROS1_MISSTATED_INDEX_ENTRY_SIZE = 20  # bytes. Bags of 2010 state this, so rosbags refuses them.
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 _MCAP_RECORD_HEADER = "<BQ"  # The opcode, and the size of the body.
 _SQLITE_MIN_PAGE_SIZE = 512  # bytes. Every page size is a multiple of it.
@@ -42,22 +42,18 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": zstd.ZstdDecompressor,
 }
 
-
-class _Ros1Opcode(IntEnum):
-    MESSAGE = 2
-    MESSAGE_INDEX = 4
-    CHUNK = 5
-    CONNECTION = 7
-
-
-class _McapOpcode(IntEnum):
-    FOOTER = 2
-    SCHEMA = 3
-    CHANNEL = 4
-    MESSAGE = 5
-    CHUNK = 6
-    MESSAGE_INDEX = 7
-    CHUNK_INDEX = 8
+# The opcodes of records.
+_ROS1_MESSAGE = 2
+_ROS1_MESSAGE_INDEX = 4
+_ROS1_CHUNK = 5
+_ROS1_CONNECTION = 7
+_MCAP_FOOTER = 2
+_MCAP_SCHEMA = 3
+_MCAP_CHANNEL = 4
+_MCAP_MESSAGE = 5
+_MCAP_CHUNK = 6
+_MCAP_MESSAGE_INDEX = 7
+_MCAP_CHUNK_INDEX = 8
 
 
 def open_file(path: Path, storage: str) -> tuple[BagFile, DamagedBagError | None]:
@@ -110,11 +106,11 @@ def has_mcap_index(path: Path) -> bool:
     opcodes = set()
     with path.open("rb") as file, suppress(DamagedBagError):
         _check_magic(file, _MCAP_MAGIC)
-        while _McapOpcode.FOOTER not in opcodes:
+        while _MCAP_FOOTER not in opcodes:
             opcode, size = _read_struct(file, _MCAP_RECORD_HEADER)
             opcodes.add(opcode)
             file.seek(min(size, file_size), os.SEEK_CUR)
-    return {_McapOpcode.MESSAGE_INDEX, _McapOpcode.CHUNK_INDEX} <= opcodes
+    return {_MCAP_MESSAGE_INDEX, _MCAP_CHUNK_INDEX} <= opcodes
 
 
 def _scan(path: Path, storage: str) -> Iterator[Channel | Record]:
@@ -138,7 +134,7 @@ def _scan_ros1_record(file: BinaryIO, in_chunk: bool) -> Iterator[Channel | Reco
     header = _Ros1Fields(_read_sized(file))
     (opcode,) = header.numbers("op", "<B")
     (size,) = _read_struct(file, "<I")
-    if opcode == _Ros1Opcode.CHUNK and not in_chunk:
+    if opcode == _ROS1_CHUNK and not in_chunk:
         # The recorder fills in the size when it closes the chunk. Until then it is 0.
         compressed = _read_at_most(file, size) if size else file.read()
         records = _decompress(compressed, header.text("compression"))
@@ -146,16 +142,16 @@ def _scan_ros1_record(file: BinaryIO, in_chunk: bool) -> Iterator[Channel | Reco
         while chunk.tell() < len(records):
             yield from _scan_ros1_record(chunk, in_chunk=True)
         return
-    if opcode == _Ros1Opcode.MESSAGE_INDEX:
-        # Some recorders of 2010 state a wrong size here, and rosbags refuses their bags for it.
+    if opcode == _ROS1_MESSAGE_INDEX:
         (entry_count,) = header.numbers("count", "<I")
-        size = entry_count * _ROS1_INDEX_ENTRY_SIZE
+        if size == entry_count * _ROS1_MISSTATED_INDEX_ENTRY_SIZE:
+            size = entry_count * _ROS1_INDEX_ENTRY_SIZE
     body = _read_exactly(file, size)
-    if opcode == _Ros1Opcode.MESSAGE:
+    if opcode == _ROS1_MESSAGE:
         (channel_id,) = header.numbers("conn", "<I")
         seconds, nanoseconds = header.numbers("time", "<II")
         yield Record(seconds * 10**9 + nanoseconds, channel_id, body)
-    elif opcode == _Ros1Opcode.CONNECTION:
+    elif opcode == _ROS1_CONNECTION:
         (channel_id,) = header.numbers("conn", "<I")
         connection = _Ros1Fields(body)
         typename = _ros2_typename(connection.text("type"))
@@ -168,16 +164,21 @@ class _Ros1Fields:
 
     def __init__(self, data: bytes) -> None:
         self._values: dict[bytes, bytes] = {}
-        stream = BytesIO(data)
-        while stream.tell() < len(data):
-            name, separator, value = _read_sized(stream).partition(b"=")
-            if not separator:
+        end = 0
+        while end < len(data):
+            start = end + 4  # Each field has its length in front, as a uint32.
+            end = start + int.from_bytes(data[end:start], "little")
+            name, separator, value = data[start:end].partition(b"=")
+            if not separator or end > len(data):
                 raise DamagedBagError("a record's header is invalid")
             self._values[name] = value
 
     def numbers(self, name: str, layout: str) -> tuple[int, ...]:
         """A field, unpacked by a format string of `struct`."""
-        return _read_struct(BytesIO(self._value(name)), layout)
+        try:
+            return struct.unpack_from(layout, self._value(name))
+        except struct.error as error:
+            raise DamagedBagError(f"a record's field '{name}' is too short") from error
 
     def text(self, name: str) -> str:
         return call_library(self._value(name).decode)
@@ -211,9 +212,9 @@ def _scan_mcap_records(
     """What a chunk of `chunk_size` bytes holds or, for None, what the file holds."""
     while file.tell() != chunk_size:
         opcode, size = _read_struct(file, _MCAP_RECORD_HEADER)
-        if opcode == _McapOpcode.FOOTER:
+        if opcode == _MCAP_FOOTER:
             return
-        if opcode == _McapOpcode.CHUNK and chunk_size is None:
+        if opcode == _MCAP_CHUNK and chunk_size is None:
             body = BytesIO(_read_at_most(file, size))
             _start_time, _end_time, uncompressed_size, _crc = _read_struct(body, "<QQQI")
             compression = _read_text(body)
@@ -222,16 +223,16 @@ def _scan_mcap_records(
             yield from _scan_mcap_records(BytesIO(records), schemas, uncompressed_size)
             continue
         body = BytesIO(_read_exactly(file, size))
-        if opcode == _McapOpcode.MESSAGE:
+        if opcode == _MCAP_MESSAGE:
             channel_id, _sequence, log_time, _publish_time = _read_struct(body, "<HIQQ")
             yield Record(log_time, channel_id, body.read())
-        elif opcode == _McapOpcode.SCHEMA:
+        elif opcode == _MCAP_SCHEMA:
             (schema_id,) = _read_struct(body, "<H")
             typename = _read_text(body)
             _encoding = _read_text(body)
             definition = _read_text(body)
             schemas[schema_id] = (typename, definition)
-        elif opcode == _McapOpcode.CHANNEL:
+        elif opcode == _MCAP_CHANNEL:
             channel_id, schema_id = _read_struct(body, "<HH")
             if schema_id not in schemas:
                 raise DamagedBagError("a topic has no schema")
@@ -286,7 +287,12 @@ def _check_magic(file: BinaryIO, magic: bytes) -> None:
 
 
 def _read_at_most(file: BinaryIO, size: int) -> bytes:
-    return call_library(file.read, size)  # A damaged size can be too large to allocate.
+    try:
+        return file.read(size)
+    except (MemoryError, OverflowError) as error:
+        raise DamagedBagError("a record states an impossible size") from error
+    except OSError as error:
+        raise DamagedBagError(str(error)) from error
 
 
 def _read_exactly(file: BinaryIO, size: int) -> bytes:
@@ -297,6 +303,7 @@ def _read_exactly(file: BinaryIO, size: int) -> bytes:
 
 
 def _read_struct(file: BinaryIO, layout: str) -> tuple[int, ...]:
+    """The next numbers, by a format string of `struct`."""
     return struct.unpack(layout, _read_exactly(file, struct.calcsize(layout)))
 
 
