@@ -13,7 +13,7 @@ from benchmarks.report import data_parser, print_table
 from socialscene_core.common.stage import run_stage
 from socialscene_core.evaluation.roles import RoleScore, score_finder, score_roles
 from socialscene_core.io.tables.people import read_table
-from socialscene_core.io.tables.roles import LabelledRoles, read_labelled
+from socialscene_core.io.tables.role_labels import LabelledRoles, read_labelled
 from socialscene_core.play.roles import RULES, Role, Roles
 from socialscene_core.play.stage import PlaySettings, RoleFinder
 from socialscene_core.scene import Frame

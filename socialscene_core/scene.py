@@ -1,7 +1,9 @@
-"""The types that flow between stages: metres, radians and seconds, an array row a person."""
+"""The types that pass between stages. Units are metres, radians and seconds."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import compress
@@ -17,10 +19,10 @@ from socialscene_core.errors import InputError
 MAX_PEOPLE = 5_000
 MAX_BEAMS = 100_000
 MAX_CELLS = 100_000_000
-MAX_COORDINATE = 1e9
+MAX_COORDINATE = 1e9  # m
 
-# Assumed for a facing given with no uncertainty. It is exact in a message's float32, so a table
-# and its replay over ROS are the same input.
+# Radians, assumed for a yaw that is given with no uncertainty. It is exact in a message's float32,
+# so a table and its replay over ROS are the same input.
 UNSTATED_YAW_STDDEV = 0.25
 
 
@@ -31,29 +33,27 @@ def check_limit(count: int, limit: int, what: str) -> None:
 
 @dataclass(frozen=True)
 class People:
-    """Everyone at one moment. Build it with `People.of`; stages never write to its arrays.
+    """Everyone at one moment, with an array row for each person. Build it with `People.of`.
 
-    An unknown facing has `yaw` NaN and `yaw_stddev` inf; a known one has a positive `yaw_stddev`.
-    Zero in `position_stddev` or `confidence` means not stated. `velocity` is only a hint, and may
-    be zero for people who move. Detections, which nobody has tracked yet, have empty ids.
+    Stages never write to its arrays.
     """
 
     t: float
     frame_id: str
-    ids: tuple[str, ...]
-    xy: Floats
-    yaw: Floats
-    yaw_stddev: Floats
-    velocity: Floats
-    position_stddev: Floats
-    confidence: Floats
-    unseen_for: Floats
+    ids: tuple[str, ...]  # Empty strings for detections, which nobody has tracked yet.
+    xy: Floats  # (n, 2)
+    yaw: Floats  # The body's facing; NaN if it is unknown.
+    yaw_stddev: Floats  # Positive; inf if the facing is unknown.
+    velocity: Floats  # (n, 2). Only a hint: it may be zero for someone who moves.
+    position_stddev: Floats  # 0 if it is not stated.
+    confidence: Floats  # That this is a person, up to 1; 0 if it is not stated.
+    unseen_for: Floats  # Seconds since a sensor saw them.
 
     @classmethod
     def of(
         cls,
         t: float,
-        ids: Iterable[str] | None,
+        ids: Iterable[Any] | None,
         xy: ArrayLike,
         yaw: ArrayLike = np.nan,
         *,
@@ -64,30 +64,35 @@ class People:
         confidence: ArrayLike = 0.0,
         unseen_for: ArrayLike = 0.0,
     ) -> "People":
-        """Fill in what is not given. Hints that are not finite count as not stated."""
-        points = np.array(xy, dtype=float).reshape(-1, 2)
-        n = len(points)
-        check_limit(n, MAX_PEOPLE, "people in a frame")
-        columns = np.empty((7, n))
-        columns[0], columns[1], columns[2] = yaw, yaw_stddev, position_stddev
-        columns[3], columns[4], columns[5:].T[...] = confidence, unseen_for, velocity
-        finite = np.isfinite(columns)
-        columns[~finite] = 0.0
-        np.maximum(columns[1:5], 0.0, out=columns[1:5])
-        columns[1, columns[1] == 0] = UNSTATED_YAW_STDDEV
-        unknown = ~(finite[0] & finite[1])
-        columns[0, unknown], columns[1, unknown] = np.nan, np.inf
+        """Check the shapes, and fill in what is not given.
+
+        `xy` is (n, 2). Each other array has a value for each person, or is one value for all, and
+        a value that is not finite counts as not stated. Ids are turned into text.
+        """
+        t = _timestamp(t)
+        positions = _positions(xy)
+        count = len(positions)
+        names = ("",) * count if ids is None else tuple(map(str, ids))
+        if len(names) != count:
+            raise InputError(f"there are {len(names)} ids for {count} positions")
+
+        yaw = _column("yaw", yaw, (count,))
+        yaw_stddev = _column("yaw_stddev", yaw_stddev, (count,))
+        unknown = ~(np.isfinite(yaw) & np.isfinite(yaw_stddev))
+        yaw_stddev[yaw_stddev <= 0] = UNSTATED_YAW_STDDEV
+        yaw[unknown] = np.nan
+        yaw_stddev[unknown] = np.inf
         return cls(
-            t=float(t),
+            t=t,
             frame_id=frame_id.lstrip("/"),
-            ids=("",) * n if ids is None else tuple(ids),
-            xy=points,
-            yaw=columns[0],
-            yaw_stddev=columns[1],
-            velocity=columns[5:].T,
-            position_stddev=columns[2],
-            confidence=columns[3],
-            unseen_for=columns[4],
+            ids=names,
+            xy=positions,
+            yaw=yaw,
+            yaw_stddev=yaw_stddev,
+            velocity=_hint("velocity", velocity, (count, 2), minimum=-np.inf),
+            position_stddev=_hint("position_stddev", position_stddev, (count,)),
+            confidence=_hint("confidence", confidence, (count,)),
+            unseen_for=_hint("unseen_for", unseen_for, (count,)),
         )
 
     def __len__(self) -> int:
@@ -102,33 +107,89 @@ class People:
         arrays: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
-        return replace(self, ids=tuple(self.ids[i] for i in np.arange(len(self))[rows]), **arrays)
+        ids = tuple(self.ids[row] for row in np.arange(len(self))[rows])
+        return replace(self, ids=ids, **arrays)
 
     def usable(self) -> tuple["People", list[str]]:
-        """The people whom a stage can judge, and a line for each thing that had to be mended.
+        """The people whom a stage can process, and a line for each correction that was made.
 
-        Someone with no position is left out. An empty or repeated id gets a number, so that
-        everybody is still judged. Stages expect their input to have been through here.
+        Someone with no finite position is left out. An empty or repeated id gets a number.
         """
-        people, mended = self, []
-        placed = np.abs(self.xy).max(axis=1) < MAX_COORDINATE
-        if not placed.all():
-            lost = ", ".join(map(repr, list(compress(self.ids, ~placed))[:5]))
-            mended.append(f"left out for a position that is not finite or is out of range: {lost}")
-            people = self.take(placed)
-        if len({*people.ids, ""}) <= len(people):
-            mended.append("ids are empty or repeated, so they were numbered: track people first")
+        people = self
+        corrections = []
+        if not np.abs(self.xy).max(initial=0.0) < MAX_COORDINATE:
+            valid = np.abs(self.xy).max(axis=1) < MAX_COORDINATE
+            names = ", ".join(map(repr, list(compress(self.ids, ~valid))[:5]))
+            corrections.append(
+                f"left out for a position that is not finite or is out of range: {names}"
+            )
+            people = self.take(valid)
+        if "" in people.ids or len(set(people.ids)) < len(people.ids):
+            corrections.append(
+                "ids are empty or repeated, so they were numbered: track people first"
+            )
             people = replace(people, ids=_numbered(people.ids))
-        return people, mended
+        return people, corrections
+
+
+def _timestamp(t: float) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(t):
+            return float(t)
+    raise InputError(f"t must be a finite number of seconds, not {t!r}")
+
+
+def _numbers(name: str, values: ArrayLike) -> Floats:
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from error
+
+
+def _positions(xy: ArrayLike) -> Floats:
+    """A new (n, 2) array. One person may be a bare (x, y), and nobody an empty list."""
+    positions = _numbers("xy", xy)
+    if positions.shape in ((0,), (2,)):
+        positions = positions.reshape(-1, 2)
+    if positions.ndim != 2 or positions.shape[1] != 2:
+        raise InputError(f"xy must have the shape (people, 2), not {positions.shape}")
+    check_limit(len(positions), MAX_PEOPLE, "people in a frame")
+    return positions
+
+
+def _column(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """A new array of this shape, from a value for each person or from one value for all."""
+    given = _numbers(name, values)
+    if given.shape == shape:
+        return given
+    if given.size == 0 and shape[0] == 0:
+        return given.reshape(shape)
+    if given.shape not in ((), shape[1:]):
+        raise InputError(f"{name} must have the shape {shape}, not {given.shape}")
+    column = np.empty(shape)
+    column[:] = given
+    return column
+
+
+def _hint(name: str, values: ArrayLike, shape: tuple[int, ...], minimum: float = 0.0) -> Floats:
+    """As `_column`, with 0 (not stated) for a value that is not finite or is below `minimum`."""
+    if isinstance(values, float) and values == 0:
+        return np.zeros(shape)
+    column = _column(name, values, shape)
+    return np.where(np.isfinite(column) & (column >= minimum), column, 0.0)
 
 
 def _numbered(ids: tuple[str, ...]) -> tuple[str, ...]:
-    uses, last, numbered = Counter(ids), Counter[str](), []
+    """Unique ids. An empty or repeated one gets the suffix #1, #2 and so on."""
+    uses = Counter(ids)
+    last_number = Counter[str]()
+    numbered = []
     for name in ids:
         unique = name
-        while not unique or uses[unique] > (unique == name):
-            last[name] += 1
-            unique = f"{name}#{last[name]}"
+        if not name or uses[name] > 1:
+            while not unique or unique in uses:
+                last_number[name] += 1
+                unique = f"{name}#{last_number[name]}"
         numbered.append(unique)
     return tuple(numbered)
 
@@ -157,21 +218,21 @@ class InvolvementLevel(IntEnum):
 
 @dataclass(frozen=True)
 class Groups:
-    """Who is with whom among `people`.
-
-    For each person: `group_of` (a row of the group arrays, -1 for a singleton), `level` and
-    `score`. For each group: its lasting id, o-space (`center`, `radius`), velocity and confidence.
-    """
+    """Who is with whom among `people`."""
 
     people: People
-    group_of: Ints
-    level: Ints
-    score: Floats
-    ids: tuple[int, ...]
-    center: Floats
-    radius: Floats
-    velocity: Floats
-    confidence: Floats
+
+    # A row for each person.
+    group_of: Ints  # Their group's row in the arrays below, or -1 for a singleton.
+    level: Ints  # An `InvolvementLevel`.
+    score: Floats  # From 0 (apart) to 1 (fully involved).
+
+    # A row for each group.
+    ids: tuple[int, ...]  # An id lasts as long as its group, and is never used again.
+    center: Floats  # (groups, 2), of the o-space.
+    radius: Floats  # Of the o-space.
+    velocity: Floats  # (groups, 2)
+    confidence: Floats  # From 0 to 1.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -180,7 +241,12 @@ class Groups:
         """Rows of `people` that are full members of the group in row `group`."""
         return np.flatnonzero((self.group_of == group) & (self.level == InvolvementLevel.MEMBER))
 
+    def member_ids(self, group: int) -> tuple[str, ...]:
+        """The ids of the full members of the group in row `group`."""
+        return tuple(self.people.ids[row] for row in self.members(group))
+
     def associates(self, group: int) -> Ints:
+        """Rows of `people` that are associates of the group in row `group`."""
         return np.flatnonzero((self.group_of == group) & (self.level != InvolvementLevel.MEMBER))
 
 

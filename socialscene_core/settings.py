@@ -1,6 +1,7 @@
 """Settings, declared once. ROS parameters, command-line options and the reference derive here."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -21,14 +22,14 @@ def setting(
     read_only: bool = False,
 ) -> Any:
     """Declare a field of a `Settings` class. A `read_only` one cannot change while a node runs."""
-    about = {
+    metadata = {
         "description": description,
         "unit": unit,
         "bounds": bounds,
         "choices": choices,
         "read_only": read_only,
     }
-    return field(default=default, metadata=about)
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,17 @@ class Declaration:
         return tuple(self._checked_item(item) for item in value if item != "")
 
     def _checked_item(self, value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        elif getattr(value, "shape", None) == ():  # A NumPy scalar.
+            value = value.item()
         if self.kind in (float, str) and type(value) is int:
             value = self.kind(value)
-        if not (isinstance(value, self.kind) and self._admits(value)):
+        if not (isinstance(value, self.kind) and self._is_allowed(value)):
             raise InputError(f"{self.name} must be {self.allowed}, not {value!r}")
         return value
 
-    def _admits(self, value: Any) -> bool:
+    def _is_allowed(self, value: Any) -> bool:
         if self.choices:
             return value in self.choices
         if self.bounds:

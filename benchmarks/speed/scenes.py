@@ -37,7 +37,7 @@ def party(count: int, frames: int) -> list[People]:
         People.of(
             people.t,
             map(str, range(halls * len(people))),
-            corners[:, None] + people.xy,
+            (corners[:, None] + people.xy).reshape(-1, 2),
             np.tile(people.yaw, halls),
             frame_id=people.frame_id,
         )

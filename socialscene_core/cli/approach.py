@@ -1,4 +1,4 @@
-"""`socialscene approach`: the simulated robot's way to someone's group."""
+"""`socialscene approach`: drives a simulated robot to someone's group."""
 
 import argparse
 import logging
@@ -43,26 +43,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output], [args.input, args.model])
+    check_outputs([args.output], [args.input, Path(args.model) if args.model else None])
     if not all(abs(value) < MAX_COORDINATE for value in args.start):
         raise InputError(f"--start must be three finite numbers, not {args.start}")
     values = vars(args)
     finder = GroupFinder(GroupSettings.from_dict(values))
-    mission = JoinTask(JoinRequest(person_id=args.join), ApproachSettings.from_dict(values))
-    found = run_stage(finder, read_frames(args.input, values, finder.frame_id))
-    world = Replay(_from_appearance(found, args.join))
-    moments = list(drive(mission, Pose(*args.start), world))
-    if mission.plan.code != ResultCode.JOINED:
-        raise InputError(f"{mission.plan.code.name}: {mission.plan.message}")
+    task = JoinTask(JoinRequest(person_id=args.join), ApproachSettings.from_dict(values))
+    results = run_stage(finder, read_frames(args.input, values, finder.frame_id))
+    world = Replay(_from_appearance(results, args.join))
+    steps = list(drive(task, Pose(*args.start), world))
+    if task.plan.code != ResultCode.JOINED:
+        raise InputError(f"{task.plan.code.name}: {task.plan.message}")
     with csv_writer(args.output, ("t", "x", "y", "yaw")) as write:
-        write((round(moment.t, 6), *map(float, moment.robot)) for moment in moments)
-    _log.info("joined after %.1f s", moments[-1].t - moments[0].t)
+        write((round(step.t, 6), *map(float, step.robot)) for step in steps)
+    _log.info("joined after %.1f s", steps[-1].t - steps[0].t)
 
 
-def _from_appearance(found: Iterable[tuple[Frame, Groups]], person: str) -> Iterator[Groups]:
+def _from_appearance(results: Iterable[tuple[Frame, Groups]], person: str) -> Iterator[Groups]:
     """The groups from the person's first frame to the end of that sequence."""
-    rest = dropwhile(lambda pair: person not in pair[1].people.ids, found)
-    if (first := next(rest, None)) is None:
+    rest = dropwhile(lambda pair: person not in pair[1].people.ids, results)
+    first = next(rest, None)
+    if first is None:
         raise InputError(f"{ResultCode.NO_SUCH_GROUP.name}: nobody has the id '{person}'")
     same = takewhile(lambda pair: pair[0].sequence == first[0].sequence, rest)
     return (groups for _, groups in chain([first], same))

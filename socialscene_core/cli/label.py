@@ -46,17 +46,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output], [args.input, args.model])
+    check_outputs([args.output], [args.input, Path(args.model) if args.model else None])
     if args.output.is_file():
         raise InputError(f"{args.output} is a file: a data set needs a new folder")
     values = vars(args)
-    count, finder = (
-        LabelSettings.from_dict(values).count,
-        GroupFinder(GroupSettings.from_dict(values)),
-    )
+    count = LabelSettings.from_dict(values).count
+    finder = GroupFinder(GroupSettings.from_dict(values))
     with atomic_write(args.output) as folder:
-        # A venue's model is tied to the floor, and of a robot's frames only `map` stays put.
-        found = list(run_stage(finder, read_frames(args.input, values, finder.frame_id, "map")))
+        # A venue's model is tied to the floor, and of a robot's frames only `map` is fixed to it.
+        frames = read_frames(args.input, values, finder.frame_id, preferred="map")
+        found = [
+            (frame._replace(people=groups.people), groups)
+            for frame, groups in run_stage(finder, frames)
+        ]
         chosen = _well_spaced(found, count)
         if not chosen:
             raise InputError(
@@ -70,19 +72,19 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _well_spaced(found: list[tuple[Frame, Groups]], count: int) -> list[tuple[Frame, Groups]]:
-    """The middles of equal stretches of the frames that could hold a group."""
-    peopled = [(frame, groups) for frame, groups in found if len(frame.people) > 1]
-    count = min(count, len(peopled))
-    middles = (np.arange(count) + 0.5) * len(peopled) // max(count, 1)
-    return [peopled[int(middle)] for middle in middles]
+    """Evenly spaced frames, from those that have two people or more."""
+    candidates = [(frame, groups) for frame, groups in found if len(frame.people) > 1]
+    count = min(count, len(candidates))
+    middles = (np.arange(count) + 0.5) * len(candidates) // max(count, 1)
+    return [candidates[int(middle)] for middle in middles]
 
 
 def _draw(folder: Path, chosen: list[tuple[Frame, Groups]]) -> None:
     folder.mkdir()
-    for place, (frame, groups) in enumerate(tqdm(chosen, leave=False, disable=None), 1):
+    for number, (frame, groups) in enumerate(tqdm(chosen, leave=False, disable=None), 1):
         canvas = Canvas(frame.people.xy)
         # Labels name a group by its row.
         plot_groups(canvas, replace(groups, ids=tuple(range(len(groups)))), numbered=True)
         sequence = f"sequence {frame.sequence}, " if frame.sequence else ""
         canvas.title(f"{sequence}frame {frame.number}")
-        canvas.save(folder / f"{place:03d}_frame_{frame.number}.png")
+        canvas.save(folder / f"{number:03d}_frame_{frame.number}.png")

@@ -42,13 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    scene, noise = MingleSettings.from_dict(vars(args)), TrackerNoise.from_dict(vars(args))
+    scene = MingleSettings.from_dict(vars(args))
+    noise = TrackerNoise.from_dict(vars(args))
     check_outputs([args.output], [])
     check_limit(round(scene.duration * scene.rate * scene.people), _MAX_ROWS, "rows")
     style = Style() if scene.style == "tidy" else Style.random(np.random.default_rng(scene.seed))
     style = replace(style, people=scene.people)
     dataset = mingling_dataset(scene.seed, scene.duration, scene.rate, style=style, noise=noise)
-    if args.output and _is_folder(args.output):
+    if isinstance(args.output, Path) and _is_folder(args.output):
         with atomic_write(args.output) as draft:
             write_dataset(draft, dataset)
     else:

@@ -7,7 +7,7 @@ from socialscene_core.cli.options import add_output, add_settings
 from socialscene_core.common.files import check_outputs
 from socialscene_core.errors import InputError
 from socialscene_core.io.tables.csv_files import csv_writer
-from socialscene_core.io.tables.roles import LABELLED_COLUMNS, labelled_rows
+from socialscene_core.io.tables.role_labels import LABELLED_COLUMNS, labelled_rows
 from socialscene_core.play.roles import RULES
 from socialscene_core.settings import Settings, setting
 from socialscene_core.simulation.play.joggers import Joggers
@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    game, noise = PlaySceneSettings.from_dict(vars(args)), TrackerNoise.from_dict(vars(args))
+    game = PlaySceneSettings.from_dict(vars(args))
+    noise = TrackerNoise.from_dict(vars(args))
     check_outputs([args.output], [])
     with csv_writer(args.output, LABELLED_COLUMNS) as write:
         for seed in range(game.seed, game.seed + game.sequences):

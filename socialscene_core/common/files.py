@@ -10,11 +10,16 @@ from pathlib import Path
 from socialscene_core.errors import InputError
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
-    """Refuse, before any work is done, outputs that would replace an input or each other."""
-    sources = [Path(source).resolve() for source in inputs if source]
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Refuse, before any work is done, outputs that would replace an input or each other.
+
+    Whatever is not a `Path`, such as a stream or a DataFrame, is passed over.
+    """
+    sources = [source.resolve() for source in inputs if isinstance(source, Path)]
     taken: set[Path] = set()
-    for output in filter(None, outputs):
+    for output in outputs:
+        if not isinstance(output, Path):
+            continue
         target = output.resolve()
         if any(_replaces(target, source) for source in sources):
             raise InputError(f"{output} is an input: name another output")

@@ -1,4 +1,4 @@
-"""Scores of detected groups and associates against labels, as the field takes them.
+"""Scores of detected groups and associates against labels, as the literature defines them.
 
 Precision and recall are taken in each labelled frame and averaged, over frames and annotators
 alike; F1 comes last (Setti et al., 2015).
@@ -14,7 +14,7 @@ from socialscene_core.io.tables.dataset import Dataset, FrameKey, Labels
 from socialscene_core.scene import Groups
 
 Detections = Mapping[FrameKey, Labels]
-TOLERANCES = (2 / 3, 1.0)
+TOLERANCES = (2 / 3, 1)  # The values of T that the field reports.
 
 
 class Score(NamedTuple):
@@ -32,7 +32,7 @@ def detect(
     stage: Stage[Groups], dataset: Dataset, read: Callable[[Groups], Labels] = Labels.found
 ) -> dict[FrameKey, Labels]:
     """What `stage` finds in the labelled frames, when it is fed every frame."""
-    labelled = set[FrameKey]().union(*dataset.labels.values())
+    labelled = dataset.labelled_frames
     return {
         (frame.sequence, frame.number): read(groups)
         for frame, groups in run_stage(stage, dataset.frames)
@@ -52,11 +52,11 @@ def score_groups(dataset: Dataset, found: Detections, tolerance: float = 1.0) ->
 def frame_rates(
     truth: Sequence[frozenset[str]], detected: Sequence[frozenset[str]], tolerance: float
 ) -> tuple[float, float]:
-    """Precision and recall in one frame. Each is 1 where there is nothing to get wrong."""
+    """Precision and recall in one frame. Each is 1 where its denominator is 0."""
     hits = sum(
         any(len(g & d) >= tolerance * max(len(g), len(d)) - 1e-9 for d in detected) for g in truth
     )
-    return _share(hits, len(detected)), _share(hits, len(truth))
+    return _ratio(hits, len(detected)), _ratio(hits, len(truth))
 
 
 def score_associates(dataset: Dataset, found: Detections) -> Score:
@@ -64,12 +64,14 @@ def score_associates(dataset: Dataset, found: Detections) -> Score:
 
     Many frames have no associate, so an average over frames would reward finding none.
     """
-    hits = called = labelled = 0
+    hits = 0
+    detected_count = 0
+    labelled_count = 0
     for truth, detected in _paired(dataset, found):
         hits += len(truth.associates.keys() & detected.associates.keys())
-        called += len(detected.associates)
-        labelled += len(truth.associates)
-    return Score.of(_share(hits, called), _share(hits, labelled))
+        detected_count += len(detected.associates)
+        labelled_count += len(truth.associates)
+    return Score.of(_ratio(hits, detected_count), _ratio(hits, labelled_count))
 
 
 def mean_score(scores: Iterable[Score]) -> Score:
@@ -82,5 +84,5 @@ def _paired(dataset: Dataset, found: Detections) -> Iterator[tuple[Labels, Label
             yield truth, found.get(key, Labels())
 
 
-def _share(part: int, whole: int) -> float:
-    return part / whole if whole else 1.0
+def _ratio(count: int, total: int) -> float:
+    return count / total if total else 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Ints
 from socialscene_core.common.stage import run_stage
-from socialscene_core.io.tables.roles import UNLABELLED, LabelledRoles
+from socialscene_core.io.tables.role_labels import UNLABELLED, LabelledRoles
 from socialscene_core.play.roles import Role
 from socialscene_core.play.stage import PlaySettings, RoleFinder
 

@@ -1,24 +1,28 @@
-"""A robot and the way that it came, on a canvas."""
+"""A robot and the path that it drove, on a canvas."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.patches import Circle
 
-from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.common.constants import DEFAULT_ROBOT_RADIUS
 from socialscene_core.common.geometry import Floats, unit
 from socialscene_core.visualization.canvas import WHITE, Canvas
 from socialscene_core.visualization.colors import INK
 
-_DOT_EVERY = 1.0
+_DOT_INTERVAL = 1.0  # s
+# The triangle that shows the robot's heading: each corner's angle, and its distance in radii.
+_ARROW_ANGLES = np.array([0, 2.4, -2.4])
+_ARROW_DISTANCES = np.array([[0.8], [0.6], [0.6]])
 
 
-def plot_path(canvas: Canvas, rows: Floats, radius: float = ApproachSettings.robot_radius) -> None:
+def plot_path(canvas: Canvas, rows: Floats, radius: float = DEFAULT_ROBOT_RADIUS) -> None:
     """Rows are t, x, y and yaw. The robot stands at the last; dots are a second apart."""
     if not len(rows):
         return
-    axes, (t, x, y, yaw) = canvas.axes, np.transpose(rows)
-    _, dots = np.unique((t - t[0]) // _DOT_EVERY, return_index=True)
+    axes = canvas.axes
+    t, x, y, yaw = np.transpose(rows)
+    _, dots = np.unique((t - t[0]) // _DOT_INTERVAL, return_index=True)
     trail: dict[str, Any] = {
         "color": INK,
         "lw": 1.2,
@@ -29,10 +33,6 @@ def plot_path(canvas: Canvas, rows: Floats, radius: float = ApproachSettings.rob
     axes.plot(x, y, markevery=dots.tolist(), zorder=4, **trail)
     axes.add_patch(Circle((x[0], y[0]), radius, fill=False, ec=INK, ls=":", zorder=4))
     axes.add_patch(Circle((x[-1], y[-1]), radius, color=INK, zorder=7))
-    nose = (x[-1], y[-1]) + radius * unit(yaw[-1] + np.array([0, 2.4, -2.4])) * [
-        [0.8],
-        [0.6],
-        [0.6],
-    ]
-    axes.fill(*nose.T, color=WHITE, lw=0, zorder=7)
+    arrow = (x[-1], y[-1]) + radius * unit(yaw[-1] + _ARROW_ANGLES) * _ARROW_DISTANCES
+    axes.fill(*arrow.T, color=WHITE, lw=0, zorder=7)
     canvas.key("robot, each second", **trail)

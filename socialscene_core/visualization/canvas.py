@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from matplotlib.animation import FFMpegWriter, PillowWriter
@@ -16,8 +16,10 @@ from socialscene_core.common.files import atomic_write
 from socialscene_core.common.geometry import Floats, unit
 from socialscene_core.errors import InputError
 from socialscene_core.scene import People
-from socialscene_core.simulation.room import Room
 from socialscene_core.visualization.colors import GREY, INK, Color
+
+if TYPE_CHECKING:
+    from socialscene_core.simulation.room import Room
 
 Shown = TypeVar("Shown")
 
@@ -25,17 +27,24 @@ STILLS = (".png", ".svg", ".pdf", ".jpg")
 ANIMATIONS = (".gif", ".mp4")
 WHITE: Color = (1.0, 1.0, 1.0)
 
-_FLOOR, _GRID, _FURNITURE = "#f8f7f4", "#e9e7e1", "#d9d4c9"
-_MARGIN = 1.0
-_LONG_SIDE_INCHES, _CAPTION_INCHES = 8.0, 0.45
-_MOST_NAMED = 80
-_SMALLEST_TYPE, _LARGEST_TYPE = 6.0, 11.0  # points
+_FLOOR = "#f8f7f4"
+_GRID = "#e9e7e1"
+_FURNITURE = "#d9d4c9"
+_MARGIN = 1.0  # m, round the people.
+_ROOM_MARGIN = 0.15  # m, round a room's walls.
+_MIN_SIDES = np.array([0.8, 0.4])  # Width and height, as fractions of the longer side.
+_LONG_SIDE_INCHES = 8.0
+_CAPTION_INCHES = 0.45
+_MAX_LABELLED_PEOPLE = 80
+_MIN_FONT_SIZE = 6.0  # points
+_MAX_FONT_SIZE = 11.0  # points
 _CIRCLE = unit(np.linspace(0, 2 * np.pi, 28))
 # Outlines of someone at the origin who faces +x, in metres.
 _HEAD_RADIUS = 0.12
-_SHOULDERS, _HEAD = _CIRCLE * (0.14, 0.26), _CIRCLE * _HEAD_RADIUS
+_SHOULDERS = _CIRCLE * (0.14, 0.26)
+_HEAD = _CIRCLE * _HEAD_RADIUS
 _GAZE = np.vstack([(0, 0), 0.5 * unit(np.linspace(-0.5, 0.5, 8))])
-_UNTURNED = _CIRCLE * 0.19
+_BODY_WITHOUT_YAW = _CIRCLE * 0.19
 
 
 def tint(color: Color, strength: float) -> Color:
@@ -52,30 +61,48 @@ def check_picture_name(path: Path) -> None:
 
 
 class Canvas:
-    """A view that holds all of `points`, (n, 2), or the `room`. Draw on `axes`, in metres."""
+    """A view that holds all of `points`, (n, 2), or the `room`. Draw on `axes`, in metres.
 
-    def __init__(self, points: Floats, room: Room | None = None) -> None:
+    It makes its own figure, unless it is given `axes`. What is on those already stays.
+    """
+
+    def __init__(self, points: Floats, room: "Room | None" = None, axes: Any = None) -> None:
         if room is not None:
-            low, high = np.full(2, -0.15), np.array([room.width, room.depth]) + 0.15
+            low = np.full(2, -_ROOM_MARGIN)
+            high = np.array([room.width, room.depth]) + _ROOM_MARGIN
         else:
             points = points if len(points) else np.zeros((1, 2))
-            low, high = points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN
-        size = np.maximum(high - low, (high - low).max() * np.array([0.8, 0.4]))
-        self._low, self._size, self._room = (low + high - size) / 2, size, room
-        width, height = size / size.max() * _LONG_SIDE_INCHES
-        self.figure = Figure(figsize=(width, height + 2 * _CAPTION_INCHES))
-        FigureCanvasAgg(self.figure)
-        edge = _CAPTION_INCHES / self.figure.get_figheight()
-        self.axes = self.figure.add_axes((0.0, edge, 1.0, 1 - 2 * edge))
-        self.clear()
+            low = points.min(axis=0) - _MARGIN
+            high = points.max(axis=0) + _MARGIN
+        self._size = np.maximum(high - low, (high - low).max() * _MIN_SIDES)
+        self._low = (low + high - self._size) / 2
+        self._room = room
+        self._legend: dict[str, Line2D] = {}
+        self._owns_figure = axes is None
+        self.axes = self._new_axes() if axes is None else axes
+        self.figure = self.axes.figure
+        if self._owns_figure:
+            self.clear()
+        else:
+            self.axes.update_datalim([self._low, self._low + self._size])
+            self.axes.autoscale_view()
+            self.axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+
+    def _new_axes(self) -> Any:
+        width, height = self._size / self._size.max() * _LONG_SIDE_INCHES
+        figure = Figure(figsize=(width, height + 2 * _CAPTION_INCHES))
+        FigureCanvasAgg(figure)
+        edge = _CAPTION_INCHES / figure.get_figheight()
+        return figure.add_axes((0.0, edge, 1.0, 1 - 2 * edge))
 
     def clear(self) -> None:
-        """Back to the bare floor."""
+        """Remove all but the floor."""
         axes = self.axes
         for artist in [*axes.collections, *axes.patches, *axes.lines, *axes.texts, *axes.images]:
             artist.remove()
-        self._keys: dict[str, Line2D] = {}
-        (left, bottom), (right, top) = self._low, self._low + self._size
+        self._legend = {}
+        left, bottom = self._low
+        right, top = self._low + self._size
         axes.set(xlim=(left, right), ylim=(bottom, top), autoscale_on=False)
         axes.set_axis_off()
         axes.add_patch(Rectangle((left, bottom), *self._size, color=_FLOOR, zorder=0))
@@ -88,7 +115,7 @@ class Canvas:
 
     def key(self, label: str, **style: Any) -> None:
         """Add an entry, drawn as a `Line2D` of this style, to the legend under the floor."""
-        self._keys[label] = Line2D([], [], **({"linestyle": "", "markersize": 10} | style))
+        self._legend[label] = Line2D([], [], **({"linestyle": "", "markersize": 10} | style))
 
     def people(
         self, people: People, colors: Sequence[Color], fills: Sequence[Color] | None = None
@@ -97,13 +124,15 @@ class Canvas:
         known = people.facing_known
         edges = np.reshape(colors, (-1, 3))
         faces = edges if fills is None else np.reshape(fills, (-1, 3))
-        turned = people.take(known)
-        self._shapes(_placed(_GAZE, turned), edges[known], "none", zorder=3, alpha=0.25)
-        self._shapes(_placed(_SHOULDERS, turned), faces[known], edges[known], zorder=5)
-        self._shapes(people.xy[~known, None] + _UNTURNED, faces[~known], edges[~known], zorder=5)
+        with_yaw = people.take(known)
+        self._shapes(_at_each_pose(_GAZE, with_yaw), edges[known], "none", zorder=3, alpha=0.25)
+        self._shapes(_at_each_pose(_SHOULDERS, with_yaw), faces[known], edges[known], zorder=5)
+        self._shapes(
+            people.xy[~known, None] + _BODY_WITHOUT_YAW, faces[~known], edges[~known], zorder=5
+        )
         self._shapes(people.xy[:, None] + _HEAD, [INK], [WHITE], zorder=6, linewidths=0.6)
-        if len(people) <= _MOST_NAMED:
-            self._name(people)
+        if len(people) <= _MAX_LABELLED_PEOPLE:
+            self._label_people(people)
 
     def label(self, xy: Any, text: str, color: Any = INK, size: float = 8) -> None:
         style: dict[str, Any] = {
@@ -115,7 +144,7 @@ class Canvas:
         self.axes.text(xy[0], xy[1], _literal(text), color=color, fontsize=size, **style)
 
     def save(self, path: Path) -> None:
-        self._draw_legend()
+        self.draw_legend()
         with atomic_write(path) as draft:
             self.figure.savefig(draft, dpi=150)
 
@@ -127,16 +156,17 @@ class Canvas:
             for shown in frames:
                 self.clear()
                 draw(shown)
-                self._draw_legend()
+                self.draw_legend()
                 writer.grab_frame()
 
-    def _name(self, people: People) -> None:
+    def _label_people(self, people: People) -> None:
         """An id goes on the head where it fits, since in a crowd one beside it is ambiguous."""
-        head = 2 * _HEAD_RADIUS * 72 * _LONG_SIDE_INCHES / self._size.max()
+        inches = self.axes.get_position().size * self.figure.get_size_inches()
+        head = 2 * _HEAD_RADIUS * 72 * (inches / self._size).min()  # Its diameter, in points.
         behind = people.xy - 0.36 * unit(np.where(people.facing_known, people.yaw, np.pi / 2))
         for name, on, beside in zip(people.ids, people.xy, behind, strict=True):
-            size = min(1.25 * head / max(len(name), 2), _LARGEST_TYPE)
-            if size >= _SMALLEST_TYPE:
+            size = min(1.25 * head / max(len(name), 2), _MAX_FONT_SIZE)
+            if size >= _MIN_FONT_SIZE:
                 self.label(on, name, WHITE, size)
             else:
                 self.label(beside, name)
@@ -145,24 +175,29 @@ class Canvas:
         style = {"facecolors": faces, "edgecolors": edges, "linewidths": 1.3} | style
         self.axes.add_collection(PolyCollection(outlines, **style), autolim=False)
 
-    def _draw_legend(self) -> None:
+    def draw_legend(self) -> None:
+        """Under the floor in the canvas's own figure, and otherwise inside the axes."""
+        entries = list(self._legend.values()), list(self._legend)
+        if not self._owns_figure:
+            self.axes.legend(*entries, fontsize="x-small", markerscale=0.6)
+            return
         self.figure.legends.clear()
-        if self._keys:
-            entries = list(self._keys.values()), list(self._keys)
+        if self._legend:
             style = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "columnspacing": 1.2}
-            self.figure.legend(*entries, loc="lower center", ncol=len(self._keys), **style)
+            self.figure.legend(*entries, loc="lower center", ncol=len(self._legend), **style)
 
     def _draw_grid(self) -> None:
         step = 10 ** max(0.0, np.ceil(np.log10(self._size.max() / 40)))
-        low, high = self._low, self._low + self._size
+        low = self._low
+        high = self._low + self._size
         x, y = (np.arange(np.ceil(low[i] / step) * step, high[i], step) for i in (0, 1))
         lines = [[(at, low[1]), (at, high[1])] for at in x]
         lines += [[(low[0], at), (high[0], at)] for at in y]
         self.axes.add_collection(LineCollection(lines, colors=_GRID, linewidths=0.7, zorder=1))
-        place = {"transform": self.axes.transAxes, "ha": "right", "va": "bottom"}
-        self.axes.text(0.985, 1.012, f"grid {step:g} m", color=GREY, fontsize=9, **place)
+        style = {"transform": self.axes.transAxes, "ha": "right", "va": "bottom"}
+        self.axes.text(0.985, 1.012, f"grid {step:g} m", color=GREY, fontsize=9, **style)
 
-    def _draw_room(self, room: Room) -> None:
+    def _draw_room(self, room: "Room") -> None:
         add = self.axes.add_patch
         add(Rectangle((0, 0), room.width, room.depth, fill=False, ec=_FURNITURE, lw=4, zorder=2))
         for x, y, radius in room.tables:
@@ -174,8 +209,9 @@ class Canvas:
             self.axes.plot(*np.transpose(ends), color=GREY, lw=5, zorder=2)
 
 
-def _placed(outline: Floats, people: People) -> Floats:
-    front, left = unit(people.yaw)[:, None], unit(people.yaw + np.pi / 2)[:, None]
+def _at_each_pose(outline: Floats, people: People) -> Floats:
+    front = unit(people.yaw)[:, None]
+    left = unit(people.yaw + np.pi / 2)[:, None]
     return people.xy[:, None] + outline[:, :1] * front + outline[:, 1:] * left
 
 

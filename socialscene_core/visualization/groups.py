@@ -3,44 +3,47 @@
 import numpy as np
 from matplotlib.patches import Circle
 
+from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import length
 from socialscene_core.scene import Groups, InvolvementLevel
 from socialscene_core.visualization.canvas import Canvas, tint
 from socialscene_core.visualization.colors import BLUE, GREY, group_colors
 
-_LOOKS = {
+# For each level: its name in the legend, and how strongly a body is filled.
+_STYLES = {
     InvolvementLevel.MEMBER: ("member", 1.0),
     InvolvementLevel.ASSOCIATE_IN: ("in-group associate", 0.4),
     InvolvementLevel.ASSOCIATE_OUT: ("out-group associate", 0.0),
     InvolvementLevel.SINGLETON: ("alone", 0.6),
 }
-_SMALLEST_O_SPACE = 0.15
-_WALKING_SPEED = 0.4
+_MIN_RADIUS = 0.15  # m, of an o-space as it is drawn.
 
 
 def plot_groups(canvas: Canvas, groups: Groups, numbered: bool = False) -> None:
     """With `numbered`, each o-space shows its group's id."""
-    people, axes = groups.people, canvas.axes
+    people = groups.people
+    axes = canvas.axes
     by_group = [*group_colors(groups.ids), GREY]
     for row, color in enumerate(by_group[:-1]):
-        center, radius = groups.center[row], max(groups.radius[row], _SMALLEST_O_SPACE)
+        center = groups.center[row]
+        radius = max(groups.radius[row], _MIN_RADIUS)
         axes.add_patch(Circle(tuple(center), radius, fc=(*color, 0.16), ec=(*color, 0.6), zorder=2))
         for person in np.flatnonzero(groups.group_of == row):
             member = groups.level[person] == InvolvementLevel.MEMBER
             style = {"ls": "-", "lw": 0.8, "alpha": 0.35} if member else {"ls": ":", "lw": 1.4}
             axes.plot(*np.transpose([center, people.xy[person]]), color=color, zorder=2, **style)
-        if length(groups.velocity[row]) > _WALKING_SPEED:
+        if length(groups.velocity[row]) > WALKING_SPEED:
             axes.arrow(*center, *groups.velocity[row], color=color, width=0.03, lw=0, zorder=4)
         if numbered:
             canvas.label(center, f"group {groups.ids[row]}", color, size=9)
     colors = [by_group[group] for group in groups.group_of]
-    strengths = [_LOOKS[InvolvementLevel(level)][1] for level in groups.level]
+    strengths = [_STYLES[InvolvementLevel(level)][1] for level in groups.level]
     canvas.people(people, colors, list(map(tint, colors, strengths)))
-    _add_keys(canvas)
+    _add_legend(canvas)
 
 
-def _add_keys(canvas: Canvas) -> None:
-    for level, (label, strength) in _LOOKS.items():
+def _add_legend(canvas: Canvas) -> None:
+    for level, (label, strength) in _STYLES.items():
         color = GREY if level == InvolvementLevel.SINGLETON else BLUE
         canvas.key(label, marker="o", mfc=tint(color, strength), mec=color, mew=1.3)
     canvas.key("o-space", marker="o", markersize=15, mfc=tint(BLUE, 0.16), mec=tint(BLUE, 0.6))

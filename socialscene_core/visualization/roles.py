@@ -7,11 +7,13 @@ from socialscene_core.play.roles import ROLE_NAMES, Role, Roles
 from socialscene_core.visualization.canvas import Canvas, tint
 from socialscene_core.visualization.role_style import RING_RADIUS, ROLE_COLORS, arrows
 
-_ALWAYS_KEYED = (Role.TAGGER, Role.RUNNER, Role.NONE)
+_ALWAYS_IN_LEGEND = (Role.TAGGER, Role.RUNNER, Role.NONE)
 
 
 def plot_roles(canvas: Canvas, roles: Roles) -> None:
-    people, axes, red = roles.people, canvas.axes, ROLE_COLORS[Role.TAGGER]
+    people = roles.people
+    axes = canvas.axes
+    red = ROLE_COLORS[Role.TAGGER]
     colors = [ROLE_COLORS[role] for role in roles.role]
     for xy, role, color in zip(people.xy, roles.role, colors, strict=True):
         if role != Role.NONE:
@@ -22,6 +24,6 @@ def plot_roles(canvas: Canvas, roles: Roles) -> None:
         axes.arrow(*tail, *span, color=red, length_includes_head=True, **style)
     canvas.people(people, colors)
     for role, color in ROLE_COLORS.items():
-        if role in _ALWAYS_KEYED or role in roles.role:
+        if role in _ALWAYS_IN_LEGEND or role in roles.role:
             label = ROLE_NAMES[role] if role != Role.NONE else "not playing"
             canvas.key(label, marker="o", mfc=tint(color, 0.4), mec=color, mew=2)

@@ -32,7 +32,7 @@ def test_an_input_is_never_an_output(tmp_path):
 
 def test_a_model_comes_back(tmp_path):
     save_model(tmp_path / "m", "toy", {"w": np.eye(2)})
-    assert load_model(tmp_path / "m", "toy").numbers("w", 2, None).tolist() == [[1, 0], [0, 1]]
+    assert load_model(tmp_path / "m", "toy").array("w", 2, None).tolist() == [[1, 0], [0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_model_comes_back(tmp_path):
 def test_a_wrong_model_is_refused(tmp_path, arrays, cause):
     save_model(tmp_path / "m", "toy", arrays)
     with pytest.raises(InputError, match=cause):
-        load_model(tmp_path / "m", "toy").numbers("w", None)
+        load_model(tmp_path / "m", "toy").array("w", None)
 
 
 def test_any_damage_to_a_model_is_refused_or_harmless(tmp_path):
@@ -60,7 +60,7 @@ def test_any_damage_to_a_model_is_refused_or_harmless(tmp_path):
         for damaged in (good[:at], good[:at] + bytes([good[at] ^ 0x55]) + good[at + 1 :]):
             path.write_bytes(damaged)
             try:
-                assert load_model(path, "toy").numbers("w", 9).tolist() == list(range(9))
+                assert load_model(path, "toy").array("w", 9).tolist() == list(range(9))
             except InputError:
                 refusals += 1
     assert refusals > len(good) / 3

@@ -4,7 +4,7 @@ import pytest
 from socialscene_core.common.geometry import length
 from socialscene_core.evaluation.roles import score_finder, score_roles
 from socialscene_core.io.tables.people import read_table
-from socialscene_core.io.tables.roles import UNLABELLED, LabelledRoles, read_labelled
+from socialscene_core.io.tables.role_labels import UNLABELLED, LabelledRoles, read_labelled
 from socialscene_core.learning.shipped.data.tag import varied_play
 from socialscene_core.learning.shipped.game import SCENES, examples
 from socialscene_core.play.game_features import FEATURES

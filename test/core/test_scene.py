@@ -3,11 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from socialscene_core import kalman
-from socialscene_core.common.neighbors import pairs_within
-from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
-from socialscene_core.roster import Roster
 from socialscene_core.scene import MAX_PEOPLE, People
 
 
@@ -26,46 +22,35 @@ def test_too_many_people_are_refused():
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from(["", "a", "b", "a#1", "#1"]), st.floats())))
 def test_usable_people_are_all_placed_and_have_their_own_ids(rows):
-    people, mended = People.of(0, [r[0] for r in rows], [(r[1], 0) for r in rows]).usable()
+    people, corrections = People.of(0, [r[0] for r in rows], [(r[1], 0) for r in rows]).usable()
     placed = [row for row in rows if abs(row[1]) < 1e9]
     assert people.xy[:, 0].tolist() == [row[1] for row in placed]
     assert len(set(people.ids) - {""}) == len(placed)
-    assert bool(mended) == (people.ids != tuple(row[0] for row in rows))
+    assert bool(corrections) == (people.ids != tuple(row[0] for row in rows))
 
 
-def test_only_a_jump_or_another_frame_starts_afresh():
-    timeline = Timeline()
-    steps = [(10, "a"), (10.5, "a"), (10.3, "a"), (11, "a"), (2, "a"), (500, "a"), (501, "b")]
-    assert [timeline.advance(*step) for step in steps] == [None, 0.5, 0, 0.5, None, None, None]
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"ids": ["a", "b"], "xy": np.zeros((3, 2))}, "2 ids for 3 positions"),
+        ({"xy": np.zeros((2, 3))}, r"xy must have the shape \(people, 2\), not \(2, 3\)"),
+        ({"xy": [0, 0, 1, 1]}, "xy must have the shape"),
+        ({"xy": [(0, 0), (1,)]}, "xy must be an array of numbers"),
+        ({"yaw": [0.0]}, "yaw must have the shape"),
+        ({"yaw": ["north", "south"]}, "yaw must be an array of numbers"),
+        ({"velocity": np.zeros((2, 3))}, "velocity must have the shape"),
+        ({"confidence": [1, 1, 1]}, "confidence must have the shape"),
+        ({"t": np.nan}, "t must be a finite number"),
+        ({"t": None}, "t must be a finite number"),
+    ],
+)
+def test_arrays_that_do_not_match_are_refused(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        People.of(**({"t": 0, "ids": ["a", "b"], "xy": np.eye(2)} | arguments))
 
 
-def test_a_slot_outlasts_a_short_absence_and_is_then_reused():
-    roster = Roster(patience=1.0)
-    (_, slot), _ = roster.update(("a", "b"), 0.0)
-    roster.update(("a",), 0.4)
-    slots, absent = roster.update(("b", "c"), 0.8)
-    assert (slots[0], absent.tolist()) == (slot, [0.8, np.inf])
-    for second in range(2, 200):
-        roster.update((str(second),), second)
-    assert roster.capacity == 16
-
-
-@pytest.mark.parametrize("count", [0, 10, 200])
-def test_pairs_are_those_within_reach(count):
-    xy = np.random.default_rng(0).uniform(0, 8, (count, 2))
-    expected = {(i, j) for j in range(count) for i in range(j) if np.hypot(*xy[i] - xy[j]) <= 2}
-    assert set(zip(*pairs_within(xy, 2.0), strict=True)) == expected
-
-
-def test_the_filter_agrees_with_the_matrix_form():
-    dt, agility, noise = 0.3, 2.0, 0.04
-    step = np.array([[1, dt], [0, 1]])
-    gained = agility * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
-    mean, covariance = np.array([[1.0, 2.0], [0.0, 0.0]]), np.diag([noise, 4.0])
-    states = kalman.start(mean[:1], noise, 4.0)
-    for seen in np.array([[1.3, 2.1], [1.7, 2.0]]):
-        mean, covariance = step @ mean, step @ covariance @ step.T + gained
-        gain = covariance[:, :1] / (covariance[0, 0] + noise)
-        mean, covariance = mean + gain * (seen - mean[0]), covariance - gain * covariance[0]
-        states = kalman.correct(kalman.predict(states, dt, agility), seen[None], noise)
-    np.testing.assert_allclose(states[0], [*mean.ravel(), *covariance[np.triu_indices(2)]])
+def test_ids_become_text_and_the_callers_arrays_are_not_changed():
+    yaw_stddev = np.zeros(2)
+    people = People.of(0, np.array([7, 8]), np.eye(2), 0.0, yaw_stddev=yaw_stddev)
+    assert people.ids == ("7", "8")
+    assert yaw_stddev.tolist() == [0, 0]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from socialscene_core.errors import InputError
-from socialscene_core.io.tables.csv_files import CsvTable, csv_writer
+from socialscene_core.io.tables.csv_files import csv_writer
 from socialscene_core.io.tables.people import (
     COLUMNS,
     TableSettings,
@@ -16,6 +16,7 @@ from socialscene_core.io.tables.people import (
     people_rows,
     read_table,
 )
+from socialscene_core.io.tables.sources import TableSource, open_table, source_name
 from socialscene_core.scene import Frame, Groups, InvolvementLevel
 
 FrameKey = tuple[str, int]
@@ -40,7 +41,8 @@ class Labels:
     @classmethod
     def of(cls, rows: Iterable[tuple[str, str, InvolvementLevel]]) -> "Labels":
         """From (group, person, level) rows."""
-        members, associates = defaultdict(set), {}
+        members = defaultdict(set)
+        associates = {}
         for group, person, level in rows:
             if level == InvolvementLevel.MEMBER:
                 members[group].add(person)
@@ -63,6 +65,17 @@ class Dataset:
     frames: list[Frame]
     labels: dict[str, dict[FrameKey, Labels]]
 
+    @property
+    def labelled_frames(self) -> set[FrameKey]:
+        """The frames that any annotator labelled."""
+        return set[FrameKey]().union(*self.labels.values())
+
+
+def dataset_files(folders: Iterable[Path]) -> list[Path]:
+    """The files of these data sets, which no output may replace."""
+    names = ("people.csv", "groups.csv", "labelled_frames.txt")
+    return [folder / name for folder in folders for name in names]
+
 
 def read_dataset(folder: Path, settings: TableSettings | None = None) -> Dataset:
     for name in ("people.csv", "groups.csv"):
@@ -75,23 +88,23 @@ def read_dataset(folder: Path, settings: TableSettings | None = None) -> Dataset
         unlabelled = listed.difference(*labels.values())
         for by_frame in labels.values():
             by_frame.update({key: Labels() for key in sorted(unlabelled)})
-    _check_labels_fit(folder, frames, labels)
+    _check_labels_match(folder, frames, labels)
     return Dataset(folder.resolve().name, frames, labels)
 
 
-def read_labels(path: Path) -> dict[str, dict[FrameKey, Labels]]:
+def read_labels(source: TableSource) -> dict[str, dict[FrameKey, Labels]]:
     """A `groups.csv`, or a detector's output in the same columns, by annotator and by frame."""
-    sheet = CsvTable(path, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
-    keys = zip(sheet.text("sequence"), sheet.whole_numbers("frame"), strict=True)
-    texts = [sheet.text(name) for name in ("annotator", "group", "id", "involvement")]
+    table = open_table(source, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
+    keys = zip(table.text("sequence"), table.whole_numbers("frame"), strict=True)
+    texts = [table.text(name) for name in ("annotator", "group", "id", "involvement")]
     rows: dict[str, dict[FrameKey, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, (key, annotator, group, person, word) in enumerate(zip(keys, *texts, strict=True)):
         level = _LEVELS.get(word.lower().replace(" ", "_").replace("-", "_"))
         if level is None:
             known = ", ".join(filter(None, _LEVELS))
-            raise sheet.error(row, f"involvement must be one of {known}, not '{word}'")
+            raise table.error(row, f"involvement must be one of {known}, not '{word}'")
         if group and not person:
-            raise sheet.error(row, "the id is empty")
+            raise table.error(row, "the id is empty")
         rows[annotator][key].append((group, person, level if group else InvolvementLevel.SINGLETON))
     return {
         annotator: {key: Labels.of(by_frame[key]) for key in sorted(by_frame)}
@@ -99,15 +112,32 @@ def read_labels(path: Path) -> dict[str, dict[FrameKey, Labels]]:
     }
 
 
+def read_detected_groups(source: TableSource, dataset: Dataset) -> dict[FrameKey, Labels]:
+    """Another detector's output for a data set, in the columns of `groups.csv`."""
+    name = source_name(source)
+    detected, *others = read_labels(source).values() or [{}]
+    if others:
+        raise InputError(f"{name} has several annotators, but detections have one source")
+    present = {(frame.sequence, frame.number): frame.people.ids for frame in dataset.frames}
+    matches = [
+        not group.isdisjoint(present.get(key, ()))
+        for key, labels in detected.items()
+        for group in labels.groups
+    ]
+    if matches and not any(matches):
+        raise InputError(f"{name} does not use the sequences, frames and ids of {dataset.name}")
+    return detected
+
+
 def write_dataset(folder: Path, dataset: Dataset) -> None:
-    """Write into `folder`, which is usually the draft of `files.whole`."""
+    """Write into `folder`, which is usually the draft of `atomic_write`."""
     folder.mkdir(exist_ok=True)
     with csv_writer(folder / "people.csv", COLUMNS) as write:
         write(people_rows(dataset.frames))
     columns = ("sequence", "frame", "group", "id", "involvement", "annotator")
     with csv_writer(folder / "groups.csv", columns) as write:
         write(_label_rows(dataset))
-    keys = sorted(set[FrameKey]().union(*dataset.labels.values()))
+    keys = sorted(dataset.labelled_frames)
     lines = (f"{sequence},{number}\n" if sequence else f"{number}\n" for sequence, number in keys)
     (folder / "labelled_frames.txt").write_text("".join(lines), encoding="utf-8")
 
@@ -138,7 +168,7 @@ def _read_listing(path: Path, sequences: set[str]) -> set[FrameKey]:
     return listed
 
 
-def _check_labels_fit(
+def _check_labels_match(
     folder: Path, frames: list[Frame], labels: dict[str, dict[FrameKey, Labels]]
 ) -> None:
     present = {(frame.sequence, frame.number): frame.people.ids for frame in frames}
@@ -155,6 +185,6 @@ def _check_labels_fit(
             f"{folder}: most groups in groups.csv name people who are not in that frame of "
             "people.csv: do both use the same sequences, frame numbers and ids?"
         )
-    if strangers := {name for _, ids in groups for name in ids}.difference(*present.values()):
-        names = ", ".join(map(repr, sorted(strangers)[:5]))
+    if unknown := {name for _, ids in groups for name in ids}.difference(*present.values()):
+        names = ", ".join(map(repr, sorted(unknown)[:5]))
         _log.warning("%s: groups.csv names %s, who are nowhere in people.csv", folder, names)

@@ -1,53 +1,59 @@
 """The tables in which groups are reported."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from socialscene_core.common.timeline import Timeline
+from socialscene_core.io.tables.people import natural_order
+from socialscene_core.io.tables.results import ResultTable, Rows
 from socialscene_core.scene import Frame, Groups, InvolvementLevel
-
-PERSON_COLUMNS = ("sequence", "frame", "t", "id", "group", "involvement", "score")
-GROUP_COLUMNS = (
-    *("sequence", "frame", "t", "group", "members", "associates"),
-    *("x", "y", "radius", "vx", "vy", "confidence"),
-)
 
 _LEVEL_NAMES = [level.name.lower() for level in InvolvementLevel]
 
 
-def person_rows(frame: Frame, groups: Groups) -> list[Sequence[Any]]:
-    names = [*groups.ids, ""]
-    columns = (groups.group_of.tolist(), groups.level.tolist(), groups.score.tolist())
-    return [
-        (*frame.row_prefix, person, names[group], _LEVEL_NAMES[level], round(score, 3))
-        for person, group, level, score in zip(groups.people.ids, *columns, strict=True)
-    ]
+class InvolvementTable(ResultTable[Groups]):
+    """A row for each person in each frame."""
+
+    COLUMNS = ("sequence", "frame", "t", "id", "group", "involvement", "score")
+
+    def add(self, frame: Frame, groups: Groups) -> Rows:
+        prefix = frame.row_prefix
+        group_ids = [*groups.ids, None]  # A singleton's group is in row -1.
+        columns = (groups.group_of.tolist(), groups.level.tolist(), groups.score.tolist())
+        return [
+            (*prefix, person, group_ids[group], _LEVEL_NAMES[level], round(score, 3))
+            for person, group, level, score in zip(groups.people.ids, *columns, strict=True)
+        ]
 
 
-def group_rows(frame: Frame, groups: Groups) -> list[Sequence[Any]]:
-    """`members` and `associates` are counts; the person table says who they are."""
-    numbers = np.column_stack([groups.center, groups.radius, groups.velocity, groups.confidence])
-    return [
-        (*frame.row_prefix, name, len(groups.members(row)), len(groups.associates(row)), *values)
-        for row, (name, values) in enumerate(
-            zip(groups.ids, numbers.round(3).tolist(), strict=True)
-        )
-    ]
+class GroupTable(ResultTable[Groups]):
+    """A row for each group in each frame. `members` and `associates` are counts."""
+
+    COLUMNS = (
+        *("sequence", "frame", "t", "group", "members", "associates"),
+        *("x", "y", "radius", "vx", "vy", "confidence"),
+    )
+
+    def add(self, frame: Frame, groups: Groups) -> Rows:
+        values = np.column_stack([groups.center, groups.radius, groups.velocity, groups.confidence])
+        rows: Rows = []
+        for row, numbers in enumerate(values.round(3).tolist()):
+            counts = len(groups.members(row)), len(groups.associates(row))
+            rows.append((*frame.row_prefix, groups.ids[row], *counts, *numbers))
+        return rows
 
 
 @dataclass
-class _Account:
+class _PersonTotals:
     frames: int = 0
     seconds: list[float] = field(default_factory=lambda: [0.0] * len(InvolvementLevel))
     groups: set[int] = field(default_factory=set)
     partners: set[str] = field(default_factory=set)
 
 
-class GroupSummary:
+class GroupSummary(ResultTable[Groups]):
     """Each person's seconds at each level, and how many groups and partners they had.
 
     A frame stands for the time since the one before it.
@@ -60,27 +66,72 @@ class GroupSummary:
     )
 
     def __init__(self) -> None:
-        self._accounts: dict[tuple[str, str], _Account] = defaultdict(_Account)
+        self._totals: dict[tuple[str, str], _PersonTotals] = defaultdict(_PersonTotals)
         self._timeline = Timeline()
 
-    def add(self, frame: Frame, groups: Groups) -> None:
-        elapsed = self._timeline.advance(frame.people.t, frame.sequence) or 0.0
-        ids = groups.people.ids
-        members = [[ids[row] for row in groups.members(group)] for group in range(len(groups))]
-        for person, group, level in zip(ids, groups.group_of, groups.level, strict=True):
-            account = self._accounts[frame.sequence, person]
-            account.frames += 1
-            account.seconds[level] += elapsed
+    def add(self, frame: Frame, groups: Groups) -> Rows:
+        dt = self._timeline.advance(frame.people.t, frame.sequence) or 0.0
+        members = [groups.member_ids(group) for group in range(len(groups))]
+        columns = (groups.people.ids, groups.group_of.tolist(), groups.level.tolist())
+        for person, group, level in zip(*columns, strict=True):
+            totals = self._totals[frame.sequence, person]
+            totals.frames += 1
+            totals.seconds[level] += dt
             if level == InvolvementLevel.MEMBER:
-                account.groups.add(groups.ids[group])
-                account.partners.update(members[group])
+                totals.groups.add(groups.ids[group])
+                totals.partners.update(members[group])
+        return []
 
-    def rows(self) -> list[Sequence[Any]]:
+    def finish(self) -> Rows:
+        rows: Rows = []
+        for (sequence, person), totals in self._totals.items():
+            seconds = [round(value, 3) for value in reversed(totals.seconds)]
+            counts = len(totals.groups), len(totals.partners - {person})
+            rows.append((sequence, person, totals.frames, *seconds, *counts))
+        return rows
+
+
+@dataclass
+class _Episode:
+    start: float
+    end: float
+    detected_for: float = 0.0  # s, without the gaps in which the group was missed.
+    member_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+
+class EpisodeTable(ResultTable[Groups]):
+    """A row for each group that was detected for at least `min_duration` seconds.
+
+    Its members are those who were in it for that long, or for half of its time.
+    """
+
+    COLUMNS = ("sequence", "group", "start", "end", "members")
+
+    def __init__(self, min_duration: float) -> None:
+        self._min_duration = min_duration
+        self._episodes: dict[tuple[str, int], _Episode] = {}
+        self._timeline = Timeline()
+
+    def add(self, frame: Frame, groups: Groups) -> Rows:
+        dt = self._timeline.advance(frame.people.t, frame.sequence) or 0.0
+        sequence, _, t = frame.row_prefix
+        for row, group_id in enumerate(groups.ids):
+            episode = self._episodes.setdefault((sequence, group_id), _Episode(start=t, end=t))
+            counted = min(dt, max(t - episode.end, 0.0))  # Nothing for the group's first frame.
+            episode.end = max(episode.end, t)
+            episode.detected_for += counted
+            for person in groups.member_ids(row):
+                episode.member_seconds[person] += counted
+        return []
+
+    def finish(self) -> Rows:
         return [
-            (
-                *(sequence, person, account.frames),
-                *(round(seconds, 3) for seconds in reversed(account.seconds)),
-                *(len(account.groups), len(account.partners - {person})),
-            )
-            for (sequence, person), account in self._accounts.items()
+            (*key, episode.start, episode.end, self._members(episode))
+            for key, episode in self._episodes.items()
+            if round(episode.detected_for, 3) >= self._min_duration
         ]
+
+    def _members(self, episode: _Episode) -> tuple[str, ...]:
+        needed = min(self._min_duration, episode.detected_for / 2)
+        members = [name for name, seconds in episode.member_seconds.items() if seconds >= needed]
+        return tuple(sorted(members, key=natural_order))

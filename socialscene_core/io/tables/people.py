@@ -2,21 +2,24 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, Ints
+from socialscene_core.common.geometry import Bools, Floats, Ints
 from socialscene_core.errors import InputError
-from socialscene_core.io.tables.csv_files import CsvTable
+from socialscene_core.io.tables.sources import TableSource, open_table
+from socialscene_core.io.tables.table import Table
 from socialscene_core.io.tables.unit_checks import check_frames, check_radians
 from socialscene_core.scene import Frame, People
 from socialscene_core.settings import Settings, setting
 
 COLUMNS = ("sequence", "frame", "t", "id", "x", "y", "yaw", "yaw_stddev", "frame_id")
+
+_DECIMALS = 4
 
 _log = logging.getLogger(__name__)
 
@@ -24,48 +27,57 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class TableSettings(Settings):
     fps: float = setting(
-        1.0, "Frames a second, for a table with no t", unit="Hz", bounds=(1e-3, 1e4), read_only=True
+        1.0,
+        "Frames a second, for a table with no t",
+        unit="Hz",
+        bounds=(1e-3, 1e4),
+        read_only=True,
     )
     scale: float = setting(
         0.0,
-        "Metres in one unit of a table's x and y. 0 takes metres, and checks that they are",
+        "Metres in one unit of a table's x and y. 0 assumes metres, and checks that this is likely",
         unit="m",
         bounds=(0, 1e6),
         read_only=True,
     )
 
 
-def read_table(path: Path, settings: TableSettings | None = None) -> list[Frame]:
+def read_table(source: TableSource, settings: TableSettings | None = None) -> list[Frame]:
     """The frames of a table, in order, with the people of each in the order of their ids."""
-    return [frame for frame, _ in read_annotated_table(path, (), settings)]
+    return [frame for frame, _ in read_annotated_table(source, (), settings)]
 
 
 def read_annotated_table(
-    path: Path, extra: Sequence[str], settings: TableSettings | None = None
+    source: TableSource, extra: Sequence[str], settings: TableSettings | None = None
 ) -> list[tuple[Frame, dict[str, list[str]]]]:
     """As `read_table`, with each frame's text in the `extra` columns, an item for each person."""
     settings = settings or TableSettings()
-    sheet = CsvTable(path, ("id", "x", "y", *extra), (*COLUMNS, "yaw_deg"))
-    columns = _Columns(sheet, settings)
-    texts = {name: sheet.text(name) for name in extra}
-    table = [
+    table = open_table(source, ("id", "x", "y", *extra), (*COLUMNS, "yaw_deg"))
+    columns = _PeopleColumns(table, settings)
+    texts = {name: table.text(name) for name in extra}
+    annotated = [
         (frame, {name: [cells[row] for row in rows] for name, cells in texts.items()})
         for frame, rows in columns.frames()
     ]
-    check_frames(path, [frame for frame, _ in table], in_metres=settings.scale > 0)
-    return table
+    check_frames(table.name, [frame for frame, _ in annotated], in_metres=settings.scale > 0)
+    return annotated
 
 
-def people_rows(frames: Iterable[Frame]) -> Iterator[tuple[Any, ...]]:
+def people_rows(frames: Iterable[Frame], rounded: bool = True) -> Iterator[tuple[Any, ...]]:
     """Rows under `COLUMNS`. A frame with nobody in it is one row with no id and no position."""
     for frame in frames:
-        start, people = frame.row_prefix, frame.people
-        stddev = np.where(people.facing_known, np.maximum(people.yaw_stddev, 1e-4), np.nan)
-        values = np.column_stack([people.xy, people.yaw, stddev]).round(4).tolist()
-        for name, numbers in zip(people.ids, values, strict=True):
-            yield (*start, name, *numbers, people.frame_id)
+        prefix = frame.row_prefix
+        people = frame.people
+        stddev = np.where(people.facing_known, people.yaw_stddev, np.nan)
+        if rounded:
+            stddev = np.maximum(stddev, 10**-_DECIMALS)  # 0 would be read back as "not stated".
+        values = np.column_stack([people.xy, people.yaw, stddev])
+        if rounded:
+            values = values.round(_DECIMALS)
+        for name, numbers in zip(people.ids, values.tolist(), strict=True):
+            yield (*prefix, name, *numbers, people.frame_id)
         if not people.ids:
-            yield (*start, "", "", "", "", "", people.frame_id)
+            yield (*prefix, None, np.nan, np.nan, np.nan, np.nan, people.frame_id)
 
 
 def natural_order(text: str) -> tuple[list[Any], str]:
@@ -79,79 +91,88 @@ def _ranks(texts: list[str]) -> Ints:
     return np.array([rank[text] for text in texts], np.intp)
 
 
-class _Columns:
-    """A sheet's columns in our units, and their division into frames."""
+class _PeopleColumns:
+    """A table's columns in metres, radians and seconds, and their division into frames."""
 
-    def __init__(self, sheet: CsvTable, settings: TableSettings) -> None:
-        if not len(sheet):
-            raise InputError(f"{sheet.path} has a header but no rows")
-        self.sheet = sheet
-        self.ids, self.sequences = sheet.text("id"), sheet.text("sequence")
-        self.frame_ids = [name.lstrip("/") for name in sheet.text("frame_id")]
-        self.xy = np.column_stack([sheet.numbers("x"), sheet.numbers("y")]) * (settings.scale or 1)
-        self.yaw, self.yaw_stddev = self._yaw(), sheet.numbers("yaw_stddev")
-        self.yaw_stddev[np.isnan(self.yaw_stddev)] = 0.0
-        self.numbers = np.array(sheet.whole_numbers("frame")) if sheet.has("frame") else None
-        self.t = self._times(settings.fps)
+    def __init__(self, table: Table, settings: TableSettings) -> None:
+        if not len(table):
+            raise InputError(f"{table.name} has a header but no rows")
+        self._table = table
+        self._ids = table.text("id")
+        self._sequences = table.text("sequence")
+        self._frame_ids = [name.lstrip("/") for name in table.text("frame_id")]
+        self._xy = np.column_stack([table.numbers("x"), table.numbers("y")]) * (settings.scale or 1)
+        self._yaw = self._read_yaw()
+        self._yaw_stddev = table.numbers("yaw_stddev")
+        self._yaw_stddev[np.isnan(self._yaw_stddev)] = 0.0
+        self._numbers = np.array(table.whole_numbers("frame")) if table.has("frame") else None
+        self._t = self._read_times(settings.fps)
 
     def frames(self) -> Iterator[tuple[Frame, list[int]]]:
-        """Each frame, with the sheet's row for each of its people."""
-        sequence, placed = _ranks(self.sequences), self._placed()
-        moment = self.t if self.numbers is None else self.numbers
-        order = np.lexsort((_ranks(self.ids), moment, sequence))
-        starts = (np.diff(sequence[order]) != 0) | (np.diff(moment[order]) != 0)
-        counts: dict[str, int] = {}
-        for rows in np.split(order, np.flatnonzero(starts) + 1):
-            name = self.sequences[rows[0]]
-            counts[name] = counts.get(name, -1) + 1
-            number = counts[name] if self.numbers is None else int(self.numbers[rows[0]])
-            kept = rows[placed[rows]]
-            yield Frame(name, number, self._people(rows, kept)), kept.tolist()
+        """Each frame, with the table's row for each of its people."""
+        has_position = self._check_positions()
+        sequence = _ranks(self._sequences)
+        frame_key = self._t if self._numbers is None else self._numbers
+        order = np.lexsort((_ranks(self._ids), frame_key, sequence))
+        is_new_frame = (np.diff(sequence[order]) != 0) | (np.diff(frame_key[order]) != 0)
+        frames_before = Counter[str]()
+        for rows in np.split(order, np.flatnonzero(is_new_frame) + 1):
+            name = self._sequences[rows[0]]
+            number = frames_before[name] if self._numbers is None else int(self._numbers[rows[0]])
+            frames_before[name] += 1
+            person_rows = rows[has_position[rows]]
+            yield Frame(name, number, self._people(rows, person_rows)), person_rows.tolist()
 
-    def _people(self, rows: Ints, kept: Ints) -> People:
-        ids = [self.ids[row] for row in kept.tolist()]
+    def _people(self, rows: Ints, person_rows: Ints) -> People:
+        """From all the `rows` of a frame, of which `person_rows` have a position."""
+        ids = [self._ids[row] for row in person_rows.tolist()]
         if len(set(ids)) < len(ids):
-            again = next(i for i in range(1, len(ids)) if ids[i] == ids[i - 1])
-            raise self.sheet.error(
-                kept[again],
-                f"id '{ids[again]}' is in this frame already, on line "
-                f"{self.sheet.lines[kept[again - 1]]}: separate recordings by a 'sequence' column",
+            repeat = next(i for i in range(1, len(ids)) if ids[i] == ids[i - 1])
+            first = self._table.location(person_rows[repeat - 1])
+            raise self._table.error(
+                person_rows[repeat],
+                f"id '{ids[repeat]}' is in this frame already, on {first}: separate recordings "
+                "by a 'sequence' column",
             )
-        frame_ids = {self.frame_ids[row] for row in rows.tolist()} - {""}
+        frame_ids = {self._frame_ids[row] for row in rows.tolist()} - {""}
         if len(frame_ids) > 1:
-            raise self.sheet.error(rows[0], f"one moment is in the frames {sorted(frame_ids)}")
+            raise self._table.error(rows[0], f"one moment is in the frames {sorted(frame_ids)}")
         return People.of(
-            self.t[rows].min(),
+            self._t[rows].min(),
             ids,
-            self.xy[kept],
-            self.yaw[kept],
-            yaw_stddev=self.yaw_stddev[kept],
+            self._xy[person_rows],
+            self._yaw[person_rows],
+            yaw_stddev=self._yaw_stddev[person_rows],
             frame_id=min(frame_ids, default=""),
         )
 
-    def _placed(self) -> Any:
-        placed = np.isfinite(self.xy).all(axis=1)
-        named = np.array([bool(name) for name in self.ids])
-        if (placed & ~named).any():
-            raise self.sheet.error(int(np.argmax(placed & ~named)), "the id is empty")
-        if len(lost := np.flatnonzero(named & ~placed)):
-            if not placed.any():
-                raise InputError(f"{self.sheet.path} has no row with both x and y")
-            count = f"{len(lost)} such row(s) left out"
-            _log.warning("%s", self.sheet.error(lost[0], f"no finite position; {count}"))
-        return placed
+    def _check_positions(self) -> Bools:
+        """Which rows have a position. Each of those needs an id."""
+        has_position = np.isfinite(self._xy[:, 0]) & np.isfinite(self._xy[:, 1])
+        has_id = np.array([bool(name) for name in self._ids])
+        unnamed = np.flatnonzero(has_position & ~has_id)
+        if len(unnamed):
+            raise self._table.error(unnamed[0], "the id is empty")
+        left_out = np.flatnonzero(has_id & ~has_position)
+        if len(left_out):
+            if not has_position.any():
+                raise InputError(f"{self._table.name} has no row with both x and y")
+            problem = f"no finite position; {len(left_out)} such row(s) left out"
+            _log.warning("%s", self._table.error(left_out[0], problem))
+        return has_position
 
-    def _yaw(self) -> Floats:
-        yaw, degrees = self.sheet.numbers("yaw"), np.radians(self.sheet.numbers("yaw_deg"))
-        check_radians(self.sheet, yaw)
-        return np.where(np.isnan(yaw), degrees, yaw)
+    def _read_yaw(self) -> Floats:
+        yaw = self._table.numbers("yaw")
+        from_degrees = np.radians(self._table.numbers("yaw_deg"))
+        check_radians(self._table, yaw)
+        return np.where(np.isnan(yaw), from_degrees, yaw)
 
-    def _times(self, fps: float) -> Floats:
-        if self.sheet.has("t"):
-            t = self.sheet.numbers("t")
+    def _read_times(self, fps: float) -> Floats:
+        if self._table.has("t"):
+            t = self._table.numbers("t")
             if not np.isfinite(t).all():
-                raise self.sheet.error(int(np.argmin(np.isfinite(t))), "t is empty or not finite")
+                raise self._table.error(int(np.argmin(np.isfinite(t))), "t is empty or not finite")
             return t
-        if self.numbers is None:
-            raise InputError(f"{self.sheet.path} needs a column t (seconds) or frame, or both")
-        return self.numbers / fps
+        if self._numbers is None:
+            raise InputError(f"{self._table.name} needs a column t (seconds) or frame, or both")
+        return self._numbers / fps

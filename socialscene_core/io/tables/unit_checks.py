@@ -1,78 +1,94 @@
-"""Catches tables in the wrong units, which would otherwise give a silent "no groups"."""
+"""Catches tables in the wrong units, which would otherwise give "no groups" with no error."""
 
 import logging
+from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
 from socialscene_core.common.geometry import Floats, length
 from socialscene_core.common.timeline import MAX_LATENESS
 from socialscene_core.errors import InputError
-from socialscene_core.io.tables.csv_files import CsvTable
+from socialscene_core.io.tables.table import Table
 from socialscene_core.scene import Frame
 
-_FRAMES_SAMPLED = 100
-_PEOPLE_SAMPLED = 50
-_CROWD = 5
-# Metres to the nearest neighbour that hardly anyone exceeds, among a few people and in a crowd.
-_WIDEST_SPACING, _WIDEST_CROWD_SPACING = 25.0, 6.0
-_LONGEST_STEP = 15.0
+
+@dataclass(frozen=True)
+class _Parameters:
+    max_yaw: float = 4 * np.pi  # rad. A larger value suggests degrees.
+    max_frame_interval: float = 15.0  # s, the median between frames.
+    sampled_frames: int = 100  # Spacing is measured in about this many frames,
+    sampled_people: int = 50  # and for this many people in each.
+    crowd_size: int = 5  # people, from which a scene is a crowd.
+    spacing_quantile: float = 0.1  # Of the distances to the nearest neighbor.
+    max_spacing: float = 25.0  # m, at that quantile.
+    max_crowd_spacing: float = 6.0  # m
+    min_extent: float = 0.01  # m, of the floor that people cover.
+    min_crowd_extent: float = 1.0  # m
+
+
+_PARAMS = _Parameters()
 
 _log = logging.getLogger(__name__)
 
 
-def check_radians(sheet: CsvTable, yaw: Floats) -> None:
-    beyond = np.isfinite(yaw) & (np.abs(yaw) > 4 * np.pi)
-    if beyond.any():
-        row = int(np.argmax(beyond))
+def check_radians(table: Table, yaw: Floats) -> None:
+    too_large = np.isfinite(yaw) & (np.abs(yaw) > _PARAMS.max_yaw)
+    if too_large.any():
+        row = int(np.argmax(too_large))
         problem = f"yaw is in radians, and {yaw[row]:g} looks like degrees"
-        raise sheet.error(row, f"{problem}: name the column yaw_deg, or wrap the angles")
+        raise table.error(row, f"{problem}: name the column yaw_deg, or wrap the angles")
 
 
-def check_frames(path: Path, frames: list[Frame], in_metres: bool) -> None:
-    """Refuse times, and positions unless they are known to be `in_metres`, that nobody has."""
-    _check_times(path, frames)
-    crowds = [frame.people.xy for frame in frames if len(frame.people) > 1]
-    if not crowds:
-        _check_taking_turns(path, frames)
+def check_frames(name: str, frames: list[Frame], in_metres: bool) -> None:
+    """Check that times are plausible, and positions too unless they are known to be `in_metres`."""
+    _check_times(name, frames)
+    positions = [frame.people.xy for frame in frames if len(frame.people) > 1]
+    if not positions:
+        _check_shared_frames(name, frames)
     elif not in_metres:
-        _check_spacing(path, crowds[:: 1 + len(crowds) // _FRAMES_SAMPLED])
+        _check_spacing(name, positions[:: 1 + len(positions) // _PARAMS.sampled_frames])
 
 
-def _check_times(path: Path, frames: list[Frame]) -> None:
-    steps = [(b.people.t - a.people.t, b) for a, b in pairwise(frames) if a.sequence == b.sequence]
+def _check_times(name: str, frames: list[Frame]) -> None:
+    steps = [(a, b) for a, b in pairwise(frames) if a.sequence == b.sequence]
     if not steps:
         return
-    step, frame = min(steps, key=lambda entry: entry[0])
-    if step < -MAX_LATENESS:
-        _log.warning("%s: t goes back at frame %d, so all starts afresh there", path, frame.number)
-    typical = np.median([step for step, _ in steps])
-    if typical > _LONGEST_STEP:
-        _log.warning("%s: frames are %g s apart. Is t in seconds, or --fps right?", path, typical)
+    intervals = np.array([after.people.t - before.people.t for before, after in steps])
+    if intervals.min() < -MAX_LATENESS:
+        _, frame = steps[intervals.argmin()]
+        _log.warning("%s: t goes back at frame %d, so analysis restarts there", name, frame.number)
+    typical = np.median(intervals)
+    if typical > _PARAMS.max_frame_interval:
+        _log.warning("%s: frames are %g s apart. Is t in seconds, or --fps right?", name, typical)
 
 
-def _check_taking_turns(path: Path, frames: list[Frame]) -> None:
+def _check_shared_frames(name: str, frames: list[Frame]) -> None:
+    """Refuse a table in which every row has its own time, so that people are never together."""
     ids = [(frame.sequence, frame.people.ids) for frame in frames if frame.people.ids]
-    if sum(a != b for a, b in pairwise(ids)) > 2 * len(set(ids)):
+    changes = sum(a != b for a, b in pairwise(ids))
+    if changes > 2 * len(set(ids)):
         raise InputError(
-            f"{path}: people take turns and never share a frame: give the rows of one moment "
+            f"{name}: people take turns and never share a frame: give the rows of one moment "
             "the same t, or the same number in a column 'frame'"
         )
 
 
-def _check_spacing(path: Path, crowds: list[Floats]) -> None:
-    gaps = [np.partition(length(xy[:_PEOPLE_SAMPLED, None] - xy), 1)[:, 1] for xy in crowds]
-    spacing = np.quantile(np.concatenate(gaps), 0.1)
-    crowded = np.median([len(xy) for xy in crowds]) >= _CROWD
+def _check_spacing(name: str, positions: list[Floats]) -> None:
+    """`positions` has an (n, 2) array for each of some frames."""
+    nearest = [
+        np.partition(length(xy[: _PARAMS.sampled_people, None] - xy), 1)[:, 1] for xy in positions
+    ]
+    spacing = np.quantile(np.concatenate(nearest), _PARAMS.spacing_quantile)
+    is_crowd = np.median([len(xy) for xy in positions]) >= _PARAMS.crowd_size
     fix = "give the metres in one unit by --scale (0.01 for centimetres, 1 if they are metres)"
-    if spacing > (_WIDEST_CROWD_SPACING if crowded else _WIDEST_SPACING):
+    if spacing > (_PARAMS.max_crowd_spacing if is_crowd else _PARAMS.max_spacing):
         raise InputError(
-            f"{path}: the nearest people are {spacing:.0f} units apart, so x and y look like "
+            f"{name}: the nearest people are {spacing:.0f} units apart, so x and y look like "
             f"centimetres or pixels: {fix}"
         )
-    extent = np.ptp(np.concatenate(crowds), axis=0).max()
-    if 0 < extent < (1.0 if crowded else 0.01):
+    extent = np.ptp(np.concatenate(positions), axis=0).max()
+    if 0 < extent < (_PARAMS.min_crowd_extent if is_crowd else _PARAMS.min_extent):
         raise InputError(
-            f"{path}: everyone is within {extent:.2g} units, too close for metres: {fix}"
+            f"{name}: everyone is within {extent:.2g} units, too close for metres: {fix}"
         )

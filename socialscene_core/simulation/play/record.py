@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from socialscene_core.common.geometry import Ints
-from socialscene_core.io.tables.roles import LabelledRoles
+from socialscene_core.io.tables.role_labels import LabelledRoles
 from socialscene_core.scene import Frame, People
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.common.geometry import Floats, unit
-from socialscene_core.io.tables.roles import LabelledRoles
+from socialscene_core.io.tables.role_labels import LabelledRoles
 from socialscene_core.learning.shipped.data.street import Street
 from socialscene_core.play.roles import Role
 from socialscene_core.scene import People

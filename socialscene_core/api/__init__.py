@@ -1,0 +1,1 @@
+"""Functions on whole recordings, which users and the command line call."""
