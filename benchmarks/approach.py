@@ -18,14 +18,14 @@ from socialscene_core.groups.stage import GroupFinder
 from socialscene_core.scene import Groups, People, Scan
 from socialscene_core.simulation.closed_loop import STEP, drive
 from socialscene_core.simulation.crowd.style import Style
-from socialscene_core.simulation.locomotion import BODY_RADIUS, ROBOT_RADIUS
+from socialscene_core.simulation.locomotion import ROBOT_OBSTACLE_RADIUS, TORSO_RADIUS
 from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.sensors.laser import SimulatedLaser
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
 # m from the robot's edge. The simulator pushes closer people away, so this counts as contact.
-CONTACT_DISTANCE = ROBOT_RADIUS + BODY_RADIUS - SETTINGS.robot_radius + 0.01
+CONTACT_DISTANCE = ROBOT_OBSTACLE_RADIUS + TORSO_RADIUS - SETTINGS.robot_radius + 0.01
 MAX_GROUP_DISPLACEMENT = 2.0  # m. A group that moves farther has walked away.
 NOISE = TrackerNoise(position_noise=0.03, yaw_noise=0.15)
 
@@ -36,7 +36,7 @@ class Party:
     def __init__(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 2])
         self.room = self._furnished_room()
-        self._scene = Mingling(seed, self.room, Style(stay=120.0))
+        self._scene = Mingling(seed, self.room, Style(stay_duration=120.0))
         self._tracker = NoisyTracker(NOISE, seed)
         self._laser = SimulatedLaser(self.room, seed=seed)
         self._finder = GroupFinder()

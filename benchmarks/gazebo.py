@@ -41,9 +41,9 @@ def joining_row(settings: WorldSettings) -> list[object]:
     with Simulation() as simulation:
         simulation.begin(settings)
         attempt = join(simulation)
-    metrics = attempt.verdict
+    metrics = attempt.metrics
     figures = metrics.closest, metrics.closest_driven_at, attempt.to_furniture, metrics.fastest_near
-    outcome = "; ".join(attempt.faults) or f"joined {len(attempt.hosts)} people"
+    outcome = "; ".join(attempt.faults) or f"joined {len(attempt.member_ids)} people"
     cells = [settings.seed, settings.start, outcome, attempt.goals, round(attempt.seconds)]
     return [*cells, *(f"{figure:.2f}" for figure in figures)]
 

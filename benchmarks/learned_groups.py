@@ -25,7 +25,7 @@ from socialscene_core.simulation.sensors.tracker_noise import TrackerNoise
 
 FIRST_SEED = 20_000  # Nothing was trained or tuned on the scenes from this seed on.
 NOISE = TrackerNoise(position_noise=0.05, yaw_noise=0.25)
-FAST_CHANGING = Style(stay=60.0)
+FAST_CHANGING = Style(stay_duration=60.0)
 VENUES = ("cocktail_party", "salsa", "coffee_break")
 UTM = (500_000.0, 5_700_000.0)
 STABLE_TIME = 3.0  # s. The labels must be constant for this long around a join or a leave.
@@ -177,7 +177,7 @@ def milliseconds(frames: Sequence[People], method: str) -> float:
 def speed_rows(real: Dataset) -> Iterator[list]:
     streams = {real.name: [frame.people for frame in real.frames]}
     for count in (100, 1000):
-        scene = Mingling(FIRST_SEED, style=Style(people=count, area_each=4.0))
+        scene = Mingling(FIRST_SEED, style=Style(people=count, area_per_person=4.0))
         streams[f"Simulator, {count} people"] = [scene.step(0.1) for _ in range(40)]
     for name, frames in streams.items():
         ours, theirs = (milliseconds(frames, method) for method in ("learned", "spatial-f"))

@@ -19,7 +19,9 @@ IN_FLIGHT = 20
 def report() -> None:
     """Ten simulated minutes in a busy lobby are repeated, with new ids each time."""
     keep_to_this_machine()
-    lobby = Mingling(scenes.SEED, scenes.HALL, Style(people=10, passing=0.4, stay=60), "odom")
+    lobby = Mingling(
+        scenes.SEED, scenes.HALL, Style(people=10, passerby_fraction=0.4, stay_duration=60), "odom"
+    )
     frames, ids, megabytes = cycle(scenes.watched(lobby, LAP, STEP)), set(), []
     with Session() as session:
         roles = session.listen("socialscene/msg/Roles", "socialscene/roles")

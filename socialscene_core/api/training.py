@@ -63,7 +63,7 @@ def train(
     if picture:
         from socialscene_core.visualization.frustum import plot_frustum
 
-        plot_frustum(Frustum.read(model), frame_id).save(picture)
+        plot_frustum(Frustum.from_model(model), frame_id).save(picture)
         _log.info("wrote %s", picture)
     return model
 

@@ -28,14 +28,6 @@ class MLP:
         weights, biases = self.layers[-1]
         return x @ weights + biases
 
-    def arrays(self, name: str) -> dict[str, Weights]:
-        """What `save_model` stores for a network called `name`."""
-        return {
-            f"{name}_{part}{depth}": array
-            for depth, layer in enumerate(self.layers)
-            for part, array in zip("wb", layer, strict=True)
-        }
-
     def to_arrays(self, name: str, features: Sequence[str]) -> dict[str, NDArray[Any]]:
         """What `save_model` stores for a network called `name`, whose inputs are `features`."""
         arrays: dict[str, NDArray[Any]] = {f"{name}_features": np.array(features)}
@@ -62,13 +54,3 @@ class MLP:
         first_weights = np.zeros((len(features), len(first_biases)), np.float32)
         first_weights[columns] = stored_weights
         return cls(((first_weights, first_biases), *layers[1:]))
-
-    @classmethod
-    def read(cls, model: ModelFile, name: str, inputs: int) -> "MLP":
-        layers: list[tuple[Weights, Weights]] = []
-        while not layers or f"{name}_b{len(layers)}" in model:
-            weights = model.array(f"{name}_w{len(layers)}", inputs, None)
-            inputs = weights.shape[1]
-            biases = model.array(f"{name}_b{len(layers)}", inputs)
-            layers.append((weights.astype(np.float32), biases.astype(np.float32)))
-        return cls(tuple(layers))

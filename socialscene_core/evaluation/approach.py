@@ -14,7 +14,7 @@ from socialscene_core.scene import People
 
 # The limits of a polite run. Distances are from the robot's edge to a person's center.
 MIN_DISTANCE = 0.45  # m
-SLOW_WITHIN = 1.2  # m. MAX_SPEED_NEAR_PEOPLE applies within this distance of anyone.
+NEAR_DISTANCE = 1.2  # m. MAX_SPEED_NEAR_PEOPLE applies within this distance of anyone.
 MAX_SPEED_NEAR_PEOPLE = 0.3  # m/s
 TIME_LIMIT = 90.0  # s
 
@@ -44,7 +44,7 @@ class RunMetrics(NamedTuple):
     closest: float  # m. The minimum distance to anyone.
     closest_driven_at: float  # m. The minimum distance to someone whom the robot moved towards.
     crossed: bool  # Whether the robot's center entered the convex hull of a group.
-    fastest_near: float  # m/s. The maximum speed within SLOW_WITHIN of anyone.
+    fastest_near: float  # m/s. The maximum speed within NEAR_DISTANCE of anyone.
     missed: tuple[str, ...]  # The `JoinCriteria` that the last pose fails, and "in_time" if late.
 
     def violations(self, *, static_people: bool = False) -> dict[Violation, str]:
@@ -84,7 +84,7 @@ def evaluate_run(
         driven_at = offsets @ velocity > _MIN_CLOSING_SPEED * length(offsets)
         closest = distances.min(initial=closest)
         closest_driven_at = distances[driven_at].min(initial=closest_driven_at)
-        if distances.min(initial=np.inf) <= SLOW_WITHIN:
+        if distances.min(initial=np.inf) <= NEAR_DISTANCE:
             fastest_near = max(fastest_near, float(length(velocity)))
         crossed = crossed or any(
             _crosses_hull(start, end, _with_ids(current.people, ids).xy) for ids in current.groups

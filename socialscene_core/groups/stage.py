@@ -8,6 +8,7 @@ import numpy as np
 from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Ints, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
+from socialscene_core.common.stage import InputCheck
 from socialscene_core.errors import InputError
 from socialscene_core.groups.associates.classifier import AssociateFilter, load_associate_classifier
 from socialscene_core.groups.detector import Detector
@@ -54,6 +55,7 @@ class GroupFinder:
         self.method = _resolve_method(self.settings.method, venue)
         self._detector = _make_detector(self.method, venue)
         self._associates = AssociateFilter(load_associate_classifier(venue))
+        self._check_input = InputCheck()
         self._group_ids = GroupIdTracker(first_id)
         self._steps = TimedStage(self._run_steps, self._reset_steps)
 
@@ -67,6 +69,7 @@ class GroupFinder:
 
     def update(self, people: People) -> Groups:
         """The groups among `people`, who are the next frame of the stream."""
+        people = self._check_input(people)
         if people.frame_id and self.frame_id not in ("", people.frame_id):
             raise InputError(
                 f"the model was trained in the frame '{self.frame_id}', and cannot be used for "
@@ -119,7 +122,7 @@ def _make_detector(method: str, venue: ModelFile | None) -> Detector:
         return LearnedDetector(venue or load_model(MODEL_DIR / "groups.npz", "learned"))
     if venue is None:
         return SpatialF()
-    return SpatialF(Frustum.read(venue), str(venue["frame_id"]))
+    return SpatialF(Frustum.from_model(venue), str(venue["frame_id"]))
 
 
 def _member_ids(people: People, member_of: Ints, group_count: int) -> list[Members]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from socialscene_core.common.mlp import MLP, Weights
+from socialscene_core.common.sigmoid import sigmoid
 
 Layer = tuple[Weights, Weights]  # (inputs, outputs) weights, and (outputs,) biases.
 
@@ -148,8 +149,7 @@ def loss_gradients(
 def _probabilities(logits: Weights) -> NDArray[Any]:
     if logits.shape[1] > 1:
         return softmax(logits, axis=1)
-    # The logistic function. `expit` rounds differently, which would change what a seed trains.
-    return 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)
+    return sigmoid(logits)
 
 
 class _Adam:

@@ -89,7 +89,6 @@ FEATURES = (
     *(f"{name}_{time:g}s" for time in _PARAMS.time_constants for name in _AVERAGED_FEATURES),
     *_ContextFeatures._fields,
 )
-CUES = len(FEATURES)  # The number of inputs.
 
 
 class GameFeatureExtractor:

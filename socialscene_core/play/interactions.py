@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.common.geometry import Bools, Floats
+from socialscene_core.common.sigmoid import sigmoid
 from socialscene_core.errors import InputError
 from socialscene_core.play.players import PlayerStates
 from socialscene_core.play.relative_motion import RelativeMotion
 from socialscene_core.play.roles import ROLE_NAMES, Role
-from socialscene_core.play.sigmoid import sigmoid
 
 # Equations 1 to 3. The paper does not state its limits and slopes; ours reproduce its tables.
 _PAPER_DECLARATIONS = (

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from socialscene_core.common.geometry import Bools, Floats
 from socialscene_core.common.running_mean import running_mean, sample_weight
+from socialscene_core.common.sigmoid import sigmoid
 from socialscene_core.play.players import PlayerStates
 from socialscene_core.play.relative_motion import RelativeMotion
 from socialscene_core.play.roles import Role
-from socialscene_core.play.sigmoid import sigmoid
 
 Hypotheses = NDArray[np.int8]  # (hypothesis, player): a row gives every player a `Role`.
 

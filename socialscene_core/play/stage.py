@@ -8,6 +8,7 @@ import numpy as np
 from socialscene_core.common.geometry import Floats, Ints, length
 from socialscene_core.common.kalman import VelocityEstimator
 from socialscene_core.common.named_arrays import remap
+from socialscene_core.common.stage import InputCheck
 from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError
 from socialscene_core.play.interactions import InteractionDetector, parse_kinds
@@ -53,6 +54,7 @@ class RoleFinder:
 
     def __init__(self, settings: PlaySettings | None = None) -> None:
         self._settings = settings or PlaySettings()
+        self._check_input = InputCheck()
         self._timeline = Timeline()
         self.crowded = False  # Whether the last frame had more than MAX_PLAYERS in the play area.
         self._reset_game()
@@ -93,6 +95,8 @@ class RoleFinder:
         self._named_taggers = named
 
     def update(self, people: People) -> Roles:
+        """The roles of `people`, who are the next frame of the stream."""
+        people = self._check_input(people)
         dt = self._timeline.advance(people.t, people.frame_id)
         if dt is None:
             self._reset_game()

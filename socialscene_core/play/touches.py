@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.common.geometry import Bools, Floats, Ints, as_points
+from socialscene_core.common.sigmoid import sigmoid
 from socialscene_core.play.players import PlayerStates
-from socialscene_core.play.sigmoid import sigmoid
 
 
 class _TouchModel(NamedTuple):

@@ -8,8 +8,8 @@ from socialscene_core.common.geometry import Bools, Floats, Points, as_points, d
 from socialscene_core.common.running_mean import running_mean, sample_weight
 from socialscene_core.simulation.room import Room
 
-BODY_RADIUS = 0.2  # m. Simulated people collide as discs of this radius.
-ROBOT_RADIUS = 0.3  # m. To them, the robot is a disc of this radius.
+TORSO_RADIUS = 0.2  # m. Simulated people collide as discs of this radius.
+ROBOT_OBSTACLE_RADIUS = 0.3  # m. To them, the robot is a disc of this radius.
 RESPONSE_TIME = 0.25  # s, the time constant with which velocity and yaw follow their targets.
 
 
@@ -39,12 +39,12 @@ class Pedestrians:
         self._table_centers = as_points(room.tables)
         # The obstacles are the people, the robot, the tables and the boxes, in that order.
         radii = [
-            np.full(count, BODY_RADIUS),
-            np.array([ROBOT_RADIUS]),
+            np.full(count, TORSO_RADIUS),
+            np.array([ROBOT_OBSTACLE_RADIUS]),
             room.tables[:, 2],
             np.zeros(len(room.boxes)),
         ]
-        self._contact_distance = BODY_RADIUS + np.concatenate(radii)
+        self._contact_distance = TORSO_RADIUS + np.concatenate(radii)
         # Two people who overlap each move half of the way. Other obstacles do not move.
         is_person = np.arange(len(self._contact_distance)) < count
         self._push_fraction = np.where(is_person, 0.5, 1.0)
@@ -84,8 +84,8 @@ class Pedestrians:
         """Push people out of each other, the robot, the furniture and the walls."""
         position = self.position
         for _ in range(_PARAMS.overlap_iterations):
-            position.real = np.clip(position.real, BODY_RADIUS, self._room.width - BODY_RADIUS)
-            position.imag = np.clip(position.imag, BODY_RADIUS, self._room.depth - BODY_RADIUS)
+            position.real = np.clip(position.real, TORSO_RADIUS, self._room.width - TORSO_RADIUS)
+            position.imag = np.clip(position.imag, TORSO_RADIUS, self._room.depth - TORSO_RADIUS)
             directions, gaps = self._obstacles()
             if gaps.min(initial=0) > -_PARAMS.overlap_tolerance:
                 return

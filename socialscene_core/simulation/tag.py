@@ -122,7 +122,7 @@ class TagGame:
             # An earlier pair in this loop may have started the actor's cooldown.
             if new_roles is None or self.t < self._cooldown_until[actor]:
                 continue
-            if self._rng.random() < style.misses:
+            if self._rng.random() < style.miss_probability:
                 self._cooldown_until[actor] = self.t + _PARAMS.touch_cooldown
                 continue
             self.role = self.role.copy()  # A caller may have kept the old array.

@@ -1,6 +1,7 @@
 """Drives the base on `cmd_vel`, with `PathFollower`."""
 
 import threading
+from functools import partial
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
@@ -13,6 +14,7 @@ from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.common.base_node import SocialNode
+from socialscene_ros.common.discovery import TopicMatcher
 
 # The names of the two types in the ROS graph.
 _TWIST = "geometry_msgs/msg/Twist"
@@ -35,7 +37,9 @@ class CmdVelDriver(Driver):
         self._has_control = False
         self.start(ApproachSettings())
         steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        node.create_timer(_GRAPH_POLL_PERIOD, self._match_subscriber_type, clock=steady_clock)
+        subscribers = partial(node.get_subscriptions_info_by_topic, self._topic)
+        matcher = TopicMatcher(subscribers, (_TWIST, _TWIST_STAMPED), self._replace_publisher)
+        node.create_timer(_GRAPH_POLL_PERIOD, matcher.poll_graph, clock=steady_clock)
         node.diagnostics.watch("cmd_vel", self._why_unavailable)
 
     def start(self, settings: ApproachSettings) -> None:
@@ -78,13 +82,7 @@ class CmdVelDriver(Driver):
             if self._has_control and self._publisher is not None:
                 self._publisher.publish(message)
 
-    def _match_subscriber_type(self) -> None:
-        """If nothing subscribes to the current type, change to the one with most subscribers."""
-        subscriptions = self._node.get_subscriptions_info_by_topic(self._topic)
-        subscribed_types = [info.topic_type for info in subscriptions]
-        typename = max((_TWIST, _TWIST_STAMPED), key=subscribed_types.count)
-        if self._typename in subscribed_types or typename not in subscribed_types:
-            return
+    def _replace_publisher(self, typename: str, _qos: None) -> None:
         with self._lock:
             if self._publisher is not None:
                 self._node.destroy_publisher(self._publisher)

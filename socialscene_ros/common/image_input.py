@@ -18,9 +18,6 @@ class ImageInput(DiscoveredInput):
     one machine.
     """
 
-    look = DiscoveredInput.poll_graph
-    silence = DiscoveredInput.why_silent
-
     def __init__(self, node: SocialNode, topic: str, callback: Callable[[Any], None]) -> None:
         super().__init__(
             node,

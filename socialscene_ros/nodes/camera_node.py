@@ -76,7 +76,7 @@ class CameraNode(SocialNode):
 
     def _poll_publishers(self) -> None:
         for image_input in self._image_inputs:
-            image_input.look()
+            image_input.poll_graph()
 
     def _on_camera_info(self, message: Any) -> None:
         self._intrinsics = None  # If this message is refused, the previous one must not be used.
@@ -146,7 +146,7 @@ class CameraNode(SocialNode):
     def _why_unpaired(self) -> str | None:
         """A diagnostic if both images keep arriving but form no pair, and otherwise None."""
         has_inputs = self._intrinsics and self._sync.color_queue and self._sync.depth_queue
-        if not has_inputs or any(image_input.silence() for image_input in self._image_inputs):
+        if not has_inputs or any(image_input.why_silent() for image_input in self._image_inputs):
             self._unpaired_since = None
             return None
         now = time.monotonic()

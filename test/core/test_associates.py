@@ -113,7 +113,7 @@ def test_involvement_does_not_flicker_under_noise(finder):
 
 
 def test_associates_are_found_in_unseen_simulated_scenes():
-    style = Style(associates=0.6, stay=60.0)
+    style = Style(associate_fraction=0.6, stay_duration=60.0)
     scenes = [mingling_dataset(seed, 120.0, 1.0, style=style) for seed in range(4)]
     assert np.mean([score_associates(s, detect(GroupFinder(), s)).f1 for s in scenes]) > 0.65
 

@@ -11,7 +11,7 @@ from socialscene_core.simulation.mingling import Mingling, mingling_dataset, var
 from socialscene_core.simulation.room import Room, reception_hall
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
 
-CHANGING_GROUPS = Style(people=18, stay=40.0, associates=0.4)
+CHANGING_GROUPS = Style(people=18, stay_duration=40.0, associate_fraction=0.4)
 
 
 def rows_of(people, ids):
@@ -88,13 +88,13 @@ def test_random_styles_give_valid_scenes_with_groups_of_2_to_12():
     assert max(sizes) <= 12
     largest_groups = Mingling(
         0,
-        style=Style(people=36, group_size=30, loners=0, associates=0, split_rate=0),
+        style=Style(people=36, group_size=30, alone_fraction=0, associate_fraction=0, split_rate=0),
     )
     assert [len(ids) for ids in largest_groups.labels.groups] == [12, 12, 12]
 
 
 def test_passers_by_come_and_go_and_some_walk_together():
-    seen = run_scene(Mingling(0, Room(20, 12), Style(passing=1.0, pace=1.2)), 60)
+    seen = run_scene(Mingling(0, Room(20, 12), Style(passerby_fraction=1.0, walking_speed=1.2)), 60)
     assert len({name for people, _ in seen for name in people.ids}) > 3 * Style.people
     speeds = [
         length(people.velocity[rows_of(people, ids)].mean(axis=0))
@@ -108,11 +108,11 @@ def test_a_ring_opens_for_a_robot_and_turns_to_it():
     style = Style(
         people=4,
         group_size=9,
-        stay=1e6,
-        loners=0,
-        associates=0,
+        stay_duration=1e6,
+        alone_fraction=0,
+        associate_fraction=0,
         open_fraction=0,
-        glance=0,
+        yaw_jitter=0,
     )
     scene = Mingling(0, Room(30, 30), style)
     before = scene.step(1.0)
@@ -130,7 +130,7 @@ def test_a_ring_opens_for_a_robot_and_turns_to_it():
 
 
 def test_people_keep_clear_of_a_robot():
-    scene = Mingling(3, Room(12, 6), Style(passing=1.0))
+    scene = Mingling(3, Room(12, 6), Style(passerby_fraction=1.0))
     robot = Pose(6.0, 3.0, 0.0)
     distances = [length(scene.step(0.2, robot).xy - robot[:2]).min() for _ in range(300)]
     assert 0.4 < min(distances) < 1.0

@@ -96,12 +96,12 @@ GOOD = Attempt(
     "change",
     [
         {"code": ResultCode.BLOCKED},
-        {"hosts": []},
+        {"member_ids": []},
         {"to_furniture": -0.01},
-        {"verdict": GOOD.verdict._replace(missed=("aimed",))},
-        {"verdict": GOOD.verdict._replace(closest_driven_at=0.4)},
-        {"verdict": GOOD.verdict._replace(crossed=True)},
-        {"verdict": GOOD.verdict._replace(fastest_near=0.35)},
+        {"metrics": GOOD.metrics._replace(missed=("aimed",))},
+        {"metrics": GOOD.metrics._replace(closest_driven_at=0.4)},
+        {"metrics": GOOD.metrics._replace(crossed=True)},
+        {"metrics": GOOD.metrics._replace(fastest_near=0.35)},
     ],
 )
 def test_a_run_with_any_one_fault_does_not_count_as_joined(change):

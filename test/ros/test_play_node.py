@@ -36,9 +36,9 @@ def test_the_node_agrees_with_the_stage_and_publishes_tags_and_markers(ros):
     frames = catch()
     ros.wait_for(
         lambda: drawn and ros.node.count_publishers("socialscene/tags"),
-        lambda: pipe.judge(frames[0]),
+        lambda: pipe.request(frames[0]),
     )
-    answers = [pipe.judge(people) for people in frames]
+    answers = [pipe.request(people) for people in frames]
     for answer, roles in zip(answers, find_roles(frames, game_on=True), strict=True):
         assert (answer.header.frame_id, answer.game_on) == ("odom", True)
         found = [player.tagger_probability for player in answer.players]
@@ -61,30 +61,30 @@ def test_a_game_can_be_controlled_while_the_node_runs(ros):
     pipe = play_pipe(ros)
     naming = ros.publisher("std_msgs/msg/String", "socialscene/name_tagger")
     still = People.of(1.0, "abc", [(0, 0), (3, 0), (0, 3)], frame_id="odom")
-    assert not pipe.judge(still).game_on
+    assert not pipe.request(still).game_on
     ros.wait_for_diagnostic(
         "'z' is not a player", meanwhile=lambda: naming.publish(String(data="z"))
     )
     naming.publish(String(data="b"))
-    ros.wait_for(lambda: taggers(pipe.judge(still)) == ["b"])
+    ros.wait_for(lambda: taggers(pipe.request(still)) == ["b"])
     assert ros.set_parameter("play_node", "game_on", True).successful
     assert ros.set_parameter("play_node", "play_area", [-1.0, -1.0, 4.0, 1.0]).successful
     assert "opposite corners" in ros.set_parameter("play_node", "play_area", [1.0]).reason
     assert ros.set_parameter("play_node", "own_interactions", ["beside: distance<4"]).successful
-    answer = pipe.judge(replace(still, t=1.1))
+    answer = pipe.request(replace(still, t=1.1))
     assert [player.role for player in answer.players] == [Role.RUNNER, Role.TAGGER, Role.NONE]
     assert [i.kind for i in answer.interactions] == ["beside"] * 2
     assert ros.set_parameter("play_node", "game_on", False).successful
     assert ros.call(Trigger, "socialscene/reset_game", Trigger.Request()).success
-    assert not pipe.judge(replace(still, t=1.2)).game_on
+    assert not pipe.request(replace(still, t=1.2)).game_on
 
 
 def test_faulty_input_is_answered(ros):
     pipe = play_pipe(ros, game_on=True)
-    assert list(pipe.judge(People.of(0.0, [], [])).players) == []
+    assert list(pipe.request(People.of(0.0, [], [])).players) == []
     faulty = People.of(0.1, ["a", "a", "", "lost"], [(1, 1), (1, 1), (1e6, 0), (np.nan, 0)])
-    assert len({player.person_id for player in pipe.judge(faulty).players}) == 3
+    assert len({player.person_id for player in pipe.request(faulty).players}) == 3
     for start in (500.0, 100.0):
-        answers = [pipe.judge(replace(people, t=start + people.t)) for people in catch()[:15]]
+        answers = [pipe.request(replace(people, t=start + people.t)) for people in catch()[:15]]
         assert answers[0].players[0].time_in_role == 0
         assert taggers(answers[-1]) == ["cat"]

@@ -33,8 +33,6 @@ class Pipe:
             every=0.5,
         )[0]
 
-    judge = request
-
 
 class GroupPipe(Pipe):
     def __init__(self, ros, **parameters):

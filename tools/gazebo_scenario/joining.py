@@ -23,8 +23,8 @@ class Attempt(NamedTuple):
     message: str
     goals: int  # How many were sent.
     seconds: float
-    hosts: list[str]  # The ids of the true group that is nearest to the robot at the end.
-    verdict: RunMetrics
+    member_ids: list[str]  # The ids of the true group that is nearest to the robot at the end.
+    metrics: RunMetrics
     to_furniture: float  # m. The minimum distance from the robot's edge.
 
     @property
@@ -32,8 +32,8 @@ class Attempt(NamedTuple):
         """Why the attempt failed. It is empty for a success."""
         if self.code != ResultCode.JOINED:
             return [f"{self.code.name}: {self.message}"]
-        faults = [] if self.hosts else ["there is no group"]
-        faults += self.verdict.violations().values()
+        faults = [] if self.member_ids else ["there is no group"]
+        faults += self.metrics.violations().values()
         if self.to_furniture <= 0:
             faults.append("it touched the furniture")
         return faults
@@ -52,7 +52,7 @@ def join(simulation: Simulation) -> Attempt:
         if seconds_left <= 0:
             break
         future = simulation.join(any_group=True, timeout=Duration(sec=seconds_left))
-        simulation.wait_for(future.done, timeout=simulation.patience(seconds_left))
+        simulation.wait_for(future.done, timeout=simulation.real_time_limit(seconds_left))
         results.append(future.result().result)
         if results[-1].code == ResultCode.JOINED:
             break

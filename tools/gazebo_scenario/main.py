@@ -6,7 +6,7 @@ from pathlib import Path
 
 from socialscene_core.cli.options import add_settings
 from socialscene_core.common.files import check_outputs
-from socialscene_core.evaluation.approach import SLOW_WITHIN
+from socialscene_core.evaluation.approach import NEAR_DISTANCE
 from socialscene_ros.sim.gazebo.world import WorldSettings
 from tools.gazebo_scenario.joining import join
 from tools.gazebo_scenario.simulation import Simulation
@@ -24,12 +24,12 @@ def _join(simulation: Simulation) -> int:
     if attempt.faults:
         print(f"After {attempt.seconds:.0f} s it had not joined: {'; '.join(attempt.faults)}")
     else:
-        print(f"After {attempt.seconds:.0f} s it had joined guests {', '.join(attempt.hosts)}")
-    metrics = attempt.verdict
+        print(f"After {attempt.seconds:.0f} s it had joined guests {', '.join(attempt.member_ids)}")
+    metrics = attempt.metrics
     print("By Gazebo's own poses:")
     print(f"  nearest person     {metrics.closest:.2f} m from its edge")
     print(f"  nearest furniture  {attempt.to_furniture:.2f} m from its edge")
-    print(f"  top speed          {metrics.fastest_near:.2f} m/s within {SLOW_WITHIN} m of anyone")
+    print(f"  top speed          {metrics.fastest_near:.2f} m/s within {NEAR_DISTANCE} m of anyone")
     return 1 if attempt.faults else 0
 
 

@@ -53,10 +53,10 @@ class Simulation(Session):
     def run_for(self, duration: float) -> None:
         """Wait for `duration` simulated seconds."""
         until = self.t + duration
-        self.wait_for(lambda: self.t >= until, timeout=self.patience(duration))
+        self.wait_for(lambda: self.t >= until, timeout=self.real_time_limit(duration))
 
     @staticmethod
-    def patience(duration: float) -> float:
+    def real_time_limit(duration: float) -> float:
         """The longest real time, in seconds, that `duration` simulated seconds may take."""
         return max(TIMEOUT, _MAX_SLOWDOWN * duration)
 

@@ -92,7 +92,7 @@ class Frustum:
         }
 
     @classmethod
-    def read(cls, model: ModelFile) -> "Frustum":
+    def from_model(cls, model: ModelFile) -> "Frustum":
         """The frustum of a spatial-F model."""
         cells = as_points(model.array("cells", None, 2).astype(float))
         sigmas = model.array("sigmas", len(cells), 2)

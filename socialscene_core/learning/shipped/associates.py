@@ -69,7 +69,9 @@ def _simulated_scene(seed: int) -> Dataset:
     style = Style.random(rng)
     if rng.random() < _PARAMS.regular_style_probability:
         style = Style(spacing=style.spacing, group_size=style.group_size)
-    style = replace(style, associates=0.6, loners=0.2, stay=50.0, passing=0.0)
+    style = replace(
+        style, associate_fraction=0.6, alone_fraction=0.2, stay_duration=50.0, passerby_fraction=0.0
+    )
     noise = TrackerNoise.random(rng) if rng.random() < _PARAMS.noise_probability else None
     return mingling_dataset(
         seed, _PARAMS.scene_duration, _PARAMS.frame_rate, style=style, noise=noise

@@ -9,7 +9,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats
 from socialscene_core.common.model_io import save_model
-from socialscene_core.io.tables.roles import LabelledRoles
+from socialscene_core.io.tables.role_labels import LabelledRoles
 from socialscene_core.learning.mlp import fit_mlp
 from socialscene_core.learning.shipped.data.tag import varied_play
 from socialscene_core.play.game_detector import MODEL_KIND, NETWORK_NAME

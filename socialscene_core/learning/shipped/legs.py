@@ -10,6 +10,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats, Ints
 from socialscene_core.common.mlp import MLP
+from socialscene_core.learning.mlp import fit_mlp
 from socialscene_core.learning.shipped.data import real_legs
 from socialscene_core.learning.shipped.data.buildings import Building
 from socialscene_core.learning.shipped.data.simulated_legs import (
@@ -18,7 +19,6 @@ from socialscene_core.learning.shipped.data.simulated_legs import (
     add_people,
     simulate_drive,
 )
-from socialscene_core.learning.shipped.sklearn_mlp import fit_mlp
 from socialscene_core.perception.laser import leg_features
 from socialscene_core.perception.laser.leg_networks import LegNetworks, PairClass, classify_clusters
 from socialscene_core.perception.laser.scan_matching import ScanMatcher

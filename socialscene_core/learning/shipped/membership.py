@@ -39,7 +39,7 @@ def rebuild(path: Path, seed: int) -> None:
 def _simulate_requests(rng: np.random.Generator) -> Iterator[_Request]:
     """Requests in one random scene. One whose true group is no hypothesis is left out."""
     seed = int(rng.integers(2**31))
-    scene = Mingling(seed, style=replace(Style.random(rng), passing=0.0))
+    scene = Mingling(seed, style=replace(Style.random(rng), passerby_fraction=0.0))
     people = NoisyTracker(TrackerNoise.random(rng), seed).update(scene.people)
     groups = GroupFinder().update(people)
     true_groups = scene.labels.groups

@@ -7,7 +7,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats, Points
 from socialscene_core.simulation.crowd.style import Style
-from socialscene_core.simulation.locomotion import BODY_RADIUS
+from socialscene_core.simulation.locomotion import TORSO_RADIUS
 
 MAX_GROUP_SIZE = 12
 FURNITURE_GAP = 0.1  # m, that standing people keep between themselves and furniture.
@@ -127,7 +127,7 @@ def standing_layout(
     opening = min(opening, _PARAMS.max_ring_opening)
     radius = max(
         (group.spacing / 2 + radius_per_member * max(count - 2, 0)) * (1 + opening / 2),
-        group.table_radius + BODY_RADIUS + FURNITURE_GAP,
+        group.table_radius + TORSO_RADIUS + FURNITURE_GAP,
         count * _PARAMS.min_spacing / _PARAMS.max_filled_angle,
     )
     shoulder_angle = 2 * np.arcsin(min(_PARAMS.min_spacing / (2 * radius), 1))

@@ -63,7 +63,7 @@ class GroupBehavior:
         interval = TIMING.service_time if is_queue else TIMING.change_interval
         group.next_change_time = membership.sample_time(interval)
         # With this scale, a range of width r is hit r times during the mean stay of a member.
-        sample = self._rng.random() * self._style.stay / TIMING.change_interval
+        sample = self._rng.random() * self._style.stay_duration / TIMING.change_interval
         if is_queue:
             self._person_behavior.decide(group.rows[0])
         elif group.is_passing:

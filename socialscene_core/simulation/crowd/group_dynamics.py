@@ -46,7 +46,7 @@ class GroupDynamics:
         membership = self._membership
         style = membership.style
         rows = membership.rng.permutation(style.people).tolist()
-        staying = style.people - round(style.people * style.passing)
+        staying = style.people - round(style.people * style.passerby_fraction)
         while rows:
             is_passing = len(rows) > staying
             size = self._sample_size(is_passing)
@@ -62,7 +62,7 @@ class GroupDynamics:
         style = self._membership.style
         rng = self._membership.rng
         if not is_passing:
-            return 1 if rng.random() < style.loners else sample_capacity(rng, style)
+            return 1 if rng.random() < style.alone_fraction else sample_capacity(rng, style)
         if rng.random() < style.accompanied_fraction:
             return 1 + int(rng.geometric(_PARAMS.pair_fraction))
         return 1
@@ -75,7 +75,7 @@ class GroupDynamics:
         for row, sample in enumerate(rng.random(style.people)):
             if membership.group_of[row].is_passing:
                 continue
-            if sample < _PARAMS.initial_decisions * style.associates:
+            if sample < _PARAMS.initial_decisions * style.associate_fraction:
                 self._person_behavior.decide(row)
             elif sample > 1 - style.queue_fraction:
                 self._person_behavior.join_queue(row)

@@ -56,7 +56,7 @@ class Jitter:
 
     def _sample_yaw_offsets(self) -> Floats:
         samples = self._rng.standard_t(_PARAMS.yaw_degrees_of_freedom, self._style.people)
-        return self._style.glance * self._amplitude * samples
+        return self._style.yaw_jitter * self._amplitude * samples
 
     def _sample_shifts(self) -> Points:
         return as_points(sample_heavy_tailed(self._rng, (self._style.people, 2)))

@@ -104,7 +104,7 @@ class Membership:
         if group.is_passing or group.formation == Formation.QUEUE:
             self.next_decision_time[row] = np.inf
         elif level == InvolvementLevel.MEMBER and len(group.rows) > 1:
-            self.next_decision_time[row] = self.sample_time(self.style.stay)
+            self.next_decision_time[row] = self.sample_time(self.style.stay_duration)
         else:
             self.next_decision_time[row] = self.sample_time(self.style.alone_duration)
 
@@ -166,7 +166,7 @@ class Membership:
         group.center = goal
         group.table_radius = 0.0
         distance = abs(goal - self.pedestrians.position[group.rows[0]])
-        time_allowed = TIMING.walk_timeout_scale * distance / self.style.pace
+        time_allowed = TIMING.walk_timeout_scale * distance / self.style.walking_speed
         group.next_change_time = self.t + TIMING.walk_timeout + time_allowed
         self.level[group.rows] = InvolvementLevel.MEMBER
         self.placement.arrange(group)

@@ -84,10 +84,10 @@ class PersonBehavior:
         style = self._membership.style
         # In the order of `_Decision`. JOIN has the rest.
         probabilities = [
-            style.associates / 2,
-            style.associates / 2,
+            style.associate_fraction / 2,
+            style.associate_fraction / 2,
             style.queue_fraction,
-            style.loners,
+            style.alone_fraction,
         ]
         return _Decision(int(np.searchsorted(np.cumsum(probabilities), self._rng.random())))
 

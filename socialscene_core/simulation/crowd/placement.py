@@ -14,7 +14,7 @@ from socialscene_core.simulation.crowd.formations import (
     walking_layout,
 )
 from socialscene_core.simulation.crowd.style import Style
-from socialscene_core.simulation.locomotion import BODY_RADIUS
+from socialscene_core.simulation.locomotion import TORSO_RADIUS
 from socialscene_core.simulation.room import Room
 
 
@@ -24,14 +24,14 @@ class _Parameters:
 
     candidates: int = 24  # How many random poses or positions are compared.
     oversampling: int = 4  # Random points that are drawn for each free one that is needed.
-    free_clearance: float = 2 * BODY_RADIUS  # m. A point this far from furniture is free.
+    free_clearance: float = 2 * TORSO_RADIUS  # m. A point this far from furniture is free.
     speed_sigma: float = 0.16  # Log-normal sigma of walking speed between people.
     step_back: tuple[float, float] = (0.2, 0.7)  # m, for members who stand behind the ring.
     full_offset_size: int = 4  # In smaller groups, the members' offsets shrink in proportion.
     exit_spread: tuple[float, float] = (0.06, 0.25)  # Stddev about an exit, per m of room depth.
     exit_bearing_stddev: float = 0.3  # rad, about the middle of a wall.
     exit_inset: float = 1.0  # m, from the wall to an exit.
-    exit_clearance: float = 3 * BODY_RADIUS  # m, from an exit to the walls and furniture.
+    exit_clearance: float = 3 * TORSO_RADIUS  # m, from an exit to the walls and furniture.
     open_floor_probability: float = 0.5  # That a group ignores the free posters and tables.
     poster_distance: float = 0.6  # m, from a poster to the center of its audience's o-space.
     occupied_distance: float = 1.2  # m. A poster or table this near a group's center is occupied.
@@ -77,7 +77,7 @@ class Placement:
         self.leader: Ints = np.arange(style.people)
         self.stands = np.zeros(style.people, bool)  # Whether they will stand at the goal.
         self.offset = self.sample_offsets(style.people)
-        self._yaw_bias = rng.normal(0, style.glance, style.people)
+        self._yaw_bias = rng.normal(0, style.yaw_jitter, style.people)
         self._spacing_weights = rng.lognormal(0, style.spacing_unevenness, style.people)
         self.speed = self.sample_speeds(style.people)
         self._exit_stddev = room.depth * rng.uniform(*_PARAMS.exit_spread)
@@ -85,7 +85,7 @@ class Placement:
 
     def sample_speeds(self, count: int) -> Floats:
         """Preferred walking speeds, in m/s."""
-        return self._style.pace * self._rng.lognormal(0, _PARAMS.speed_sigma, count)
+        return self._style.walking_speed * self._rng.lognormal(0, _PARAMS.speed_sigma, count)
 
     def sample_offsets(self, count: int) -> Points:
         """Offsets from the ideal position in a ring, in m: +x is outwards, and +y along it."""
@@ -212,7 +212,7 @@ class Placement:
         cost = self._crowding_cost(candidates, self._style.group_gap)
         others = self.goal[self.stands]
         if group.is_conversation:
-            depth_in_ring = group.radius + BODY_RADIUS - np.abs(centers[:, None] - others)
+            depth_in_ring = group.radius + TORSO_RADIUS - np.abs(centers[:, None] - others)
             cost += _PARAMS.intrusion_cost * np.maximum(depth_in_ring, 0).sum(axis=1)
         if not relocates:
             cost += _PARAMS.step_cost * np.abs(candidates - candidates[0]).sum(axis=1)
@@ -228,7 +228,7 @@ class Placement:
         distances = np.abs(candidates[..., None] - self.goal[self.stands])
         intrusion = (np.maximum(1 - distances / gap, 0) ** 2).sum(axis=2)
         clearance = self._room.clearance(as_xy(candidates))
-        overlap = np.maximum(BODY_RADIUS + FURNITURE_GAP - clearance, 0)
+        overlap = np.maximum(TORSO_RADIUS + FURNITURE_GAP - clearance, 0)
         return (_PARAMS.intrusion_cost * intrusion + _PARAMS.furniture_cost * overlap).sum(axis=1)
 
     def _sample_gaussian(self, count: int, stddev: float) -> Points:

@@ -58,18 +58,18 @@ class Style:
     step_back_fraction: float = 0.0  # Of members, who stand a step behind the ring.
     split_rate: float = 0.2  # Splits and merges of a group during the mean stay of a member.
     open_fraction: float = 0.25  # Of groups, which are L-shapes, arcs or side by side.
-    glance: float = 0.1  # rad, by which bodies turn away from their group's center.
+    yaw_jitter: float = 0.1  # rad, by which bodies turn away from their group's center.
     standing_jitter: float = 0.015  # m, by which standing people shift about.
     walking_jitter: float = 0.15  # m, by which walkers drift from their position in the group.
-    stay: float = 240.0  # s, the mean time that a member stays with a group.
+    stay_duration: float = 240.0  # s, the mean time that a member stays with a group.
     alone_duration: float = 25.0  # s, the mean time that someone stays alone or an associate.
-    loners: float = 0.2  # Of decisions, which are to be alone.
-    associates: float = 0.2  # Of decisions, which are to become an associate.
+    alone_fraction: float = 0.2  # Of decisions, which are to be alone.
+    associate_fraction: float = 0.2  # Of decisions, which are to become an associate.
     queue_fraction: float = 0.0  # Of decisions, which are to join the queue.
-    pace: float = 0.9  # m/s, the mean.
-    passing: float = 0.0  # Of people, who only pass through, each time with a new id.
+    walking_speed: float = 0.9  # m/s, the mean.
+    passerby_fraction: float = 0.0  # Of people, who only pass through, each time with a new id.
     accompanied_fraction: float = 0.4  # Of passing groups, which have two or more people.
-    area_each: float = 7.0  # m², in a random room.
+    area_per_person: float = 7.0  # m², in a random room.
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Style":
@@ -100,15 +100,15 @@ class Style:
             step_back_fraction=rng.uniform(0, 0.4) ** 2,
             split_rate=log_uniform(rng, 0.12, 1.2),
             open_fraction=rng.uniform(0.05, 0.6),
-            glance=log_uniform(rng, 0.08, 0.4),
+            yaw_jitter=log_uniform(rng, 0.08, 0.4),
             standing_jitter=log_uniform(rng, 0.015, 0.12),
-            stay=log_uniform(rng, 40, 500),
+            stay_duration=log_uniform(rng, 40, 500),
             alone_duration=log_uniform(rng, 12, 120),
-            loners=log_uniform(rng, 0.02, 0.6),
-            associates=rng.uniform(0, 0.5) ** 2,
+            alone_fraction=log_uniform(rng, 0.02, 0.6),
+            associate_fraction=rng.uniform(0, 0.5) ** 2,
             queue_fraction=rng.choice([0.0, 0.3], p=[0.8, 0.2]),
-            pace=rng.uniform(0.5, 1.1),
-            area_each=log_uniform(rng, 2.5, 9),
+            walking_speed=rng.uniform(0.5, 1.1),
+            area_per_person=log_uniform(rng, 2.5, 9),
         )
 
     def _made_formal(self, rng: np.random.Generator) -> "Style":
@@ -126,9 +126,9 @@ class Style:
             step_back_fraction=0.0,
             queue_fraction=rng.choice([0.0, 0.4, 0.9], p=[0.6, 0.2, 0.2]),
             split_rate=0.0,
-            glance=0.12 * rng.random() ** 2,
+            yaw_jitter=0.12 * rng.random() ** 2,
             standing_jitter=rng.uniform(0, 0.03),
-            area_each=self.area_each * (1 + spacing),
+            area_per_person=self.area_per_person * (1 + spacing),
         )
 
     def _with_passersby(self, rng: np.random.Generator, fraction: float) -> "Style":
@@ -137,22 +137,22 @@ class Style:
             self,
             people=round(self.people * (1 + 0.6 * fraction)),
             clustering=self.clustering * (1 - fraction),
-            pace=rng.uniform(0.8, 1.6),
-            passing=fraction,
+            walking_speed=rng.uniform(0.8, 1.6),
+            passerby_fraction=fraction,
             walking_jitter=rng.uniform(0.08, 0.28),
             accompanied_fraction=rng.uniform(0.15, 0.65),
-            area_each=self.area_each * (1 + fraction**2 * log_uniform(rng, 0.5, 12)),
+            area_per_person=self.area_per_person * (1 + fraction**2 * log_uniform(rng, 0.5, 12)),
         )
 
 
 def random_room(rng: np.random.Generator, style: Style) -> Room:
     """A room of a size that suits the crowd. It may have tables, a counter and posters."""
-    min_area = _ROOM.min_area + _ROOM.street_area * style.passing**2
-    area = max(style.people * style.area_each, min_area)
+    min_area = _ROOM.min_area + _ROOM.street_area * style.passerby_fraction**2
+    area = max(style.people * style.area_per_person, min_area)
     width = float(np.sqrt(area * rng.uniform(1, _ROOM.max_aspect_ratio)))
     depth = area / width
 
-    table_count = 1 + int(area / _ROOM.area_per_table * (1 - style.passing))
+    table_count = 1 + int(area / _ROOM.area_per_table * (1 - style.passerby_fraction))
     min_radius, max_radius = _ROOM.table_radius
     low = (_ROOM.table_margin, _ROOM.table_counter_margin, min_radius)
     high = (width - _ROOM.table_margin, depth - _ROOM.table_margin, max_radius)

@@ -64,7 +64,7 @@ class TagStyle:
     acceleration: float = 6.0  # m/s², the most.
     reaction_time: float = 0.2  # s, the mean between a player's decisions.
     touch_distance: float = 0.7  # m
-    misses: float = 0.25  # That a touch does not count.
+    miss_probability: float = 0.25  # That a touch does not count.
     new_tagger_wait: float = 1.0  # s, for which a new tagger stands still.
     lead_fraction: float = 0.4  # 0 aims at the runner, and 1 at the point of interception.
     flanking: float = 0.0  # How far to the side a tagger aims, as a fraction of the distance.
@@ -95,7 +95,7 @@ class TagStyle:
             acceleration=log_uniform(rng, 2.5, 25),
             reaction_time=0.08 if stays_close else log_uniform(rng, 0.08, 0.5),
             touch_distance=rng.uniform(0.45, 1.1),
-            misses=1.0 if pursuit else rng.uniform(0, 0.5),
+            miss_probability=1.0 if pursuit else rng.uniform(0, 0.5),
             new_tagger_wait=rng.choice([0.0, 0.5, 1.0, 1.0, 2.0]),
             lead_fraction=rng.choice([0.0, rng.random()]),
             flanking=rng.choice([0.0, rng.uniform(0, 0.9)]),

@@ -124,7 +124,9 @@ def _tracked_streams(rng: np.random.Generator, intervals: Floats) -> list[list[_
     streams = []
     for _ in range(_PARAMS.trackers_per_scene):
         tracker = NoisyTracker(_random_noise(rng, style), int(rng.integers(_SEED_LIMIT)))
-        probability = _PARAMS.partial_view_probability + _PARAMS.partial_view_factor * style.passing
+        probability = (
+            _PARAMS.partial_view_probability + _PARAMS.partial_view_factor * style.passerby_fraction
+        )
         sensor_range = np.inf
         if rng.random() < probability:
             sensor_range = scene.room.width * rng.uniform(*_PARAMS.partial_view_range)
@@ -144,9 +146,12 @@ def _group_by_id(labels: Labels) -> dict[str, int]:
 
 def _random_noise(rng: np.random.Generator, style: Style) -> TrackerNoise:
     noise = TrackerNoise.random(rng)
-    if style.glance < _PARAMS.max_posed_glance and rng.random() < _PARAMS.posed_exact_probability:
+    if (
+        style.yaw_jitter < _PARAMS.max_posed_glance
+        and rng.random() < _PARAMS.posed_exact_probability
+    ):
         return TrackerNoise()
-    if rng.random() < _PARAMS.yaw_from_motion_factor * style.passing:
+    if rng.random() < _PARAMS.yaw_from_motion_factor * style.passerby_fraction:
         return replace(noise, yaw_from_motion=True, yaw_unknown=0.0)
     return noise
 

@@ -206,9 +206,9 @@ def _record_plaza(seed: int, duration: float, rng: np.random.Generator) -> list[
     if rng.random() < _PARAMS.plaza_crowd_fraction:
         style = Style(
             people=int(rng.integers(*_PARAMS.plaza_crowd_size)),
-            passing=rng.uniform(0.4, 1),
-            area_each=8.0,
-            pace=rng.uniform(1, 1.6),
+            passerby_fraction=rng.uniform(0.4, 1),
+            area_per_person=8.0,
+            walking_speed=rng.uniform(1, 1.6),
         )
         scene = _Crowd(seed, style)
     noise = TrackerNoise(position_noise=rng.uniform(0, 0.1), noise_drift=0.9)
@@ -259,13 +259,15 @@ def _random_crowd(seed: int, rng: np.random.Generator) -> _ScaledScene:
     style = replace(
         style,
         people=round(log_uniform(rng, *_PARAMS.crowd_size)),
-        passing=rng.choice([style.passing, 1.0]),
+        passerby_fraction=rng.choice([style.passerby_fraction, 1.0]),
     )
     return _ScaledScene(_Crowd(seed, style), time_scale=log_uniform(rng, *_PARAMS.crowd_time_scale))
 
 
 def _random_duel(seed: int, rng: np.random.Generator) -> _ScaledScene:
-    style = replace(TagStyle.random(rng), players=2, taggers=1, misses=1.0, game_time=100.0)
+    style = replace(
+        TagStyle.random(rng), players=2, taggers=1, miss_probability=1.0, game_time=100.0
+    )
     room = Room(rng.uniform(*_PARAMS.duel_room_width), rng.uniform(*_PARAMS.duel_room_depth))
     return _ScaledScene(
         TagGame(seed, room, style),
