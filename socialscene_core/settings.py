@@ -58,6 +58,8 @@ class Declaration:
 
     def checked(self, value: Any) -> Any:
         """The value in its declared type, or an error that gives the bounds."""
+        if value is None and self.default is None:
+            return None
         if not self.is_list:
             return self._checked_item(value)
         if not hasattr(value, "__iter__") or isinstance(value, str):
@@ -87,7 +89,8 @@ class Declaration:
 class Settings:
     """Base of frozen dataclasses whose fields are made by `setting`.
 
-    A field is a bool, an int, a float, a str, or a `tuple[...]` of floats or of strs.
+    A field is a bool, an int, a float, a str, or a `tuple[...]` of floats or of strs. A
+    `float | None` whose default is None may be left unset.
     """
 
     def __post_init__(self) -> None:
@@ -102,7 +105,7 @@ class Settings:
         for entry in fields(cls):
             hint = hints[entry.name]
             is_list = get_origin(hint) is tuple
-            kind = get_args(hint)[0] if is_list else hint
+            kind = (get_args(hint) or [hint])[0]
             found.append(Declaration(entry.name, kind, is_list, entry.default, **entry.metadata))
         return tuple(found)
 

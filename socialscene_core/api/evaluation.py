@@ -18,7 +18,8 @@ from socialscene_core.api.arguments import (
     load_venue,
 )
 from socialscene_core.api.outputs import write_or_return
-from socialscene_core.common.files import check_outputs
+from socialscene_core.api.roles import run_roles
+from socialscene_core.common.files import check_outputs, check_suffix
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.common.parallel import parallel_map
 from socialscene_core.errors import InputError
@@ -31,8 +32,9 @@ from socialscene_core.evaluation.groups import (
     score_associates,
     score_groups,
 )
-from socialscene_core.evaluation.roles import RoleScore, score_finder, score_roles
+from socialscene_core.evaluation.roles import RoleScore, score_roles
 from socialscene_core.groups.stage import GroupSettings
+from socialscene_core.io.tables.csv_files import SUFFIXES
 from socialscene_core.io.tables.dataset import (
     Dataset,
     dataset_files,
@@ -43,7 +45,7 @@ from socialscene_core.io.tables.people import TableSettings
 from socialscene_core.io.tables.role_labels import read_detected_roles, read_labelled
 from socialscene_core.io.tables.sources import TableSource, source_name
 from socialscene_core.learning.venue import labels_associates
-from socialscene_core.play.settings import GameSettings, PlaySettings
+from socialscene_core.play.settings import GameSettings
 from socialscene_core.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -84,6 +86,7 @@ def evaluate(
     check_options(options, GroupSettings, GameSettings, RoleScoreSettings, TableSettings)
     if method:
         options["method"] = method
+    check_suffix(as_path(output), *SUFFIXES)
     sources = as_sources(datasets)
     detected = as_path(detections)
     if folds and model:
@@ -179,13 +182,13 @@ def _score_role_table(
     table: TableSource, detected: "TableSource | None", options: Mapping[str, Any]
 ) -> RoleScore:
     wait = RoleScoreSettings.from_dict(options).wait
-    settings = PlaySettings.from_dict(options)
     truth = read_labelled(table, TableSettings.from_dict(options))
+    frames = [frame for frame, _ in truth]
     if detected is None:
-        score = score_finder(truth, settings, wait)
+        found = [roles.role for _, roles in run_roles(source_name(table), frames, options)]
     else:
-        found = read_detected_roles(detected, [frame for frame, _ in truth])
-        score = score_roles(truth, found, wait)
+        found = read_detected_roles(detected, frames)
+    score = score_roles(truth, found, wait)
     if not score.counts.any():
         raise InputError(
             f"{source_name(table)} has no role to score after the first frame of a sequence"

@@ -21,7 +21,7 @@ from socialscene_core.common.model_io import ModelFile
 from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.groups import (
     EpisodeTable,
     GroupSummary,
@@ -118,7 +118,10 @@ def _analyze(
         for name in names
     }
     finder = GroupFinder(GroupSettings.from_dict(options), venue=venue)
-    results = run_stage(finder, read_frames(source, options, finder.frame_id))
+    recording = open_recording(source, options, finder.frame_id)
+    in_seconds = record or any(table.IN_SECONDS for table in tables.values())
+    frames = recording.timed_frames("results in seconds") if in_seconds else recording.frames
+    results = run_stage(finder, frames)
     return table_rows(_recorded(results, record) if record else results, tables)
 
 

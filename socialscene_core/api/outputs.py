@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from socialscene_core.api.arguments import Output, as_path
+from socialscene_core.common.durations import with_durations
 from socialscene_core.common.parallel import parallel_map
 from socialscene_core.errors import InputError
 from socialscene_core.io.tables.csv_files import csv_writer
@@ -49,9 +50,9 @@ def table_rows(
     results: Iterable[tuple[Frame, Result]], tables: Mapping[str, ResultTable[Result]]
 ) -> Iterator[tuple[str, Rows]]:
     """The rows of each table for one recording's results, as soon as they are complete."""
-    for frame, result in results:
+    for frame, result, duration in with_durations(results):
         for name, table in tables.items():
-            if rows := table.add(frame, result):
+            if rows := table.add(frame, result, duration):
                 yield name, rows
     for name, table in tables.items():
         yield name, table.finish()

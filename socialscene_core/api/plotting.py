@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import dropwhile, takewhile, tee
+from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,16 +17,19 @@ from socialscene_core.api.arguments import (
     check_options,
     load_venue,
 )
+from socialscene_core.api.roles import run_roles
+from socialscene_core.common.durations import with_durations
 from socialscene_core.common.files import check_outputs
 from socialscene_core.common.geometry import Floats
 from socialscene_core.common.model_io import ModelFile
+from socialscene_core.common.sampling import EvenSample
 from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
 from socialscene_core.play.roles import Roles
-from socialscene_core.play.stage import PlaySettings, RoleFinder
+from socialscene_core.play.stage import PlaySettings
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
 from socialscene_core.visualization.approach import plot_path
@@ -38,8 +41,8 @@ from socialscene_core.visualization.roles import plot_roles
 METHODS = {"learned": "groups", "spatial-f": "groups", "filter": "roles", "pairwise": "roles"}
 
 _PATH_COLUMNS = ("t", "x", "y", "yaw")
-_MIN_FPS = 2.0
-_MAX_FPS = 25.0
+_FRAME_RATES = (2, 4, 5, 10, 20, 25)  # Hz. A GIF counts time in hundredths of a second.
+_RATE_TOLERANCE = 0.02  # So that a recording at 9.99 Hz is shown at 10.
 _TIME_TOLERANCE = 1e-6  # s
 
 
@@ -47,11 +50,14 @@ _TIME_TOLERANCE = 1e-6  # s
 class RenderSettings(Settings):
     show: str = setting(
         "auto",
-        "What to draw. auto shows roles while a game is on",
+        "What to draw. auto shows roles if a game is on for most of the time, and otherwise groups",
         choices=("auto", "groups", "roles"),
     )
     sequence: str = setting("", "Which of a table's sequences to draw; the first by default")
     pictures: int = setting(200, "The most pictures in an animation", bounds=(2, 5000))
+
+
+_Results = Iterable[tuple[Frame, Groups | Roles]]
 
 
 class _Picture(NamedTuple):
@@ -94,9 +100,15 @@ def plot(
     animated = file is not None and file.suffix.lower() in ANIMATIONS
     robot_path = np.zeros((0, len(_PATH_COLUMNS))) if path is None else _read_path(as_path(path))
 
-    pictures = _choose(
-        _pictures(source, venue, options), robot_path, at, between, animated, options
-    )
+    if between is None:
+        between = robot_path[[0, -1], 0].tolist() if len(robot_path) else (-math.inf, math.inf)
+    results = _results(source, venue, between, animated, options)
+    pictures: Sequence[_Picture]
+    if animated:
+        max_count = RenderSettings.from_dict(options).pictures
+        pictures, fps = _animation(_between(results, *between), robot_path[:, 0], max_count)
+    else:
+        pictures = _still(results, at, between, robot_path[:, 0])
     if not pictures:
         raise InputError(f"{source_name(source)} has no frame in that sequence and at those times")
     if file is None and ax is None:
@@ -107,8 +119,6 @@ def plot(
     canvas = Canvas(np.concatenate([robot_path[:, 1:3], *positions]), axes=ax)
 
     if file and animated:
-        fps = (len(pictures) - 1) / max(pictures[-1].t - pictures[0].t, 1e-3)
-        fps = min(max(fps, _MIN_FPS), _MAX_FPS)
         canvas.animate(file, pictures, lambda picture: _draw(canvas, picture, robot_path), fps)
         return canvas.axes
     _draw(canvas, pictures[0], robot_path)
@@ -128,12 +138,16 @@ def _read_path(source: TableSource) -> Floats:
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
-def _pictures(
-    source: Any, venue: ModelFile | None, options: Mapping[str, Any]
-) -> Iterator[_Picture]:
-    """A picture for every frame of the sequence, since a result depends on all before it."""
+def _results(
+    source: Any,
+    venue: ModelFile | None,
+    between: Sequence[float],
+    animated: bool,
+    options: Mapping[str, Any],
+) -> _Results:
+    """The result for every frame of the sequence, since each depends on all before it."""
     if isinstance(source, Groups | Roles):
-        return iter([_Picture(source.people.t, Frame("", 0, source.people), source)])
+        return [(Frame("", 0, source.people), source)]
     settings = RenderSettings.from_dict(options)
     method = options.get("method")
     if method and method not in METHODS:
@@ -145,21 +159,26 @@ def _pictures(
     finder = GroupFinder()
     if show != "roles":
         finder = GroupFinder(GroupSettings.from_dict(options), venue=venue)
-    frames = _sequence(read_frames(source, options, finder.frame_id), settings.sequence)
-    results: Iterable[tuple[Frame, Groups | Roles]]
-    if show == "groups":
-        results = run_stage(finder, frames)
-    elif show == "roles":
-        results = run_stage(RoleFinder(PlaySettings.from_dict(options)), frames)
-    else:
-        for_groups, for_roles = tee(frames)
-        all_groups = run_stage(finder, for_groups)
-        all_roles = run_stage(RoleFinder(PlaySettings.from_dict(options)), for_roles)
-        results = (
-            (frame, roles if roles.game_on else groups)
-            for (frame, groups), (_, roles) in zip(all_groups, all_roles, strict=True)
-        )
-    return (_Picture(frame.people.t, frame, result) for frame, result in results)
+    recording = open_recording(source, options, finder.frame_id)
+    frames = recording.frames
+    if animated or show == "roles":
+        frames = recording.timed_frames("animations" if animated else "roles")
+    sequence = list(_sequence(frames, settings.sequence))
+    if show == "roles" or (show == "auto" and recording.timed):
+        all_roles = list(run_roles(recording.name, sequence, options))
+        if show == "roles" or _is_mostly_a_game(all_roles, *between):
+            return all_roles
+    return run_stage(finder, sequence)
+
+
+def _is_mostly_a_game(results: Sequence[tuple[Frame, Roles]], start: float, end: float) -> bool:
+    """Whether a game is on in most of those frames between two times that could hold one."""
+    game_on = [
+        roles.game_on
+        for _, roles in results
+        if len(roles.people) > 1 and start <= roles.people.t <= end
+    ]
+    return 2 * sum(game_on) > len(game_on)
 
 
 def _sequence(frames: Iterable[Frame], name: str) -> Iterator[Frame]:
@@ -170,34 +189,26 @@ def _sequence(frames: Iterable[Frame], name: str) -> Iterator[Frame]:
         yield from takewhile(lambda frame: frame.sequence == first.sequence, rest)
 
 
-def _choose(
-    pictures: Iterable[_Picture],
-    robot_path: Floats,
-    at: float | None,
-    between: Sequence[float] | None,
-    animated: bool,
-    options: Mapping[str, Any],
+def _between(results: _Results, start: float, end: float) -> _Results:
+    results = takewhile(lambda pair: pair[0].people.t <= end + _TIME_TOLERANCE, results)
+    return dropwhile(lambda pair: pair[0].people.t < start, results)
+
+
+def _still(
+    results: _Results, at: float | None, between: Sequence[float], path_times: Floats
 ) -> list[_Picture]:
-    """The pictures of an animation, or a single one. A robot's path sets the default times."""
-    path_times = robot_path[:, 0]
-    has_path = len(path_times) > 0
-    if between is None:
-        between = (path_times[0], path_times[-1]) if has_path else (-math.inf, math.inf)
+    """The last frame up to the time `at`, or to the end of a robot's path, or else the busiest."""
     start, end = between
-    if at is None and has_path:
+    if at is None and len(path_times):
         at = end
-    if at is not None and not animated:
+    if at is not None:
         start = -math.inf
         end = at
-    pictures = takewhile(lambda picture: picture.t <= end + _TIME_TOLERANCE, pictures)
-    pictures = dropwhile(lambda picture: picture.t < start, pictures)
-    if animated:
-        max_count = RenderSettings.from_dict(options).pictures
-        return _subsampled(_extended(pictures, path_times), max_count)
+    pictures = (_Picture(pair[0].people.t, *pair) for pair in _between(results, start, end))
     best = max(pictures, key=_activity if at is None else lambda picture: picture.t, default=None)
     if best is None:
         return []
-    return [best._replace(t=max(best.t, end)) if has_path else best]
+    return [best._replace(t=max(best.t, end)) if len(path_times) else best]
 
 
 def _activity(picture: _Picture) -> tuple[bool, int, int, float]:
@@ -208,26 +219,41 @@ def _activity(picture: _Picture) -> tuple[bool, int, int, float]:
     return game_on, len(result.people), group_count, picture.t
 
 
-def _extended(pictures: Iterable[_Picture], path_times: Floats) -> Iterator[_Picture]:
+def _animation(results: _Results, path_times: Floats, max_count: int) -> tuple[list[_Picture], int]:
+    """Pictures at even intervals, and their rate. They last as long as the recording does.
+
+    Gaps in the recording are cut out. One that needs more than `max_count` pictures at the lowest
+    rate is sped up.
+    """
+    # More frames are kept than are drawn, so that one lies close to each picture's time.
+    sample = EvenSample[tuple[float, _Picture]](8 * max_count)
+    clock = 0.0
+    count = 0
+    for frame, result, duration in with_durations(_extended(results, path_times)):
+        clock += duration
+        count += 1
+        last = _Picture(frame.people.t, frame, result)
+        sample.add((clock, last))
+    if count < 2 or clock == 0:
+        return [picture for _, picture in sample.items[-1:]], _FRAME_RATES[0]
+    times, pictures = zip(*sample.items, (clock, last), strict=True)
+    length = clock * count / (count - 1)  # The last frame is shown for an interval too.
+    highest = min(count, max_count) / length * (1 + _RATE_TOLERANCE)
+    fps = max([rate for rate in _FRAME_RATES if rate <= highest], default=_FRAME_RATES[0])
+    shown_at = np.linspace(0, clock, min(max(round(length * fps), 2), max_count))
+    nearest = np.interp(shown_at, times, np.arange(len(times))).round().astype(int)
+    return [pictures[index] for index in nearest], fps
+
+
+def _extended(results: _Results, path_times: Floats) -> _Results:
     """People hold their last pose for as long as the robot still drives."""
     last = None
-    for last in pictures:
+    for last in results:
         yield last
     if last:
-        yield from (last._replace(t=t) for t in path_times[path_times > last.t])
-
-
-def _subsampled(pictures: Iterable[_Picture], max_count: int) -> list[_Picture]:
-    """Evenly spaced pictures, in memory that does not grow with the recording."""
-    kept = []
-    stride = 1
-    for number, picture in enumerate(pictures):
-        if number % stride == 0:
-            kept.append(picture)
-        if len(kept) > max_count:
-            kept = kept[::2]
-            stride *= 2
-    return kept
+        frame, result = last
+        for t in path_times[path_times > frame.people.t]:
+            yield frame._replace(people=replace(frame.people, t=t)), result
 
 
 def _draw(canvas: Canvas, picture: _Picture, robot_path: Floats) -> None:

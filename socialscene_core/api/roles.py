@@ -1,7 +1,7 @@
 """Roles in whole recordings of tag."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +10,10 @@ from socialscene_core.api.outputs import table_rows, tabulate, wanted_outputs
 from socialscene_core.common.files import check_outputs
 from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.results import ResultTable, Rows
 from socialscene_core.io.tables.roles import InteractionTable, RoleSummary, RoleTable, TagTable
-from socialscene_core.io.tables.sources import TableSource, source_name
+from socialscene_core.io.tables.sources import TableSource
 from socialscene_core.play.roles import Roles
 from socialscene_core.play.stage import MAX_PLAYERS, PlaySettings, RoleFinder
 from socialscene_core.scene import Frame
@@ -60,20 +60,30 @@ def find_roles(
 def _analyze(
     names: Collection[str], options: Mapping[str, Any], source: TableSource
 ) -> Iterator[tuple[str, Rows]]:
-    return table_rows(_roles(source, options), {name: _TABLES[name]() for name in names})
+    recording = open_recording(source, options)
+    results = run_roles(recording.name, recording.timed_frames("roles"), options)
+    return table_rows(results, {name: _TABLES[name]() for name in names})
 
 
-def _roles(source: TableSource, options: Mapping[str, Any]) -> Iterator[tuple[Frame, Roles]]:
-    """Each frame's roles. At the end it reports what the stage could not do as it was asked."""
-    finder = RoleFinder(PlaySettings.from_dict(options))
-    never_taggers = set(finder.settings.first_taggers)
+def run_roles(
+    name: str, frames: Iterable[Frame], options: Mapping[str, Any]
+) -> Iterator[tuple[Frame, Roles]]:
+    """Each frame's roles. At the end it refuses options that did not fit the recording `name`."""
+    settings = PlaySettings.from_dict(options)
+    finder = RoleFinder(settings)
+    never_taggers = set(settings.first_taggers)
     crowded = False
-    for frame, roles in run_stage(finder, read_frames(source, options)):
+    area_unused = bool(settings.play_area)
+    for frame, roles in run_stage(finder, frames):
         crowded |= finder.crowded
+        area_unused = area_unused and not settings.in_play_area(roles.people.xy).any()
         if never_taggers:
             never_taggers.difference_update(roles.taggers)
         yield frame, roles
-    name = source_name(source)
+    if area_unused:
+        raise InputError(
+            f"nobody in {name} is ever in --play-area, whose corners are in metres, after --scale"
+        )
     if crowded:
         _log.warning("%s: in a crowd, only the %d fastest people got roles", name, MAX_PLAYERS)
     if never_taggers:

@@ -15,7 +15,7 @@ from socialscene_core.common.geometry import Pose
 from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.csv_files import csv_writer
 from socialscene_core.scene import MAX_COORDINATE, Frame, Groups
 from socialscene_core.simulation.closed_loop import Replay, drive
@@ -49,7 +49,8 @@ def run(args: argparse.Namespace) -> None:
     values = vars(args)
     finder = GroupFinder(GroupSettings.from_dict(values))
     task = JoinTask(JoinRequest(person_id=args.join), ApproachSettings.from_dict(values))
-    results = run_stage(finder, read_frames(args.input, values, finder.frame_id))
+    recording = open_recording(args.input, values, finder.frame_id)
+    results = run_stage(finder, recording.timed_frames("a robot's movements"))
     world = Replay(_from_appearance(results, args.join))
     steps = list(drive(task, Pose(*args.start), world))
     if task.plan.code != ResultCode.JOINED:

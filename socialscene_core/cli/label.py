@@ -13,7 +13,7 @@ from socialscene_core.common.files import atomic_write, check_outputs
 from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
-from socialscene_core.io.recording import SOURCE_SETTINGS, read_frames
+from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.dataset import Dataset, Labels, write_dataset
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     finder = GroupFinder(GroupSettings.from_dict(values))
     with atomic_write(args.output) as folder:
         # A venue's model is tied to the floor, and of a robot's frames only `map` is fixed to it.
-        frames = read_frames(args.input, values, finder.frame_id, preferred="map")
+        frames = open_recording(args.input, values, finder.frame_id, preferred="map").frames
         found = [
             (frame._replace(people=groups.people), groups)
             for frame, groups in run_stage(finder, frames)

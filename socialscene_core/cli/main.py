@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from socialscene_core.common.threads import use_one_blas_thread
 from socialscene_core.errors import InputError
@@ -27,7 +27,26 @@ COMMANDS = {
 }
 
 
+class _StoreOnce(argparse.Action):
+    """Refuses an option that is given twice, where argparse would drop the first value."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._given = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        if self._given and values != getattr(namespace, self.dest):
+            hint = "put all its values after one" if self.nargs == "+" else "it takes one value"
+            parser.error(f"{option} is given twice: {hint}")
+        self._given = True
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 

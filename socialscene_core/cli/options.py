@@ -52,7 +52,7 @@ def keywords(args: argparse.Namespace) -> dict[str, Any]:
 def _option(declared: Declaration) -> dict[str, Any]:
     """The arguments of `add_argument` for one setting."""
     notes = [declared.unit] if declared.unit else []
-    if declared.default not in ("", ()) and declared.default is not False:
+    if declared.default not in ("", (), None) and declared.default is not False:
         notes.append(f"default {declared.default}")
     description = declared.description + (f" ({'; '.join(notes)})" if notes else "")
     option = {"default": declared.default, "help": description.replace("%", "%%")}

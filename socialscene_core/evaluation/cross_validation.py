@@ -1,5 +1,6 @@
 """Runs a detector on data sets, with models that were not trained on the frames that they see."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.common.parallel import parallel_map
 from socialscene_core.errors import InputError
-from socialscene_core.evaluation.groups import detect
+from socialscene_core.evaluation.groups import Score, detect, mean_score, score_groups
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.tables.dataset import Dataset, FrameKey, Labels
 from socialscene_core.learning.venue import train_venue
@@ -43,6 +44,32 @@ def _detect(
     if training:
         finder = GroupFinder(settings, venue=train_venue([training], finder.method))
     return detect(finder, scored)
+
+
+def held_out_scores(datasets: Sequence[Dataset], method: str, count: int) -> tuple[Score, Score]:
+    """The mean scores at T = 1 of models trained on all of `datasets`, and of the default detector.
+
+    In each of `count` folds, one block of every data set is held out. Both detectors get the same
+    frames.
+    """
+    splits = zip(*[folds(dataset, count) for dataset in datasets], strict=True)
+    results = parallel_map(_detect_with_and_without, [(method, split) for split in splits])
+    scores = []
+    for by_fold in zip(*results, strict=True):  # With the model, and then without it.
+        by_dataset = zip(datasets, *by_fold, strict=True)
+        each = [score_groups(dataset, ChainMap(*found)) for dataset, *found in by_dataset]
+        scores.append(mean_score(each))
+    return scores[0], scores[1]
+
+
+def _detect_with_and_without(
+    method: str, split: Sequence[tuple[Dataset, Dataset]]
+) -> list[list[dict[FrameKey, Labels]]]:
+    venue = train_venue([training for training, _ in split], method)
+    return [
+        [detect(GroupFinder(venue=model), held_out) for _, held_out in split]
+        for model in (venue, None)
+    ]
 
 
 def folds(dataset: Dataset, count: int) -> Iterator[tuple[Dataset, Dataset]]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from socialscene_core.errors import InputError
+from socialscene_core.io.facing_check import with_facing_check
 from socialscene_core.io.messages.converters import ConverterSettings
-from socialscene_core.io.tables.people import TableSettings, read_table
+from socialscene_core.io.tables.people import TableSettings, read_people_table, untimed_error
 from socialscene_core.io.tables.sources import TableSource, source_name
 from socialscene_core.perception.laser.detector import LaserSettings
 from socialscene_core.perception.tracking.tracker import TrackerSettings
@@ -37,32 +38,49 @@ BAG_SETTINGS = (BagSettings, ConverterSettings, LaserSettings, TrackerSettings)
 SOURCE_SETTINGS: tuple[type[Settings], ...] = (TableSettings, *BAG_SETTINGS)
 
 
-def read_frames(
+class Recording(NamedTuple):
+    name: str
+    frames: Iterator[Frame]
+    timed: bool  # False for a table whose frames are only assumed to be a second apart.
+
+    def timed_frames(self, purpose: str) -> Iterator[Frame]:
+        """The frames, for a `purpose` (in the plural) that needs their real times."""
+        if not self.timed:
+            raise untimed_error(self.name, purpose)
+        return self.frames
+
+
+def open_recording(
     source: TableSource, values: Mapping[str, Any], frame_id: str = "", preferred: str = ""
-) -> Iterator[Frame]:
+) -> Recording:
     """The people in a table, a data set or a bag. `values` holds any of the `SOURCE_SETTINGS`.
 
     With a `frame_id` they come in that frame, or the recording is refused. Without one, a bag
     gives them in the `preferred` frame if it has it and `values` name no other.
     """
+    name = source_name(source)
+    table_source = _table_in(source)
+    if table_source is None:
+        from socialscene_core.io.bags.tracking import read_bag
+
+        frames = read_bag(source, values, frame_id, preferred)
+        return Recording(name, with_facing_check(name, frames), timed=True)
+    table = read_people_table(table_source, TableSettings.from_dict(values))
+    needed = frame_id or BagSettings.from_dict(values).frame.lstrip("/")
+    others = {frame.people.frame_id for frame in table.frames} - {"", needed}
+    if needed and others:
+        raise InputError(
+            f"{name} is in the frame '{min(others)}', but the model or --frame needs '{needed}', "
+            "and a table holds no transforms"
+        )
+    return Recording(name, with_facing_check(name, table.frames), table.timed)
+
+
+def _table_in(source: TableSource) -> "TableSource | None":
+    """The table that a source is, or that a data set's folder holds. None for a bag."""
     if not isinstance(source, Path):
-        return _table_frames(source, values, frame_id)
+        return source
     if not source.exists():
         raise InputError(f"there is no file or folder {source}")
     table = source / "people.csv" if source.is_dir() else source
-    if table.exists() and table.suffix not in _BAG_SUFFIXES:
-        return _table_frames(table, values, frame_id)
-    from socialscene_core.io.bags.tracking import read_bag
-
-    return read_bag(source, values, frame_id, preferred)
-
-
-def _table_frames(source: TableSource, values: Mapping[str, Any], frame_id: str) -> Iterator[Frame]:
-    frame_id = frame_id or BagSettings.from_dict(values).frame.lstrip("/")
-    for frame in read_table(source, TableSettings.from_dict(values)):
-        if frame_id and frame.people.frame_id not in ("", frame_id):
-            raise InputError(
-                f"{source_name(source)} is in the frame '{frame.people.frame_id}', but the model "
-                f"or --frame needs '{frame_id}', and a table holds no transforms"
-            )
-        yield frame
+    return table if table.exists() and table.suffix not in _BAG_SUFFIXES else None

@@ -149,9 +149,9 @@ class Canvas:
             self.figure.savefig(draft, dpi=150)
 
     def animate(
-        self, path: Path, frames: Iterable[Shown], draw: Callable[[Shown], None], fps: float
+        self, path: Path, frames: Iterable[Shown], draw: Callable[[Shown], None], fps: int
     ) -> None:
-        writer = (PillowWriter if path.suffix.lower() == ".gif" else FFMpegWriter)(fps=round(fps))
+        writer = (PillowWriter if path.suffix.lower() == ".gif" else FFMpegWriter)(fps=fps)
         with atomic_write(path) as draft, writer.saving(self.figure, str(draft), dpi=90):
             for shown in frames:
                 self.clear()
@@ -216,5 +216,7 @@ def _at_each_pose(outline: Floats, people: People) -> Floats:
 
 
 def _literal(text: str) -> str:
-    """Users' text, which Matplotlib would read as mathematics between dollar signs."""
-    return text.replace("$", r"\$")
+    """Users' text as it is. Matplotlib reads mathematics between dollar signs, and a control
+    character is not valid in SVG, so it is shown as an escape such as \\x01."""
+    printable = (char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(printable).replace("$", r"\$")

@@ -10,8 +10,9 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 
 from socialscene_core.common.timeline import MAX_GAP, is_continuous
+from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import LAST_STAMP
-from socialscene_core.io.recording import read_frames
+from socialscene_core.io.recording import open_recording
 from socialscene_core.scene import Frame, People
 from socialscene_core.settings import Settings, setting
 from socialscene_ros.common.base_node import LOSSLESS_DEPTH, SocialNode
@@ -58,8 +59,10 @@ class TablePlayer:
         self._publisher = publisher
         self._publish = publish
         self.configure(node.values)
-        frames = read_frames(Path(node.values["table"]).expanduser(), node.values)
+        frames = open_recording(Path(node.values["table"]).expanduser(), node.values).frames
         self._frames = list(_as_one_stream(frames, self._settings.table_frame))
+        if not self._frames:
+            raise InputError(f"{node.values['table']} has no frame to play")
         self._playback = self._play()
         steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_PARAMS.poll_period, self._resume, clock=steady_clock)

@@ -47,7 +47,8 @@ def test_a_refusal_gives_its_reason_and_writes_nothing(cli, party, tmp_path):
     assert "TIMED_OUT" in refusal("--join", "a", "--start", 9, 9, 0, "--goal-timeout", 1)
     assert "30 m away" in refusal("--join", "a", "--start", 900, 0, 0)
     assert "finite" in refusal("--join", "a", "--start", "nan", 0, 0)
-    assert "is an input" in refusal("--join", "a", "--start", 0, 0, 0, "-o", party)
+    onto_input = cli("approach", party, "--join", "a", "--start", 0, 0, 0, "-o", party)
+    assert "is an input" in onto_input.refusal
     assert not (tmp_path / "path.csv").exists()
 
 

@@ -33,7 +33,7 @@ def venue(tmp_path):
 
 @pytest.fixture
 def model(cli, venue, tmp_path):
-    assert cli("train", venue, "-o", tmp_path / "room.npz").code == 0
+    assert cli("train", venue, "-o", tmp_path / "room.npz", "--method", "spatial-f").code == 0
     return tmp_path / "room.npz"
 
 
@@ -66,21 +66,31 @@ def test_a_model_with_impossible_values_is_refused(cli, venue, model):
 def test_the_frame_is_the_datas_own(cli, tmp_path):
     hall, model = make_venue(tmp_path / "hall", "hall"), tmp_path / "hall.npz"
     assert "hall and map" in cli("train", hall, "-o", model, "--frame", "map").refusal
-    assert cli("train", hall, "-o", model).code == 0
+    assert cli("train", hall, "-o", model, "--method", "spatial-f").code == 0
     assert GroupFinder(GroupSettings(model=str(model))).frame_id == "hall"
 
 
-def test_the_learned_method_can_be_adapted(cli, venue, tmp_path):
+def test_train_fits_the_method_that_evaluate_scores_and_prints_that_score(cli, venue, tmp_path):
     model = tmp_path / "learned.npz"
-    assert cli("train", venue, "-o", model, "--method", "learned").code == 0
+    messages = cli("train", venue, "-o", model).err
     assert GroupFinder(GroupSettings(model=str(model))).method == "learned"
+    trained = exact_f1(cli("evaluate", venue, "--folds", 5))["venue"]
+    untrained = exact_f1(cli("evaluate", venue))["venue"]
+    assert f"{trained:.3f} with the model, and {untrained:.3f} without" in messages
+
+
+def test_train_says_when_its_model_is_worse_than_none(cli, tmp_path):
+    party = tmp_path / "party"
+    assert cli("simulate", "mingle", "--duration", 20, "--yaw-unknown", 1, "-o", party).code == 0
+    messages = cli("train", party, "--method", "spatial-f", "-o", tmp_path / "room.npz").err
+    assert "use no model" in messages
 
 
 def test_a_venues_own_associates_are_learned(cli, tmp_path):
     """Here, someone who waits with their back to a group is counted as its associate."""
     labels = Labels({"1": frozenset("abc")}, {"x": (InvolvementLevel.ASSOCIATE_OUT, "1")})
     venue = make_venue(tmp_path / "v", rows=[*ring("abc"), ("x", 1.5, 0, 0)], labels=labels)
-    assert cli("train", venue, "-o", tmp_path / "v.npz").code == 0
+    assert cli("train", venue, "-o", tmp_path / "v.npz", "--method", "spatial-f").code == 0
     before, after = (
         cli("evaluate", venue, *options).rows[-1]
         for options in ((), ("--model", tmp_path / "v.npz"))

@@ -63,7 +63,6 @@ def test_a_table_saved_another_way_gives_the_clean_result(read, way):
     ("text", "cause"),
     [
         ("", "no header"),
-        (HEADER, "no rows"),
         ("t,name,x,y\n0,a,1,1", "columns id"),
         ("id,x,y\na,1,1", "column t"),
         ("t,id,x,y,X\n0,a,1,1,1", "two columns named 'x'"),

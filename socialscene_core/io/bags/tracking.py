@@ -42,7 +42,7 @@ _log = logging.getLogger(__name__)
 def read_bag(
     path: Path, values: Mapping[str, Any], frame_id: str = "", preferred: str = ""
 ) -> Iterator[Frame]:
-    """The tracked people in a bag. The arguments are those of `recording.read_frames`.
+    """The tracked people in a bag. The arguments are those of `recording.open_recording`.
 
     A frame's number is that of its message on the topic. With several topics, and with ROS4HRI,
     whose poses come by TF, the frames are numbered in the order of output.

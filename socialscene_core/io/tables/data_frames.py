@@ -8,13 +8,13 @@ import pandas as pd
 
 from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
-from socialscene_core.io.tables.table import Table, column_name
+from socialscene_core.io.tables.table import ColumnFilter, Table, column_name
 
 
 class DataFrameTable(Table):
     """A DataFrame, read by the same rules as a file. Named levels of its index are columns too."""
 
-    def __init__(self, data: Any, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    def __init__(self, data: Any, required: Sequence[str], is_wanted: ColumnFilter) -> None:
         super().__init__("the DataFrame")
         if not isinstance(data, pd.DataFrame):
             raise InputError(f"a table is a path or a pandas DataFrame, not {type(data).__name__}")
@@ -28,10 +28,9 @@ class DataFrameTable(Table):
             raise InputError(
                 f"{self.name} lacks the columns {', '.join(missing)}; it has {', '.join(columns)}"
             )
-        wanted = {*required, *optional}
-        self._check_unique(columns, wanted)
+        self._set_columns(columns, is_wanted)
         self._columns = {
-            column: data.iloc[:, index] for index, column in enumerate(columns) if column in wanted
+            column: data.iloc[:, index] for index, column in enumerate(columns) if is_wanted(column)
         }
 
     def __len__(self) -> int:

@@ -1,6 +1,7 @@
 """Data sets: a folder with a table of people and the groups that someone labelled in it."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from socialscene_core.errors import InputError
+from socialscene_core.io.facing_check import with_facing_check
 from socialscene_core.io.tables.csv_files import csv_writer
 from socialscene_core.io.tables.people import (
     COLUMNS,
@@ -17,10 +19,13 @@ from socialscene_core.io.tables.people import (
     read_table,
 )
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
+from socialscene_core.io.tables.table import MISSING
 from socialscene_core.scene import Frame, Groups, InvolvementLevel
 
 FrameKey = tuple[str, int]
 
+# What clustering programs, R and spreadsheets write as the group of someone alone.
+_NO_GROUP = re.compile(r"-1([.,]0+(e\+0+)?)?|nan|<na>|" + "|".join(MISSING), re.IGNORECASE)
 _LEVELS = {"": InvolvementLevel.MEMBER} | {level.name.lower(): level for level in InvolvementLevel}
 
 _log = logging.getLogger(__name__)
@@ -81,7 +86,7 @@ def read_dataset(folder: Path, settings: TableSettings | None = None) -> Dataset
     for name in ("people.csv", "groups.csv"):
         if not (folder / name).is_file():
             raise InputError(f"{folder} is not a data set: it has no {name}")
-    frames = read_table(folder / "people.csv", settings)
+    frames = list(with_facing_check(str(folder), read_table(folder / "people.csv", settings)))
     labels = read_labels(folder / "groups.csv") or {"": {}}
     if (listing := folder / "labelled_frames.txt").is_file():
         listed = _read_listing(listing, {frame.sequence for frame in frames})
@@ -96,7 +101,8 @@ def read_labels(source: TableSource) -> dict[str, dict[FrameKey, Labels]]:
     """A `groups.csv`, or a detector's output in the same columns, by annotator and by frame."""
     table = open_table(source, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
     keys = zip(table.text("sequence"), table.whole_numbers("frame"), strict=True)
-    texts = [table.text(name) for name in ("annotator", "group", "id", "involvement")]
+    groups = ["" if _NO_GROUP.fullmatch(name) else name for name in table.text("group")]
+    texts = [table.text("annotator"), groups, table.ids("id"), table.text("involvement")]
     rows: dict[str, dict[FrameKey, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, (key, annotator, group, person, word) in enumerate(zip(keys, *texts, strict=True)):
         level = _LEVELS.get(word.lower().replace(" ", "_").replace("-", "_"))
@@ -126,7 +132,20 @@ def read_detected_groups(source: TableSource, dataset: Dataset) -> dict[FrameKey
     ]
     if matches and not any(matches):
         raise InputError(f"{name} does not use the sequences, frames and ids of {dataset.name}")
+    ids = [person for labels in detected.values() for group in labels.groups for person in group]
+    check_known_ids(name, ids, dataset.frames)
     return detected
+
+
+def check_known_ids(name: str, ids: Iterable[str], frames: Iterable[Frame]) -> None:
+    """Refuse detections of people who are in none of the labelled recording's frames."""
+    unknown = set(ids).difference(*(frame.people.ids for frame in frames))
+    if unknown:
+        listed = ", ".join(map(repr, sorted(unknown, key=natural_order)[:5]))
+        raise InputError(
+            f"{name} has the ids {listed}, which the labelled recording does not: are they "
+            "numbered in another way?"
+        )
 
 
 def write_dataset(folder: Path, dataset: Dataset) -> None:

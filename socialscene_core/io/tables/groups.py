@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from socialscene_core.common.timeline import Timeline
 from socialscene_core.io.tables.people import natural_order
 from socialscene_core.io.tables.results import ResultTable, Rows
 from socialscene_core.scene import Frame, Groups, InvolvementLevel
 
 _LEVEL_NAMES = [level.name.lower() for level in InvolvementLevel]
+_MAX_EPISODE_GAP = 5.0  # s. An episode ends at a longer gap in the recording.
 
 
 class InvolvementTable(ResultTable[Groups]):
@@ -18,7 +18,7 @@ class InvolvementTable(ResultTable[Groups]):
 
     COLUMNS = ("sequence", "frame", "t", "id", "group", "involvement", "score")
 
-    def add(self, frame: Frame, groups: Groups) -> Rows:
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
         prefix = frame.row_prefix
         group_ids = [*groups.ids, None]  # A singleton's group is in row -1.
         columns = (groups.group_of.tolist(), groups.level.tolist(), groups.score.tolist())
@@ -36,7 +36,7 @@ class GroupTable(ResultTable[Groups]):
         *("x", "y", "radius", "vx", "vy", "confidence"),
     )
 
-    def add(self, frame: Frame, groups: Groups) -> Rows:
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
         values = np.column_stack([groups.center, groups.radius, groups.velocity, groups.confidence])
         rows: Rows = []
         for row, numbers in enumerate(values.round(3).tolist()):
@@ -54,29 +54,25 @@ class _PersonTotals:
 
 
 class GroupSummary(ResultTable[Groups]):
-    """Each person's seconds at each level, and how many groups and partners they had.
-
-    A frame stands for the time since the one before it.
-    """
+    """Each person's seconds at each level, and how many groups and partners they had."""
 
     COLUMNS = (
         *("sequence", "id", "frames"),
         *(f"{name}_seconds" for name in reversed(_LEVEL_NAMES)),
         *("groups", "partners"),
     )
+    IN_SECONDS = True
 
     def __init__(self) -> None:
         self._totals: dict[tuple[str, str], _PersonTotals] = defaultdict(_PersonTotals)
-        self._timeline = Timeline()
 
-    def add(self, frame: Frame, groups: Groups) -> Rows:
-        dt = self._timeline.advance(frame.people.t, frame.sequence) or 0.0
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
         members = [groups.member_ids(group) for group in range(len(groups))]
         columns = (groups.people.ids, groups.group_of.tolist(), groups.level.tolist())
         for person, group, level in zip(*columns, strict=True):
             totals = self._totals[frame.sequence, person]
             totals.frames += 1
-            totals.seconds[level] += dt
+            totals.seconds[level] += duration
             if level == InvolvementLevel.MEMBER:
                 totals.groups.add(groups.ids[group])
                 totals.partners.update(members[group])
@@ -93,6 +89,8 @@ class GroupSummary(ResultTable[Groups]):
 
 @dataclass
 class _Episode:
+    sequence: str
+    group: int
     start: float
     end: float
     detected_for: float = 0.0  # s, without the gaps in which the group was missed.
@@ -106,18 +104,24 @@ class EpisodeTable(ResultTable[Groups]):
     """
 
     COLUMNS = ("sequence", "group", "start", "end", "members")
+    IN_SECONDS = True
 
     def __init__(self, min_duration: float) -> None:
         self._min_duration = min_duration
-        self._episodes: dict[tuple[str, int], _Episode] = {}
-        self._timeline = Timeline()
+        self._episodes: list[_Episode] = []
+        self._latest: dict[int, _Episode] = {}  # By the group's id.
 
-    def add(self, frame: Frame, groups: Groups) -> Rows:
-        dt = self._timeline.advance(frame.people.t, frame.sequence) or 0.0
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
         sequence, _, t = frame.row_prefix
         for row, group_id in enumerate(groups.ids):
-            episode = self._episodes.setdefault((sequence, group_id), _Episode(start=t, end=t))
-            counted = min(dt, max(t - episode.end, 0.0))  # Nothing for the group's first frame.
+            episode = self._latest.get(group_id)
+            if episode is None or t - duration - episode.end > _MAX_EPISODE_GAP:
+                episode = _Episode(sequence, group_id, start=t, end=t)
+                self._latest[group_id] = episode
+                self._episodes.append(episode)
+            counted = min(
+                duration, max(t - episode.end, 0.0)
+            )  # Nothing for the group's first frame.
             episode.end = max(episode.end, t)
             episode.detected_for += counted
             for person in groups.member_ids(row):
@@ -126,8 +130,8 @@ class EpisodeTable(ResultTable[Groups]):
 
     def finish(self) -> Rows:
         return [
-            (*key, episode.start, episode.end, self._members(episode))
-            for key, episode in self._episodes.items()
+            (episode.sequence, episode.group, episode.start, episode.end, self._members(episode))
+            for episode in self._episodes
             if round(episode.detected_for, 3) >= self._min_duration
         ]
 

@@ -5,15 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from socialscene_core.common.geometry import Bools, Floats, Ints
 from socialscene_core.errors import InputError
+from socialscene_core.io.tables import quantities
 from socialscene_core.io.tables.sources import TableSource, open_table
 from socialscene_core.io.tables.table import Table
-from socialscene_core.io.tables.unit_checks import check_frames, check_radians
+from socialscene_core.io.tables.unit_checks import (
+    check_positions,
+    check_radians,
+    check_seconds,
+    check_times,
+)
 from socialscene_core.scene import Frame, People
 from socialscene_core.settings import Settings, setting
 
@@ -26,9 +32,9 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TableSettings(Settings):
-    fps: float = setting(
-        1.0,
-        "Frames a second, for a table with no t",
+    fps: float | None = setting(
+        None,
+        "Frames a second, for a table with no t. Finding groups assumes 1 without it",
         unit="Hz",
         bounds=(1e-3, 1e4),
         read_only=True,
@@ -42,25 +48,42 @@ class TableSettings(Settings):
     )
 
 
+class PeopleTable(NamedTuple):
+    """A table's frames, in order, with the people of each in the order of their ids."""
+
+    frames: list[Frame]
+    extra: list[dict[str, list[str]]]  # For each frame and extra column, each person's text.
+    timed: bool  # False if the frames were only assumed to be a second apart.
+
+
 def read_table(source: TableSource, settings: TableSettings | None = None) -> list[Frame]:
-    """The frames of a table, in order, with the people of each in the order of their ids."""
-    return [frame for frame, _ in read_annotated_table(source, (), settings)]
+    return read_people_table(source, settings).frames
 
 
-def read_annotated_table(
-    source: TableSource, extra: Sequence[str], settings: TableSettings | None = None
-) -> list[tuple[Frame, dict[str, list[str]]]]:
-    """As `read_table`, with each frame's text in the `extra` columns, an item for each person."""
+def read_people_table(
+    source: TableSource, settings: TableSettings | None = None, extra: Sequence[str] = ()
+) -> PeopleTable:
+    """`extra` names further columns that the table must have."""
     settings = settings or TableSettings()
-    table = open_table(source, ("id", "x", "y", *extra), (*COLUMNS, "yaw_deg"))
+    table = open_table(source, ("id", "x", "y", *extra), COLUMNS, also=quantities.is_quantity)
+    if not len(table):
+        return PeopleTable([], [], timed=True)
     columns = _PeopleColumns(table, settings)
     texts = {name: table.text(name) for name in extra}
-    annotated = [
-        (frame, {name: [cells[row] for row in rows] for name, cells in texts.items()})
-        for frame, rows in columns.frames()
-    ]
-    check_frames(table.name, [frame for frame, _ in annotated], in_metres=settings.scale > 0)
-    return annotated
+    frames = []
+    extra_texts = []
+    for frame, rows in columns.frames():
+        frames.append(frame)
+        extra_texts.append({name: [cells[row] for row in rows] for name, cells in texts.items()})
+    check_times(table.name, frames, columns.time_column)
+    check_positions(table.name, frames, in_metres=settings.scale > 0)
+    is_one_moment_each = len({frame.sequence for frame in frames}) == len(frames)
+    timed = bool(columns.time_column or settings.fps or is_one_moment_each)
+    return PeopleTable(frames, extra_texts, timed)
+
+
+def untimed_error(name: str, purpose: str) -> InputError:
+    return InputError(f"{name} has no column t, and {purpose} need times: give its rate by --fps")
 
 
 def people_rows(frames: Iterable[Frame], rounded: bool = True) -> Iterator[tuple[Any, ...]]:
@@ -95,22 +118,20 @@ class _PeopleColumns:
     """A table's columns in metres, radians and seconds, and their division into frames."""
 
     def __init__(self, table: Table, settings: TableSettings) -> None:
-        if not len(table):
-            raise InputError(f"{table.name} has a header but no rows")
         self._table = table
-        self._ids = table.text("id")
+        self._ids = table.ids("id")
         self._sequences = table.text("sequence")
         self._frame_ids = [name.lstrip("/") for name in table.text("frame_id")]
         self._xy = np.column_stack([table.numbers("x"), table.numbers("y")]) * (settings.scale or 1)
         self._yaw = self._read_yaw()
-        self._yaw_stddev = table.numbers("yaw_stddev")
-        self._yaw_stddev[np.isnan(self._yaw_stddev)] = 0.0
+        self._yaw_stddev = self._read_yaw_stddev()
         self._numbers = np.array(table.whole_numbers("frame")) if table.has("frame") else None
-        self._t = self._read_times(settings.fps)
+        self.time_column = quantities.time_column(table, has_fps=settings.fps is not None)
+        self._t = self._read_times(settings.fps or 1.0)
 
     def frames(self) -> Iterator[tuple[Frame, list[int]]]:
         """Each frame, with the table's row for each of its people."""
-        has_position = self._check_positions()
+        has_position = self._rows_with_position()
         sequence = _ranks(self._sequences)
         frame_key = self._t if self._numbers is None else self._numbers
         order = np.lexsort((_ranks(self._ids), frame_key, sequence))
@@ -146,7 +167,7 @@ class _PeopleColumns:
             frame_id=min(frame_ids, default=""),
         )
 
-    def _check_positions(self) -> Bools:
+    def _rows_with_position(self) -> Bools:
         """Which rows have a position. Each of those needs an id."""
         has_position = np.isfinite(self._xy[:, 0]) & np.isfinite(self._xy[:, 1])
         has_id = np.array([bool(name) for name in self._ids])
@@ -162,16 +183,24 @@ class _PeopleColumns:
         return has_position
 
     def _read_yaw(self) -> Floats:
-        yaw = self._table.numbers("yaw")
-        from_degrees = np.radians(self._table.numbers("yaw_deg"))
-        check_radians(self._table, yaw)
-        return np.where(np.isnan(yaw), from_degrees, yaw)
+        yaw = np.full(len(self._table), np.nan)
+        for column in quantities.yaw_columns(self._table):
+            values = quantities.YAW.read(self._table, column)
+            if quantities.YAW.scale(column) == 1:
+                check_radians(self._table, column, values)
+            yaw = np.where(np.isnan(yaw), values, yaw)
+        return yaw
+
+    def _read_yaw_stddev(self) -> Floats:
+        """0, which means not stated, where it is empty."""
+        column, *_ = quantities.YAW_STDDEV.columns(self._table) or ["yaw_stddev"]
+        stddev = quantities.YAW_STDDEV.read(self._table, column)
+        return np.where(np.isnan(stddev), 0.0, stddev)
 
     def _read_times(self, fps: float) -> Floats:
-        if self._table.has("t"):
-            t = self._table.numbers("t")
-            if not np.isfinite(t).all():
-                raise self._table.error(int(np.argmin(np.isfinite(t))), "t is empty or not finite")
+        if self.time_column:
+            t = quantities.TIME.read(self._table, self.time_column)
+            check_seconds(self._table, self.time_column, t)
             return t
         if self._numbers is None:
             raise InputError(f"{self._table.name} needs a column t (seconds) or frame, or both")

@@ -13,9 +13,10 @@ class ResultTable(Generic[Result]):
     """Turns the results for one recording into rows, whose first cell is the sequence."""
 
     COLUMNS: ClassVar[tuple[str, ...]]
+    IN_SECONDS: ClassVar[bool] = False  # Whether it means nothing without the frames' real times.
 
-    def add(self, frame: Frame, result: Result) -> Rows:
-        """Take one frame's result. Returns the rows that are complete now."""
+    def add(self, frame: Frame, result: Result, duration: float) -> Rows:
+        """Take the result of a frame that stands for `duration` seconds. Returns complete rows."""
         raise NotImplementedError
 
     def finish(self) -> Rows:

@@ -7,11 +7,13 @@ import numpy as np
 
 from socialscene_core.common.geometry import Ints
 from socialscene_core.errors import InputError
+from socialscene_core.io.tables.dataset import check_known_ids
 from socialscene_core.io.tables.people import (
     COLUMNS,
     TableSettings,
     people_rows,
-    read_annotated_table,
+    read_people_table,
+    untimed_error,
 )
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
 from socialscene_core.play.roles import ROLE_NAMES, Role
@@ -43,25 +45,29 @@ def read_labelled(
 ) -> list[LabelledRoles]:
     """A table of people with a `role` column, in which an empty cell is `UNLABELLED`."""
     name = source_name(source)
+    table = read_people_table(source, settings, extra=["role"])
+    if not table.timed:
+        raise untimed_error(name, "roles")
     return [
         LabelledRoles(frame, np.array([_parse_role(name, text) for text in cells["role"]], np.intp))
-        for frame, cells in read_annotated_table(source, ["role"], settings)
+        for frame, cells in zip(table.frames, table.extra, strict=True)
     ]
 
 
 def read_detected_roles(source: TableSource, frames: Sequence[Frame]) -> list[Ints]:
     """The roles in a detector's table, for each of `frames`. A missing row is NONE."""
-    table = open_table(source, ("id", "role"), ("sequence", "frame", "t"))
+    table = open_table(source, ("id", "role"), ("sequence", "frame", "t", "t_s"))
     has_numbers = table.has("frame")
-    if not (has_numbers or table.has("t")):
+    time_column = "t_s" if table.has("t_s") else "t"
+    if not (has_numbers or table.has(time_column)):
         raise InputError(f"{table.name} needs a column frame or t")
     frame_keys = (
         table.whole_numbers("frame")
         if has_numbers
-        else table.numbers("t").round(_TIME_DECIMALS).tolist()
+        else table.numbers(time_column).round(_TIME_DECIMALS).tolist()
     )
     detected: dict[tuple[str, float, str], int] = {}
-    keys = zip(table.text("sequence"), frame_keys, table.text("id"), strict=True)
+    keys = zip(table.text("sequence"), frame_keys, table.ids("id"), strict=True)
     for row, (key, text) in enumerate(zip(keys, table.text("role"), strict=True)):
         if key in detected:
             raise table.error(row, f"id '{key[2]}' is in this frame already")
@@ -75,6 +81,7 @@ def read_detected_roles(source: TableSource, frames: Sequence[Frame]) -> list[In
         raise InputError(
             f"{table.name} does not use the sequences, frames and ids of the labelled table"
         )
+    check_known_ids(table.name, [person for _, _, person in detected if person], frames)
     return [np.array([detected.get(key, Role.NONE) for key in keys], np.intp) for keys in wanted]
 
 

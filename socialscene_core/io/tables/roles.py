@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from socialscene_core.common.timeline import Timeline
 from socialscene_core.io.tables.results import ResultTable, Rows
 from socialscene_core.play.roles import ROLE_NAMES, Role, Roles
 from socialscene_core.scene import Frame
@@ -13,7 +12,7 @@ class RoleTable(ResultTable[Roles]):
 
     COLUMNS = ("sequence", "frame", "t", "id", "role", "tagger_probability")
 
-    def add(self, frame: Frame, roles: Roles) -> Rows:
+    def add(self, frame: Frame, roles: Roles, duration: float) -> Rows:
         prefix = frame.row_prefix
         columns = (roles.role.tolist(), roles.tagger_probability.round(3).tolist())
         return [
@@ -27,7 +26,7 @@ class TagTable(ResultTable[Roles]):
 
     COLUMNS = ("sequence", "frame", "t", "touch_t", "tagger", "tagged", "x", "y")
 
-    def add(self, frame: Frame, roles: Roles) -> Rows:
+    def add(self, frame: Frame, roles: Roles, duration: float) -> Rows:
         return [
             (*frame.row_prefix, round(t, 9), tagger, tagged, round(x, 3), round(y, 3))
             for t, tagger, tagged, x, y in roles.tags
@@ -39,7 +38,7 @@ class InteractionTable(ResultTable[Roles]):
 
     COLUMNS = ("sequence", "frame", "t", "actor", "target", "kind", "probability")
 
-    def add(self, frame: Frame, roles: Roles) -> Rows:
+    def add(self, frame: Frame, roles: Roles, duration: float) -> Rows:
         return [
             (*frame.row_prefix, actor, target, kind, round(probability, 3))
             for actor, target, kind, probability in roles.interactions
@@ -56,16 +55,14 @@ class RoleSummary(ResultTable[Roles]):
     )
 
     def __init__(self) -> None:
-        self._timeline = Timeline()
         # Each is by sequence and id.
         self._seconds: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0] * len(Role))
         self._tags = Counter[tuple[str, str]]()
         self._times_tagged = Counter[tuple[str, str]]()
 
-    def add(self, frame: Frame, roles: Roles) -> Rows:
-        dt = self._timeline.advance(roles.people.t, frame.sequence) or 0.0
+    def add(self, frame: Frame, roles: Roles, duration: float) -> Rows:
         for person, role in zip(roles.people.ids, roles.role.tolist(), strict=True):
-            self._seconds[frame.sequence, person][role] += dt
+            self._seconds[frame.sequence, person][role] += duration
         for tag in roles.tags:
             self._tags[frame.sequence, tag.tagger_id] += 1
             self._times_tagged[frame.sequence, tag.tagged_id] += 1

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from socialscene_core.io.tables.csv_files import CsvTable
-from socialscene_core.io.tables.table import Table
+from socialscene_core.io.tables.table import ColumnFilter, Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -13,12 +13,22 @@ if TYPE_CHECKING:
 TableSource: TypeAlias = "Path | DataFrame"
 
 
-def open_table(source: TableSource, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def open_table(
+    source: TableSource,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    also: ColumnFilter | None = None,
+) -> Table:
+    """The `required` and `optional` columns can then be read, and those that `also` accepts."""
+
+    def is_wanted(column: str) -> bool:
+        return column in required or column in optional or bool(also and also(column))
+
     if isinstance(source, Path):
-        return CsvTable(source, required, optional)
+        return CsvTable(source, required, is_wanted)
     from socialscene_core.io.tables.data_frames import DataFrameTable
 
-    return DataFrameTable(source, required, optional)
+    return DataFrameTable(source, required, is_wanted)
 
 
 def source_name(source: TableSource) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable
+from decimal import Decimal
 from unicodedata import normalize
 
 import numpy as np
@@ -10,17 +11,21 @@ import numpy as np
 from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
 
-_SI_UNIT = re.compile(r"\s*[(\[](m|s|rad)[)\]]$")
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+ColumnFilter = Callable[[str], bool]  # Whether a column will be read.
+
+_UNIT = re.compile(r"[\s_]*[(\[]\s*([^()\[\]]*?)\s*[)\]]$")
+_WHOLE_FLOAT = re.compile(r"-?(0|[1-9]\d*)(\.0+)?|-?\d(\.\d+)?[eE]\+\d\d?")
+MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MAX_EXACT_INTEGER = 2**53
 
 
 class Table(ABC):
-    """The wanted columns of a table. `name` stands for the table in messages."""
+    """`name` stands for the table in messages, and `columns` are as `column_name` gives them."""
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.columns: list[str] = []
         self._decimal_marks: dict[str, str] = {}  # For each mark, where it was first seen.
 
     @abstractmethod
@@ -47,6 +52,18 @@ class Table(ABC):
         parsed = {cell: self._text(cell) for cell in set(cells)}
         return [parsed[cell] for cell in cells]
 
+    def ids(self, column: str) -> list[str]:
+        """As `text`. A column of whole numbers that were saved as floats gives 7 for 7.0."""
+        texts = self.text(column)
+        distinct = set(texts) - {""}
+        if not all(_WHOLE_FLOAT.fullmatch(text) for text in distinct):
+            return texts
+        numbers = {text: Decimal(text) for text in distinct}
+        if any(number != number.to_integral() for number in numbers.values()):
+            return texts
+        plain = {text: str(int(number)) for text, number in numbers.items()}
+        return [plain.get(text, "") for text in texts]
+
     def numbers(self, column: str) -> Floats:
         """A column's numbers, with NaN for empty cells. The decimal mark is a point or a comma."""
         cells = self._cells(column)
@@ -68,8 +85,9 @@ class Table(ABC):
             parsed[cell] = value
         return [parsed[cell] for cell in cells]
 
-    def _check_unique(self, columns: Sequence[str], wanted: Collection[str]) -> None:
-        for column in sorted(wanted):
+    def _set_columns(self, columns: list[str], is_wanted: ColumnFilter) -> None:
+        self.columns = columns
+        for column in filter(is_wanted, columns):
             if columns.count(column) > 1:
                 raise InputError(f"{self.name} has two columns named '{column}'")
 
@@ -77,7 +95,7 @@ class Table(ABC):
         return normalize("NFC", cell.strip())
 
     def _number(self, column: str, row: int, cell: str) -> float:
-        if cell.strip().lower() in _MISSING:
+        if cell.strip().lower() in MISSING:
             return np.nan
         try:
             return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
@@ -99,8 +117,12 @@ class Table(ABC):
 
 
 def column_name(heading: str) -> str:
-    """A heading in lower case, with underscores between words and without an SI unit."""
-    name = _SI_UNIT.sub("", heading.strip().lstrip("# ").lower())
+    """A heading in lower case, with underscores between words and before a unit: "t_ms".
+
+    Metres are left out, so that "X (m)" is "x".
+    """
+    name = normalize("NFKC", heading).strip().lstrip("#% ").lower()
+    name = _UNIT.sub(lambda unit: "" if unit[1] == "m" else f"_{unit[1]}", name)
     return re.sub(r"[\s-]+", "_", name)
 
 

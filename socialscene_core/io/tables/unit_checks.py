@@ -9,6 +9,7 @@ import numpy as np
 from socialscene_core.common.geometry import Floats, length
 from socialscene_core.common.timeline import MAX_LATENESS
 from socialscene_core.errors import InputError
+from socialscene_core.io.tables.quantities import TIME
 from socialscene_core.io.tables.table import Table
 from socialscene_core.scene import Frame
 
@@ -17,6 +18,8 @@ from socialscene_core.scene import Frame
 class _Parameters:
     max_yaw: float = 4 * np.pi  # rad. A larger value suggests degrees.
     max_frame_interval: float = 15.0  # s, the median between frames.
+    max_interval_without_unit: float = 4.0  # The same, in a column that may not be seconds.
+    max_time: float = 1e11  # s, which is the year 5138.
     sampled_frames: int = 100  # Spacing is measured in about this many frames,
     sampled_people: int = 50  # and for this many people in each.
     crowd_size: int = 5  # people, from which a scene is a crowd.
@@ -32,17 +35,28 @@ _PARAMS = _Parameters()
 _log = logging.getLogger(__name__)
 
 
-def check_radians(table: Table, yaw: Floats) -> None:
+def check_seconds(table: Table, column: str, t: Floats) -> None:
+    if not np.isfinite(t).all():
+        raise table.error(int(np.argmin(np.isfinite(t))), f"{column} is empty or not finite")
+    row = int(np.abs(t).argmax())
+    if abs(t[row]) > _PARAMS.max_time:
+        # The unit in which it would be a date of our own time, counted from 1970.
+        units = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+        unit = list(units)[min(int(np.log10(abs(t[row]) / _PARAMS.max_time)) // 3, 2)]
+        problem = f"{column} is in seconds, and {t[row]:g} looks like {units[unit]}"
+        raise table.error(row, f"{problem}: name the column t_{unit}")
+
+
+def check_radians(table: Table, column: str, yaw: Floats) -> None:
     too_large = np.isfinite(yaw) & (np.abs(yaw) > _PARAMS.max_yaw)
     if too_large.any():
         row = int(np.argmax(too_large))
-        problem = f"yaw is in radians, and {yaw[row]:g} looks like degrees"
+        problem = f"{column} is in radians, and {yaw[row]:g} looks like degrees"
         raise table.error(row, f"{problem}: name the column yaw_deg, or wrap the angles")
 
 
-def check_frames(name: str, frames: list[Frame], in_metres: bool) -> None:
-    """Check that times are plausible, and positions too unless they are known to be `in_metres`."""
-    _check_times(name, frames)
+def check_positions(name: str, frames: list[Frame], in_metres: bool) -> None:
+    """Check that people share frames, and their spacing unless it is known to be `in_metres`."""
     positions = [frame.people.xy for frame in frames if len(frame.people) > 1]
     if not positions:
         _check_shared_frames(name, frames)
@@ -50,7 +64,8 @@ def check_frames(name: str, frames: list[Frame], in_metres: bool) -> None:
         _check_spacing(name, positions[:: 1 + len(positions) // _PARAMS.sampled_frames])
 
 
-def _check_times(name: str, frames: list[Frame]) -> None:
+def check_times(name: str, frames: list[Frame], column: str | None) -> None:
+    """Check the intervals between frames, whose times came from `column` or from their numbers."""
     steps = [(a, b) for a, b in pairwise(frames) if a.sequence == b.sequence]
     if not steps:
         return
@@ -59,6 +74,11 @@ def _check_times(name: str, frames: list[Frame]) -> None:
         _, frame = steps[intervals.argmin()]
         _log.warning("%s: t goes back at frame %d, so analysis restarts there", name, frame.number)
     typical = np.median(intervals)
+    if column in TIME.names[1:] and typical > _PARAMS.max_interval_without_unit:
+        raise InputError(
+            f"{name}: frames are {typical:g} apart in '{column}', which names no unit: name the "
+            "column t for seconds, or t_ms, t_us or t_ns"
+        )
     if typical > _PARAMS.max_frame_interval:
         _log.warning("%s: frames are %g s apart. Is t in seconds, or --fps right?", name, typical)
 
