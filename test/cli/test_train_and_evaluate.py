@@ -79,10 +79,9 @@ def test_train_fits_the_method_that_evaluate_scores_and_prints_that_score(cli, v
     assert f"{trained:.3f} with the model, and {untrained:.3f} without" in messages
 
 
-def test_train_says_when_its_model_is_worse_than_none(cli, tmp_path):
-    party = tmp_path / "party"
-    assert cli("simulate", "mingle", "--duration", 20, "--yaw-unknown", 1, "-o", party).code == 0
-    messages = cli("train", party, "--method", "spatial-f", "-o", tmp_path / "room.npz").err
+def test_train_says_when_its_model_is_worse_than_none(cli, data, tmp_path):
+    venue = data / "conversations" / "coffee_break_seq1"
+    messages = cli("train", venue, "--method", "spatial-f", "-o", tmp_path / "room.npz").err
     assert "use no model" in messages
 
 
