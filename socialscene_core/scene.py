@@ -20,6 +20,8 @@ MAX_PEOPLE = 5_000
 MAX_BEAMS = 100_000
 MAX_CELLS = 100_000_000
 MAX_COORDINATE = 1e9  # m
+MAX_TIME = 1e11  # s, which is the year 5138. A later stamp is in a smaller unit.
+MAX_YAW = 4 * math.pi  # rad. A larger value suggests degrees.
 
 # Radians, assumed for a yaw that is given with no uncertainty. It is exact in a message's float32,
 # so a table and its replay over ROS are the same input.
@@ -67,12 +69,13 @@ class People:
         """Check the shapes, and fill in what is not given.
 
         `xy` is (n, 2). Each other array has a value for each person, or is one value for all, and
-        a value that is not finite counts as not stated. Ids are turned into text.
+        a value that is not finite counts as not stated. Ids are turned into text, and a missing
+        one (None or NaN) is empty.
         """
         t = _timestamp(t)
         positions = _positions(xy)
         count = len(positions)
-        names = ("",) * count if ids is None else tuple(map(str, ids))
+        names = ("",) * count if ids is None else tuple(map(_id_text, ids))
         if len(names) != count:
             raise InputError(f"there are {len(names)} ids for {count} positions")
 
@@ -134,9 +137,14 @@ class People:
 
 def _timestamp(t: float) -> float:
     with suppress(TypeError, ValueError):
-        if math.isfinite(t):
+        if abs(t) <= MAX_TIME:
             return float(t)
-    raise InputError(f"t must be a finite number of seconds, not {t!r}")
+    raise InputError(f"t must be a finite number of seconds, up to {MAX_TIME:g}, not {t!r}")
+
+
+def _id_text(value: Any) -> str:
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if is_missing else str(value)
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:
@@ -239,7 +247,7 @@ class Groups:
 
     def members(self, group: int) -> Ints:
         """Rows of `people` that are full members of the group in row `group`."""
-        return np.flatnonzero((self.group_of == group) & (self.level == InvolvementLevel.MEMBER))
+        return np.flatnonzero(self._is_with(group) & (self.level == InvolvementLevel.MEMBER))
 
     def member_ids(self, group: int) -> tuple[str, ...]:
         """The ids of the full members of the group in row `group`."""
@@ -247,12 +255,19 @@ class Groups:
 
     def associates(self, group: int) -> Ints:
         """Rows of `people` that are associates of the group in row `group`."""
-        return np.flatnonzero((self.group_of == group) & (self.level != InvolvementLevel.MEMBER))
+        return np.flatnonzero(self._is_with(group) & (self.level != InvolvementLevel.MEMBER))
+
+    def _is_with(self, group: int) -> Bools:
+        if not -1 <= group < len(self):  # -1 is a singleton's `group_of`.
+            raise InputError(
+                f"there is no row {group} among {len(self)} group(s): give a row, not an id"
+            )
+        return self.group_of == group
 
 
 @dataclass(frozen=True)
 class Scan:
-    """One sweep of a 2D laser, as `sensor_msgs/LaserScan` has it."""
+    """One sweep of a 2D laser, with `t` for the stamp and other names as in `LaserScan`."""
 
     t: float
     frame_id: str
@@ -263,7 +278,12 @@ class Scan:
     ranges: Floats
 
     def __post_init__(self) -> None:
-        check_limit(len(self.ranges), MAX_BEAMS, "beams in a scan")
+        with np.errstate(invalid="ignore"):  # Some drivers send signalling NaNs.
+            ranges = _numbers("ranges", self.ranges)
+        if ranges.ndim != 1:
+            raise InputError(f"ranges must have the shape (beams,), not {ranges.shape}")
+        check_limit(len(ranges), MAX_BEAMS, "beams in a scan")
+        object.__setattr__(self, "ranges", ranges)
 
     @property
     def angles(self) -> Floats:

@@ -24,11 +24,15 @@ Model: TypeAlias = "PathLike | ModelFile | None"
 
 def as_path(value: Any) -> Any:
     """A `Path` for anything that names a file. A DataFrame, a stream or None stays as it is."""
+    if isinstance(value, int | float):
+        raise InputError(f"{value!r} is not the path of a file")
     return Path(value).expanduser() if isinstance(value, str | os.PathLike) else value
 
 
 def as_sources(recordings: Recordings) -> list[TableSource]:
     """One recording or a list of them, as a list."""
+    if recordings is None:
+        raise InputError("a recording is a path or a pandas DataFrame, not None")
     if not isinstance(recordings, list | tuple):
         return [as_path(recordings)]
     if not recordings:
@@ -50,4 +54,4 @@ def load_venue(model: Model) -> ModelFile | None:
     """A venue's model, from its file or as `train` returned it."""
     if isinstance(model, ModelFile):
         return model
-    return load_model(Path(model), *METHODS) if model else None
+    return load_model(as_path(model), *METHODS) if model else None

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import dropwhile, takewhile
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from socialscene_core.api.arguments import (
     Model,
@@ -24,7 +27,7 @@ from socialscene_core.common.geometry import Floats
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.common.sampling import EvenSample
 from socialscene_core.common.stage import run_stage
-from socialscene_core.errors import InputError
+from socialscene_core.errors import InputError, check_type
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
@@ -68,6 +71,14 @@ class _Picture(NamedTuple):
     result: Groups | Roles
 
 
+class _Times(NamedTuple):
+    """A sequence's first and last `t`. If they are not `known`, they count frames."""
+
+    first: float
+    last: float
+    known: bool
+
+
 def plot(
     table: "Recording | Groups | Roles",
     *,
@@ -89,6 +100,7 @@ def plot(
     picture or an animation to that file instead.
     """
     check_options(options, RenderSettings, GroupSettings, PlaySettings, *SOURCE_SETTINGS)
+    _check_arguments(ax, at, between)
     source = as_path(table)
     venue = load_venue(model)
     file: Path | None = as_path(output)
@@ -102,7 +114,7 @@ def plot(
 
     if between is None:
         between = robot_path[[0, -1], 0].tolist() if len(robot_path) else (-math.inf, math.inf)
-    results = _results(source, venue, between, animated, options)
+    results, times = _results(source, venue, between, animated, options)
     pictures: Sequence[_Picture]
     if animated:
         max_count = RenderSettings.from_dict(options).pictures
@@ -110,7 +122,10 @@ def plot(
     else:
         pictures = _still(results, at, between, robot_path[:, 0])
     if not pictures:
-        raise InputError(f"{source_name(source)} has no frame in that sequence and at those times")
+        raise InputError(
+            f"{source_name(source)} has no frame at those times: that sequence runs from "
+            f"t = {times.first:.1f} to {times.last:.1f} s"
+        )
     if file is None and ax is None:
         from matplotlib import pyplot
 
@@ -118,15 +133,27 @@ def plot(
     positions = [picture.result.people.xy for picture in pictures]
     canvas = Canvas(np.concatenate([robot_path[:, 1:3], *positions]), axes=ax)
 
+    draw = partial(_draw, canvas, robot_path, times.known)
     if file and animated:
-        canvas.animate(file, pictures, lambda picture: _draw(canvas, picture, robot_path), fps)
+        canvas.animate(file, pictures, draw, fps)
         return canvas.axes
-    _draw(canvas, pictures[0], robot_path)
+    draw(pictures[0])
     if file:
         canvas.save(file)
     else:
         canvas.draw_legend()
     return canvas.axes
+
+
+def _check_arguments(ax: Any, at: Any, between: Any) -> None:
+    if ax is not None:
+        check_type("ax", ax, Axes)
+    if at is not None and not isinstance(at, Real):
+        raise InputError(f"at must be a time in seconds, not {at!r}")
+    if between is None:
+        return
+    if np.shape(between) != (2,) or not all(isinstance(t, Real) for t in between):
+        raise InputError(f"between must be two times in seconds, not {between!r}")
 
 
 def _read_path(source: TableSource) -> Floats:
@@ -144,10 +171,11 @@ def _results(
     between: Sequence[float],
     animated: bool,
     options: Mapping[str, Any],
-) -> _Results:
+) -> tuple[_Results, _Times]:
     """The result for every frame of the sequence, since each depends on all before it."""
     if isinstance(source, Groups | Roles):
-        return [(Frame("", 0, source.people), source)]
+        t = source.people.t
+        return [(Frame("", 0, source.people), source)], _Times(t, t, known=True)
     settings = RenderSettings.from_dict(options)
     method = options.get("method")
     if method and method not in METHODS:
@@ -164,11 +192,15 @@ def _results(
     if animated or show == "roles":
         frames = recording.timed_frames("animations" if animated else "roles")
     sequence = list(_sequence(frames, settings.sequence))
+    if not sequence:
+        where = f" in the sequence '{settings.sequence}'" if settings.sequence else ""
+        raise InputError(f"{recording.name} has no frame{where}")
+    times = _Times(sequence[0].people.t, sequence[-1].people.t, recording.timed)
     if show == "roles" or (show == "auto" and recording.timed):
         all_roles = list(run_roles(recording.name, sequence, options))
         if show == "roles" or _is_mostly_a_game(all_roles, *between):
-            return all_roles
-    return run_stage(finder, sequence)
+            return all_roles, times
+    return run_stage(finder, sequence), times
 
 
 def _is_mostly_a_game(results: Sequence[tuple[Frame, Roles]], start: float, end: float) -> bool:
@@ -256,11 +288,13 @@ def _extended(results: _Results, path_times: Floats) -> _Results:
             yield frame._replace(people=replace(frame.people, t=t)), result
 
 
-def _draw(canvas: Canvas, picture: _Picture, robot_path: Floats) -> None:
+def _draw(canvas: Canvas, robot_path: Floats, timed: bool, picture: _Picture) -> None:
     if isinstance(picture.result, Groups):
         plot_groups(canvas, picture.result)
     else:
         plot_roles(canvas, picture.result)
     plot_path(canvas, robot_path[robot_path[:, 0] <= picture.t])
     frame = picture.frame
-    canvas.title(f"{frame.sequence} frame {frame.number}, {picture.t:.1f} s".strip())
+    sequence = f"sequence {frame.sequence}, " if frame.sequence else ""
+    time = f", {picture.t:.1f} s" if timed else ""
+    canvas.title(f"{sequence}frame {frame.number}{time}")

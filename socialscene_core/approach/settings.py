@@ -46,5 +46,8 @@ class ApproachSettings(Settings):
     )
 
     def min_person_distance(self, escaping: bool = False) -> float:
-        """From the robot's center to a person's. An `escaping` robot only avoids contact."""
+        """From the robot's center to a person's.
+
+        A robot that is `escaping` from people who came too close only avoids contact.
+        """
         return self.robot_radius + (BODY_RADIUS if escaping else self.personal_distance)

@@ -30,6 +30,9 @@ class ModelFile(dict[str, NDArray[Any]]):
         super().__init__(arrays)
         self.path = path
 
+    def __repr__(self) -> str:
+        return f"<the model {self.path}>"
+
     def __missing__(self, name: str) -> NDArray[Any]:
         raise self.damaged(f"it has no '{name}'")
 

@@ -4,8 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
 
-from socialscene_core.errors import InputError
-from socialscene_core.scene import Frame, People
+import numpy as np
+
+from socialscene_core.errors import InputError, check_type
+from socialscene_core.scene import MAX_YAW, Frame, People
 
 Result = TypeVar("Result", covariant=True)
 
@@ -25,15 +27,24 @@ class InputCheck:
 
     def __init__(self) -> None:
         self._warned = False
+        self._has_seen_yaw = False
 
     def __call__(self, people: People) -> People:
-        if not isinstance(people, People):
-            raise InputError(f"a stage takes People, not {type(people).__name__}: see People.of")
+        check_type("a stage's input", people, People)
+        if not self._has_seen_yaw:
+            self._check_radians(people)
         people, corrections = people.usable()
         if corrections and not self._warned:
             self._warned = True
             _log.warning("at t = %s, and perhaps later: %s", people.t, "; ".join(corrections))
         return people
+
+    def _check_radians(self, people: People) -> None:
+        """Only the first yaws are checked, since an angle that is never wrapped may grow large."""
+        magnitudes = np.abs(people.yaw[people.facing_known])
+        if magnitudes.max(initial=0.0) > MAX_YAW:
+            raise InputError(f"yaw is in radians, and {magnitudes.max():g} looks like degrees")
+        self._has_seen_yaw = len(magnitudes) > 0
 
 
 def run_stage(stage: Stage[Result], frames: Iterable[Frame]) -> Iterator[tuple[Frame, Result]]:

@@ -26,7 +26,7 @@ class PlayNode(SocialNode):
         self._tags_publisher = self.output("socialscene/msg/Tag", "socialscene/tags")
         self.input("socialscene/msg/People", "socialscene/people", self._on_people)
         # A command is sent once, so unlike a stream it must be reliable.
-        Input(
+        self._name_tagger_input = Input(
             self,
             self.diagnostics,
             "std_msgs/msg/String",

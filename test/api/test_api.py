@@ -1,5 +1,6 @@
 """The Python API: its functions give what the commands write, and its stages check their input."""
 
+import array
 import ast
 import io
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import socialscene_core as socialscene
-from socialscene_core import GroupFinder, InputError, People, RoleFinder, Tracker
+from socialscene_core import GroupFinder, InputError, People, RoleFinder, Scan, Tracker
 from socialscene_core.cli.main import main
 from support.examples import ROOT, python_blocks
 from support.scenes import PARTY, people_of
@@ -162,7 +163,20 @@ def test_plot_draws_one_result_of_a_stage():
         (lambda table: socialscene.find_groups([]), "empty"),
         (lambda table: socialscene.read_recording("absent.csv"), "no file or folder"),
         (lambda table: socialscene.train(table), "path of a folder"),
-        (lambda table: GroupFinder().update(table), "takes People"),
+        (lambda table: socialscene.find_groups(None), "not None"),
+        (lambda table: socialscene.find_groups(table, summary=True), "not the path of a file"),
+        (lambda table: socialscene.find_groups(table, model=3), "not the path of a file"),
+        (lambda table: socialscene.episodes(table.assign(frame_id=table.t * 2)), "TF frame"),
+        (lambda table: socialscene.find_groups(table.rename(columns={"yaw": "hdg"})), "a facing"),
+        (lambda table: socialscene.plot(table, at="1"), "at must be a time"),
+        (lambda table: socialscene.plot(table, between=3), "between must be two times"),
+        (lambda table: socialscene.plot(table, ax="x"), "ax must be Axes"),
+        (lambda table: socialscene.plot(table, at=-5), "runs from t = 0.0 to 1.0 s"),
+        (lambda table: GroupFinder().update(table), "must be People"),
+        (lambda table: GroupFinder().update(People.of(0, "a", (0, 0), 90)), "looks like degrees"),
+        (lambda table: People.of(1.7e18, "a", (0, 0)), "number of seconds"),
+        (lambda table: GroupFinder().update(people_of(PARTY, 0)).member_ids(9), "not an id"),
+        (lambda table: Scan(0, "laser", 0, 0.01, 0.1, 9, [[1.0]]), "ranges must have the shape"),
     ],
 )
 def test_a_mistake_names_its_cause(call, cause):
@@ -189,6 +203,39 @@ def test_repeated_ids_are_numbered_with_one_warning(caplog):
         groups = finder.update(People.of(t, ["a", "a"], [(0, 0), (1, 0)], [0, np.pi]))
     assert groups.member_ids(0) == ("a#1", "a#2")
     assert len(caplog.messages) == 1
+
+
+def test_missing_ids_are_empty():
+    assert People.of(0, [None, np.nan, 7], np.zeros((3, 2))).ids == ("", "", "7")
+
+
+def test_a_yaw_that_is_never_wrapped_may_grow():
+    finder = GroupFinder()
+    for turns in range(5):
+        yaw = np.array([0, np.pi]) + 2 * np.pi * turns
+        groups = finder.update(People.of(turns, "ab", [(0, 0), (1, 0)], yaw))
+    assert groups.member_ids(0) == ("a", "b")
+
+
+def test_a_scan_takes_ranges_as_rclpy_gives_them():
+    scan = Scan(0.0, "laser", -1.0, 0.01, 0.1, 12.0, array.array("f", [5.0] * 200))
+    assert scan.hits.all()
+    assert len(socialscene.LaserDetector().update(scan)) == 0
+
+
+def test_dates_and_durations_are_times():
+    table = standing(5)
+    durations = pd.to_timedelta(table["t"], unit="s")
+    expected = socialscene.find_groups(table)
+    pd.testing.assert_frame_equal(socialscene.find_groups(table.assign(t=durations)), expected)
+    dates = pd.Timestamp("1970-01-01 02:00", tz="Europe/Athens") + durations
+    pd.testing.assert_frame_equal(socialscene.find_groups(table.assign(t=dates)), expected)
+
+
+def test_a_picture_of_a_table_with_no_times_states_none():
+    table = standing(1).assign(frame=lambda rows: 2 * rows["t"]).drop(columns="t")
+    axes = socialscene.plot(table, ax=Figure().subplots())
+    assert "frame 2" in [axes.get_title(side) for side in ("left", "center")]
 
 
 def test_type_checkers_see_the_names_that_are_exported():

@@ -177,7 +177,7 @@ def detections(groups, ids):
     )
 
 
-@pytest.mark.parametrize("alone", ["-1", "-1.0", "NA", "nan", "None"])
+@pytest.mark.parametrize("alone", ["-1", "-1.0", "\N{MINUS SIGN}1", "NA", "nan", "None", "alone"])
 def test_the_usual_marks_for_no_group_mean_alone(cli, dataset, alone):
     found = detections([1, 1, 2, 2, alone, alone], range(1, 7))
     assert {row["f1"] for row in cli("evaluate", dataset, "--detections", found).rows} == {"1.0"}
@@ -197,6 +197,11 @@ def test_other_ids_that_look_like_numbers_stay_as_they_are(cli, ids):
 def test_detections_of_unknown_ids_are_refused(cli, dataset):
     found = detections([1, 1, 2, 2], range(4))
     assert "the ids '0'" in cli("evaluate", dataset, "--detections", found).refusal
+
+
+def test_an_unknown_id_is_noticed_in_someone_alone(cli, dataset):
+    found = detections([1, 1, 2, 2, -1, -1], range(2, 8))
+    assert "the ids '7'" in cli("evaluate", dataset, "--detections", found).refusal
 
 
 def test_an_option_that_is_given_twice_is_refused(cli, dataset):

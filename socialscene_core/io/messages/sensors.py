@@ -11,8 +11,6 @@ from socialscene_core.scene import OccupancyGrid, Scan
 
 
 def read_scan(message: Any) -> Scan:
-    with np.errstate(invalid="ignore"):  # Some drivers send signalling NaNs.
-        ranges = np.asarray(message.ranges, dtype=float)
     return Scan(
         t=seconds(message.header.stamp),
         frame_id=message.header.frame_id.lstrip("/"),
@@ -20,7 +18,7 @@ def read_scan(message: Any) -> Scan:
         angle_increment=float(message.angle_increment),
         range_min=float(message.range_min),
         range_max=float(message.range_max),
-        ranges=ranges,
+        ranges=message.ranges,
     )
 
 

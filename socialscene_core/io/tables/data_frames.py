@@ -8,6 +8,7 @@ import pandas as pd
 
 from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
+from socialscene_core.io.tables.quantities import TIME
 from socialscene_core.io.tables.table import ColumnFilter, Table, column_name
 
 
@@ -32,6 +33,8 @@ class DataFrameTable(Table):
         self._columns = {
             column: data.iloc[:, index] for index, column in enumerate(columns) if is_wanted(column)
         }
+        for column in self._columns.keys() & TIME.names:
+            self._columns[column] = _as_seconds(self._columns[column])
 
     def __len__(self) -> int:
         return len(self._index)
@@ -58,6 +61,15 @@ class DataFrameTable(Table):
         codes, values = pd.factorize(self._columns[column])
         texts = [*map(_as_text, values), ""]  # A missing value has the code -1.
         return [texts[code] for code in codes.tolist()]
+
+
+def _as_seconds(times: pd.Series) -> pd.Series:
+    """Durations, and dates counted from 1970, as numbers. Any other column stays as it is."""
+    if pd.api.types.is_datetime64_any_dtype(times):
+        times = pd.to_datetime(times, utc=True) - pd.Timestamp(0, tz="UTC")
+    if pd.api.types.is_timedelta64_dtype(times):
+        return times.dt.total_seconds()
+    return times
 
 
 def _as_text(value: Any) -> str:

@@ -18,14 +18,17 @@ from socialscene_core.io.tables.people import (
     people_rows,
     read_table,
 )
-from socialscene_core.io.tables.sources import TableSource, open_table, source_name
-from socialscene_core.io.tables.table import MISSING
+from socialscene_core.io.tables.sources import TableSource, open_table
+from socialscene_core.io.tables.table import MISSING, Table
 from socialscene_core.scene import Frame, Groups, InvolvementLevel
 
 FrameKey = tuple[str, int]
 
 # What clustering programs, R and spreadsheets write as the group of someone alone.
-_NO_GROUP = re.compile(r"-1([.,]0+(e\+0+)?)?|nan|<na>|" + "|".join(MISSING), re.IGNORECASE)
+_MINUS_ONE = r"[-\N{MINUS SIGN}]1([.,]0+(e\+0+)?)?|\(1\)|1-"
+_NO_GROUP = re.compile(
+    "|".join([_MINUS_ONE, "nan", "<na>", "alone", "singleton", "noise", *MISSING]), re.IGNORECASE
+)
 _LEVELS = {"": InvolvementLevel.MEMBER} | {level.name.lower(): level for level in InvolvementLevel}
 
 _log = logging.getLogger(__name__)
@@ -99,7 +102,14 @@ def read_dataset(folder: Path, settings: TableSettings | None = None) -> Dataset
 
 def read_labels(source: TableSource) -> dict[str, dict[FrameKey, Labels]]:
     """A `groups.csv`, or a detector's output in the same columns, by annotator and by frame."""
-    table = open_table(source, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
+    return _labels(_open_labels(source))
+
+
+def _open_labels(source: TableSource) -> Table:
+    return open_table(source, ("frame", "group", "id"), ("sequence", "involvement", "annotator"))
+
+
+def _labels(table: Table) -> dict[str, dict[FrameKey, Labels]]:
     keys = zip(table.text("sequence"), table.whole_numbers("frame"), strict=True)
     groups = ["" if _NO_GROUP.fullmatch(name) else name for name in table.text("group")]
     texts = [table.text("annotator"), groups, table.ids("id"), table.text("involvement")]
@@ -120,8 +130,9 @@ def read_labels(source: TableSource) -> dict[str, dict[FrameKey, Labels]]:
 
 def read_detected_groups(source: TableSource, dataset: Dataset) -> dict[FrameKey, Labels]:
     """Another detector's output for a data set, in the columns of `groups.csv`."""
-    name = source_name(source)
-    detected, *others = read_labels(source).values() or [{}]
+    table = _open_labels(source)
+    name = table.name
+    detected, *others = _labels(table).values() or [{}]
     if others:
         raise InputError(f"{name} has several annotators, but detections have one source")
     present = {(frame.sequence, frame.number): frame.people.ids for frame in dataset.frames}
@@ -132,8 +143,7 @@ def read_detected_groups(source: TableSource, dataset: Dataset) -> dict[FrameKey
     ]
     if matches and not any(matches):
         raise InputError(f"{name} does not use the sequences, frames and ids of {dataset.name}")
-    ids = [person for labels in detected.values() for group in labels.groups for person in group]
-    check_known_ids(name, ids, dataset.frames)
+    check_known_ids(name, filter(None, table.ids("id")), dataset.frames)
     return detected
 
 

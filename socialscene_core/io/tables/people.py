@@ -15,6 +15,7 @@ from socialscene_core.io.tables import quantities
 from socialscene_core.io.tables.sources import TableSource, open_table
 from socialscene_core.io.tables.table import Table
 from socialscene_core.io.tables.unit_checks import (
+    check_frame_ids,
     check_positions,
     check_radians,
     check_seconds,
@@ -65,7 +66,9 @@ def read_people_table(
 ) -> PeopleTable:
     """`extra` names further columns that the table must have."""
     settings = settings or TableSettings()
-    table = open_table(source, ("id", "x", "y", *extra), COLUMNS, also=quantities.is_quantity)
+    table = open_table(
+        source, ("id", "x", "y", *extra), COLUMNS, is_optional=quantities.is_quantity
+    )
     if not len(table):
         return PeopleTable([], [], timed=True)
     columns = _PeopleColumns(table, settings)
@@ -75,6 +78,7 @@ def read_people_table(
     for frame, rows in columns.frames():
         frames.append(frame)
         extra_texts.append({name: [cells[row] for row in rows] for name, cells in texts.items()})
+    check_frame_ids(table.name, frames)
     check_times(table.name, frames, columns.time_column)
     check_positions(table.name, frames, in_metres=settings.scale > 0)
     is_one_moment_each = len({frame.sequence for frame in frames}) == len(frames)

@@ -69,7 +69,8 @@ YAW = Quantity(
     _RADIANS,
     re.compile(
         r"yaw(?!_(stddev|rate))|heading|theta|facing|orient|azimuth|bearing|direction|rotation"
-        r"|(^|[_.])(angle|phi|psi|dir|rot|qw|qz|quat\w*)($|[_.])"
+        r"|(?<!tri)(?<!rect)angle"
+        r"|(^|[_.])(ang|course|dir|hdg|ori|phi|psi|rot|rz|qw|qz|quat\w*)($|[_.])"
     ),
 )
 YAW_STDDEV = Quantity(("yaw_stddev",), _RADIANS, re.compile(r"^yaw_stddev"))

@@ -17,12 +17,13 @@ def open_table(
     source: TableSource,
     required: Sequence[str],
     optional: Sequence[str] = (),
-    also: ColumnFilter | None = None,
+    is_optional: ColumnFilter | None = None,
 ) -> Table:
-    """The `required` and `optional` columns can then be read, and those that `also` accepts."""
+    """A table of the columns to be read. `is_optional` finds those that have no fixed name."""
 
     def is_wanted(column: str) -> bool:
-        return column in required or column in optional or bool(also and also(column))
+        is_named = column in required or column in optional
+        return is_named or bool(is_optional and is_optional(column))
 
     if isinstance(source, Path):
         return CsvTable(source, required, is_wanted)

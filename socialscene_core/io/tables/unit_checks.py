@@ -11,15 +11,13 @@ from socialscene_core.common.timeline import MAX_LATENESS
 from socialscene_core.errors import InputError
 from socialscene_core.io.tables.quantities import TIME
 from socialscene_core.io.tables.table import Table
-from socialscene_core.scene import Frame
+from socialscene_core.scene import MAX_TIME, MAX_YAW, Frame
 
 
 @dataclass(frozen=True)
 class _Parameters:
-    max_yaw: float = 4 * np.pi  # rad. A larger value suggests degrees.
     max_frame_interval: float = 15.0  # s, the median between frames.
     max_interval_without_unit: float = 4.0  # The same, in a column that may not be seconds.
-    max_time: float = 1e11  # s, which is the year 5138.
     sampled_frames: int = 100  # Spacing is measured in about this many frames,
     sampled_people: int = 50  # and for this many people in each.
     crowd_size: int = 5  # people, from which a scene is a crowd.
@@ -39,16 +37,16 @@ def check_seconds(table: Table, column: str, t: Floats) -> None:
     if not np.isfinite(t).all():
         raise table.error(int(np.argmin(np.isfinite(t))), f"{column} is empty or not finite")
     row = int(np.abs(t).argmax())
-    if abs(t[row]) > _PARAMS.max_time:
+    if abs(t[row]) > MAX_TIME:
         # The unit in which it would be a date of our own time, counted from 1970.
         units = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
-        unit = list(units)[min(int(np.log10(abs(t[row]) / _PARAMS.max_time)) // 3, 2)]
+        unit = list(units)[min(int(np.log10(abs(t[row]) / MAX_TIME)) // 3, 2)]
         problem = f"{column} is in seconds, and {t[row]:g} looks like {units[unit]}"
         raise table.error(row, f"{problem}: name the column t_{unit}")
 
 
 def check_radians(table: Table, column: str, yaw: Floats) -> None:
-    too_large = np.isfinite(yaw) & (np.abs(yaw) > _PARAMS.max_yaw)
+    too_large = np.isfinite(yaw) & (np.abs(yaw) > MAX_YAW)
     if too_large.any():
         row = int(np.argmax(too_large))
         problem = f"{column} is in radians, and {yaw[row]:g} looks like degrees"
@@ -81,6 +79,17 @@ def check_times(name: str, frames: list[Frame], column: str | None) -> None:
         )
     if typical > _PARAMS.max_frame_interval:
         _log.warning("%s: frames are %g s apart. Is t in seconds, or --fps right?", name, typical)
+
+
+def check_frame_ids(name: str, frames: list[Frame]) -> None:
+    """Refuse a counter in the column `frame_id`: analysis would restart at each of its changes."""
+    steps = [(a.people, b.people) for a, b in pairwise(frames) if a.sequence == b.sequence]
+    changes = sum(before.frame_id != after.frame_id for before, after in steps)
+    if changes > 1 and 2 * changes > len(steps):
+        raise InputError(
+            f"{name}: frame_id is the TF frame of x and y, but it changes in most frames: "
+            "name a column of frame numbers 'frame'"
+        )
 
 
 def _check_shared_frames(name: str, frames: list[Frame]) -> None:

@@ -25,8 +25,8 @@ class _Parameters:
     trackers_per_scene: int = 2
     scene_spacing: float = 100.0  # m, along both x and y.
     warm_up: float = 8.0  # s, simulated first, since the initial layout is too regular.
-    max_posed_glance: float = 0.05  # rad. People who look around less than this are posed.
-    posed_exact_probability: float = 0.5  # Posed scenes are often measured with no noise.
+    max_staged_yaw_jitter: float = 0.05  # rad. With less, people hold still as in a staged scene,
+    staged_noiseless_probability: float = 0.5  # and such a scene often has exact positions.
     # The probability that yaw comes from motion, as it mostly does outdoors, is this factor times
     # the fraction of people who are passing through.
     yaw_from_motion_factor: float = 0.4
@@ -147,8 +147,8 @@ def _group_by_id(labels: Labels) -> dict[str, int]:
 def _random_noise(rng: np.random.Generator, style: Style) -> TrackerNoise:
     noise = TrackerNoise.random(rng)
     if (
-        style.yaw_jitter < _PARAMS.max_posed_glance
-        and rng.random() < _PARAMS.posed_exact_probability
+        style.yaw_jitter < _PARAMS.max_staged_yaw_jitter
+        and rng.random() < _PARAMS.staged_noiseless_probability
     ):
         return TrackerNoise()
     if rng.random() < _PARAMS.yaw_from_motion_factor * style.passerby_fraction:
