@@ -15,8 +15,8 @@ from socialscene_core.common.geometry import Pose, length
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, Violation, evaluate_run
 from socialscene_core.groups.stage import GroupFinder
-from socialscene_core.scene import Groups, People, Scan
-from socialscene_core.simulation.closed_loop import STEP, drive
+from socialscene_core.scene import People
+from socialscene_core.simulation.closed_loop import STEP, Observation, drive
 from socialscene_core.simulation.crowd.style import Style
 from socialscene_core.simulation.locomotion import ROBOT_OBSTACLE_RADIUS, TORSO_RADIUS
 from socialscene_core.simulation.mingling import Mingling
@@ -45,10 +45,11 @@ class Party:
             self._scene.step(5.0)
         self.run: list[GroundTruth] = []
 
-    def __call__(self, robot: Pose) -> tuple[Groups, Scan]:
+    def __call__(self, robot: Pose) -> Observation:
         people = self._scene.step(STEP, robot)
         self.run.append(GroundTruth(robot, people, self._scene.labels.groups))
-        return self._finder.update(self._tracker.update(people)), self._laser.scan(people, robot)
+        groups = self._finder.update(self._tracker.update(people))
+        return Observation(groups, self._laser.scan(people, robot), robot)
 
     def request(self) -> tuple[frozenset[str], str, Pose]:
         """A group, one of its members, and a start 3 m from them and 1.2 m from everyone else."""

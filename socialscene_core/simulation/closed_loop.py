@@ -11,7 +11,7 @@ from socialscene_core.approach.controller import PathFollower
 from socialscene_core.approach.people_predictor import PeoplePredictor
 from socialscene_core.approach.task import PLAN_PERIOD, JoinTask
 from socialscene_core.approach.types import Plan
-from socialscene_core.approach.world_state import PosedScan, WorldState
+from socialscene_core.approach.world_state import MapLayer, PosedScan, WorldState
 from socialscene_core.common.geometry import Pose, wrap
 from socialscene_core.common.named_arrays import rows_of
 from socialscene_core.common.transforms import Transform
@@ -33,12 +33,22 @@ _EMPTY_SCAN = Scan(
     ranges=np.full(72, np.inf),
 )
 
-# Takes the robot's pose and advances one step. Returns the detected groups and the robot's scan.
-Environment = Callable[[Pose], tuple[Groups, Scan]]
+
+class Observation(NamedTuple):
+    """What the robot senses in one step. The groups and the maps are in the odometry's frame."""
+
+    groups: Groups
+    scan: Scan  # From a laser at the robot's center.
+    odometry: Pose
+    maps: tuple[MapLayer, ...] = ()
+
+
+# Takes the robot's true pose, and advances one step.
+Environment = Callable[[Pose], Observation]
 
 
 class SimulationStep(NamedTuple):
-    """The robot's pose and its plan at time `t`."""
+    """The robot's true pose and its plan at time `t`."""
 
     t: float
     robot: Pose
@@ -51,13 +61,14 @@ def drive(task: JoinTask, start: Pose, environment: Environment) -> Iterator[Sim
     follower = PathFollower(task.settings)
     predictor = PeoplePredictor()
     for step in count():
-        groups, scan = environment(robot.pose)
+        groups, scan, odometry, maps = environment(robot.pose)
         prediction = predictor.update(groups.people)
         world = WorldState(
             t=scan.t,
-            robot=robot.pose,
+            robot=odometry,
             groups=prediction.extend(groups),
-            laser=PosedScan(scan, Transform.of_pose(robot.pose)),
+            laser=PosedScan(scan, Transform.of_pose(odometry)),
+            maps=maps,
             lost_ids=prediction.lost_ids,
         )
         plan = task.update(world) if step % _STEPS_PER_PLAN == 0 else task.plan
@@ -81,14 +92,14 @@ class Replay:
         self._after = next(self._frames, None)
         self._times = count(self._before.people.t, STEP)
 
-    def __call__(self, robot: Pose) -> tuple[Groups, Scan]:
+    def __call__(self, robot: Pose) -> Observation:
         t = next(self._times)
         while self._after is not None and self._after.people.t <= t:
             self._before = self._after
             self._after = next(self._frames, None)
         after = self._before if self._after is None else self._after
         people = _interpolate(self._before.people, after.people, t)
-        return replace(self._before, people=people), replace(_EMPTY_SCAN, t=t)
+        return Observation(replace(self._before, people=people), replace(_EMPTY_SCAN, t=t), robot)
 
 
 def _interpolate(before: People, after: People, t: float) -> People:

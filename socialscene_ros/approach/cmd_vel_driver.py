@@ -45,11 +45,12 @@ class CmdVelDriver(Driver):
     def start(self, settings: ApproachSettings) -> None:
         self._follower = PathFollower(settings)
 
-    def drive(self, world: WorldState, plan: Plan) -> None:
+    def drive(self, world: WorldState, plan: Plan) -> str | None:
         if reason := self._why_unavailable():
             raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
         self._has_control |= plan.moving
         self._publish(self._follower.update(world, plan))
+        return None
 
     def stop(self) -> None:
         self._follower.reset()

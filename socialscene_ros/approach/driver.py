@@ -11,8 +11,12 @@ class Driver:
     def start(self, settings: ApproachSettings) -> None:
         """Prepares for a new goal. Nothing moves before `drive` is called."""
 
-    def drive(self, world: WorldState, plan: Plan) -> None:
-        """Follows the plan for one control cycle. Raises a `JoinError` if it cannot."""
+    def drive(self, world: WorldState, plan: Plan) -> str | None:
+        """Follows the plan for one control cycle. Raises a `JoinError` if it cannot.
+
+        Returns a sentence that says what holds the robot, or None if nothing does.
+        """
+        return None
 
     def stop(self) -> None:
         """Stops the robot at once. `drive` may be called again."""

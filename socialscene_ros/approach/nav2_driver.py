@@ -68,7 +68,7 @@ class Nav2Driver(Driver):
         self._arrival_count = 0
         self._arrival_time = math.inf
 
-    def drive(self, world: WorldState, plan: Plan) -> None:
+    def drive(self, world: WorldState, plan: Plan) -> str | None:
         with self._lock:
             if self._failure:
                 raise JoinError(ResultCode.NAVIGATION_FAILED, self._failure, final=True)
@@ -82,6 +82,7 @@ class Nav2Driver(Driver):
                 self._failure = "Nav2 reports success, but the robot is not at the goal pose"
             elif self._needs_new_goal(plan.goal_pose):
                 self._request_goal(plan.goal_pose, world.people.frame_id)
+            return None
 
     def stop(self) -> None:
         with self._lock:

@@ -12,7 +12,7 @@ from socialscene_core.common.geometry import Pose, length
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from socialscene_core.scene import Groups, InvolvementLevel
-from socialscene_core.simulation.closed_loop import STEP, drive
+from socialscene_core.simulation.closed_loop import STEP, Observation, drive
 from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.sensors.laser import Scanner, SimulatedLaser
 from support.scenes import people_of, ring
@@ -84,7 +84,7 @@ class Visit:
         rows, *labelled = self._script(t, robot)
         people = people_of(rows, t)
         self.run.append(GroundTruth(robot, people, labelled))
-        return grouped(people, *labelled), self._laser.scan(people, robot)
+        return Observation(grouped(people, *labelled), self._laser.scan(people, robot), robot)
 
 
 def standing(rows, *labelled):
