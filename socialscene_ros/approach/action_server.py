@@ -1,5 +1,6 @@
 """The server of the `JoinGroup` action, and goals from clicks in RViz."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +9,7 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
+from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 from std_msgs.msg import Header
 
@@ -18,6 +20,7 @@ from socialscene_core.approach.task import JoinTask
 from socialscene_core.approach.types import JoinError, JoinRequest, ResultCode
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.approach import path_message, pose_message, read_request
+from socialscene_core.io.messages.common import seconds
 from socialscene_ros.approach.control_loop import ActiveGoal, ControlLoop
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.approach.inputs import InputCache
@@ -25,17 +28,23 @@ from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import make_message
 
 _ACTION_NAME = "socialscene/join_group"
+_HEARTBEAT_PERIOD = 0.5  # s
+_MAX_CLICK_OFFSET = 3.0  # s, between a click's stamp and now. It allows for another host's clock.
 
 
 class JoinServer:
     """Hands accepted goals to its `control_loop`, and sends their feedback and results.
 
-    Its callbacks run on the executor's thread, and never block. `on_new_goal` is called after a
-    goal has been accepted.
+    Its callbacks run on the executor's thread, and never block. `on_new_goal` is called with each
+    goal that has been accepted.
     """
 
     def __init__(
-        self, node: SocialNode, inputs: InputCache, driver: Driver, on_new_goal: Callable[[], None]
+        self,
+        node: SocialNode,
+        inputs: InputCache,
+        driver: Driver,
+        on_new_goal: Callable[[ActiveGoal], None],
     ) -> None:
         self._node = node
         self._inputs = inputs
@@ -44,7 +53,11 @@ class JoinServer:
         self._goals: dict[bytes, ActiveGoal] = {}  # By UUID, until their results are returned.
         self._ended_goals: deque[ActiveGoal] = deque()
         self._ended_guard = node.create_guard_condition(self._complete_ended_goals)
-        self.control_loop = ControlLoop(inputs, driver, self._on_goal_ended)
+        self.control_loop = ControlLoop(inputs, driver, self.publish_feedback, self._on_goal_ended)
+        steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(
+            _HEARTBEAT_PERIOD, self.control_loop.pauses.executor.beat, clock=steady_clock
+        )
         self._server = ActionServer(
             node,
             JoinGroup,
@@ -76,6 +89,7 @@ class JoinServer:
             phase=int(plan.phase),
             distance_remaining=plan.path_length,
             pose=pose_message(make_message, self.header(goal), plan.goal_pose),
+            message=goal.waits_for,
         )
         goal.handle.publish_feedback(feedback)
 
@@ -98,7 +112,7 @@ class JoinServer:
         handle.execute()
         self._inputs.set_active(True)
         self.control_loop.start(goal)
-        self._on_new_goal()
+        self._on_new_goal(goal)
 
     def _on_cancel_request(self, handle: ServerGoalHandle) -> CancelResponse:
         goal = self._goals.get(_uuid(handle))
@@ -117,7 +131,7 @@ class JoinServer:
 
     def _deactivate_unused_inputs(self) -> None:
         """The inputs are needed during a goal, and at all times for Nav2's keepout mask."""
-        has_goal = self.control_loop.goal is not None
+        has_goal = bool(self.control_loop.goals)
         self._inputs.set_active(has_goal or self._node.values["drive"] == "nav2")
 
     async def _execute(self, handle: ServerGoalHandle) -> JoinGroup.Result:
@@ -147,13 +161,30 @@ class JoinServer:
         """Sends a goal to this server, so that a click is handled like any other goal."""
         self._inputs.set_active(True)
         try:
+            self._check_click_stamp(seconds(message.header.stamp))
             request = self._request_for_click(message)
         except (JoinError, InputError) as error:
-            self._node.get_logger().warning(f"ignored a click: {error}")
+            problem = f"ignored a click: {error}"
+            self._node.diagnostics.report(problem, problem)  # Each new cause is logged.
         else:
             goal = JoinGroup.Goal(group_id=request.group_id, person_id=request.person_id)
             self._click_client.send_goal_async(goal)
         self._deactivate_unused_inputs()
+
+    def _check_click_stamp(self, stamp: float) -> None:
+        """Raises an `InputError` unless the stamp is now, on the node's clock or the wall clock.
+
+        Under simulated time, Foxglove stamps with the wall clock, and so does an RViz that lacks
+        `use_sim_time`. A zero stamp, which `ros2 topic pub` leaves, means now.
+        """
+        ros_time = self._node.get_clock().now().nanoseconds / 1e9
+        age = min(ros_time - stamp, time.time() - stamp, key=abs)
+        if stamp and abs(age) > _MAX_CLICK_OFFSET:
+            side = "old" if age > 0 else "ahead"
+            raise InputError(
+                f"its stamp is over {_MAX_CLICK_OFFSET:g} s {side} "
+                "(if it is new, synchronize the sender's clock with the robot's)"
+            )
 
     def _request_for_click(self, message: PointStamped) -> JoinRequest:
         groups = self._inputs.world_state(driving=False).groups

@@ -1,11 +1,13 @@
 """Starts the nodes of a process, spins them on one single-threaded executor, and shuts down."""
 
 import gc
+import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from importlib import import_module
+from typing import Protocol, runtime_checkable
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,6 +16,18 @@ from rclpy.signals import SignalHandlerOptions
 from socialscene_core.errors import InputError
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.diagnostics import ERROR
+from socialscene_ros.common.signals import SUSPEND_SIGNALS, suspend_afterwards
+
+SHUTTING_DOWN = "the node is shutting down"
+
+
+@runtime_checkable
+class MovesRobot(Protocol):
+    """A node that can move the robot. Both methods are called on the thread that takes signals."""
+
+    def stop_robot(self, reason: str) -> None: ...
+
+    def wait_until_stopped(self) -> None: ...
 
 
 def node_class(name: str) -> type[SocialNode]:
@@ -23,8 +37,8 @@ def node_class(name: str) -> type[SocialNode]:
     return getattr(module, class_name)
 
 
-def run(name: str, wait_for_signal: Callable[[], object]) -> None:
-    """Run a node until it has finished, or until `wait_for_signal` returns.
+def run(name: str, signals: set[int]) -> None:
+    """Run a node until it has finished, or until one of the blocked `signals` ends it.
 
     If the node has a `nodes` parameter, as `bringup` does, those nodes run in this process too.
     """
@@ -42,7 +56,8 @@ def run(name: str, wait_for_signal: Callable[[], object]) -> None:
         for node in (main_node, *other_nodes):
             executor.add_node(node)
         gc.freeze()  # A full garbage collection over all imported objects would delay a frame.
-        _spin(executor, main_node, wait_for_signal)
+        movers = [node for node in (main_node, *other_nodes) if isinstance(node, MovesRobot)]
+        _spin(executor, main_node, lambda: _wait_for_stop_signal(signals, movers))
 
 
 def _create_node(name: str, stack: ExitStack) -> SocialNode:
@@ -52,16 +67,29 @@ def _create_node(name: str, stack: ExitStack) -> SocialNode:
     return node
 
 
+def _wait_for_stop_signal(signals: set[int], movers: Sequence[MovesRobot]) -> None:
+    """Stops the robot at every signal, without waiting for the executor, which may be busy."""
+    while (number := signal.sigwait(signals)) in SUSPEND_SIGNALS:
+        with suspend_afterwards(number):
+            for node in movers:
+                node.stop_robot("the node was suspended")
+                node.wait_until_stopped()
+    for node in movers:
+        node.stop_robot(SHUTTING_DOWN)
+
+
 def _spin(
     executor: SingleThreadedExecutor, main_node: SocialNode, wait_for_signal: Callable[[], object]
 ) -> None:
     wake_executor = main_node.create_guard_condition(lambda: None)
 
     def stop_on_signal() -> None:
-        wait_for_signal()
-        if not main_node.finished:
-            main_node.finished = True
-            wake_executor.trigger()
+        try:
+            wait_for_signal()
+        finally:
+            if not main_node.finished:
+                main_node.finished = True
+                wake_executor.trigger()
 
     threading.Thread(target=stop_on_signal, daemon=True).start()
     while not main_node.finished:

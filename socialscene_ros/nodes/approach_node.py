@@ -23,6 +23,7 @@ from socialscene_ros.approach.nav2_driver import Nav2Driver
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.diagnostics import ERROR
 from socialscene_ros.common.interfaces import make_message
+from socialscene_ros.common.process import SHUTTING_DOWN
 
 _DRIVERS: dict[str, Callable[[SocialNode], Driver]] = {
     "none": lambda node: Driver(),
@@ -46,7 +47,7 @@ class DriveSettings(Settings):
 
 
 class ApproachNode(SocialNode):
-    """Connects the inputs, the action server and a driver, and runs the planning thread."""
+    """Connects the inputs, the action server and a driver, and runs the planning threads."""
 
     SETTINGS = (DriveSettings, ApproachSettings, InputSettings)
 
@@ -55,6 +56,8 @@ class ApproachNode(SocialNode):
         drive = self.values["drive"]
         self._closing = threading.Event()
         self._plan_now = threading.Event()
+        self._answer_now = threading.Event()
+        self._publishing = threading.Lock()  # Both planning threads publish plans.
         self._driver = _DRIVERS[drive](self)
         self._inputs = InputCache(self, drives=drive != "none")
         self._inputs.set_active(drive == "nav2")
@@ -63,49 +66,65 @@ class ApproachNode(SocialNode):
             "geometry_msgs/msg/PoseStamped", "socialscene/approach_pose"
         )
         self._path_publisher = self.output("nav_msgs/msg/Path", "socialscene/path")
-        self._server = JoinServer(self, self._inputs, self._driver, self._plan_now.set)
+        self._server = JoinServer(self, self._inputs, self._driver, self._on_new_goal)
         self._control_loop = self._server.control_loop
         self.diagnostics.watch("goal", self._why_waiting)
         self._threads = [
             self._start_thread(self._control_loop.tick, CONTROL_PERIOD, threading.Event()),
             self._start_thread(self._planning_cycle, PLAN_PERIOD, self._plan_now),
+            self._start_thread(self._plan_only_cycle, PLAN_PERIOD, self._answer_now, drives=False),
         ]
 
     def configure(self, values: dict[str, Any]) -> None:
         self._inputs.settings = InputSettings.from_dict(values)
 
+    def stop_robot(self, reason: str) -> None:
+        """Ends the goal that drives, and any that is on its way. Any thread may call it."""
+        self._control_loop.interrupt(reason)
+
+    def wait_until_stopped(self, wait: Callable[[float], object] = time.sleep) -> None:
+        """Waits until the stop has been received and all results are sent, or until the timeout.
+
+        The executor must spin meanwhile: on another thread, or in `wait`, which takes seconds.
+        """
+        deadline = time.monotonic() + _SHUTDOWN_TIMEOUT
+        wait_until = -math.inf
+        while time.monotonic() < deadline:
+            if not (self._driver.stop_confirmed and self._server.all_results_returned):
+                wait_until = time.monotonic() + _RESULT_DELAY
+            if time.monotonic() > wait_until:
+                return
+            wait(CONTROL_PERIOD)
+
     def close(self) -> None:
         self._closing.set()
         self._server.accepts_goals = False
-        self._end_current_goal(ResultCode.CANCELED, "the node is shutting down")
+        for goal in self._control_loop.goals:
+            self._control_loop.end(goal, ResultCode.CANCELED, SHUTTING_DOWN)
         self._plan_now.set()
+        self._answer_now.set()
         for thread in self._threads:
             thread.join()
         if self._keepout:
             self._keepout.clear()
-        self._flush()
+        if self.executor:
+            self.wait_until_stopped(self.executor.spin_once)
 
-    def _flush(self) -> None:
-        """Spins until the stop has been received and all results are sent, or until the timeout."""
-        executor = self.executor
-        deadline = time.monotonic() + _SHUTDOWN_TIMEOUT
-        spin_until = -math.inf
-        while executor and time.monotonic() < deadline:
-            if not (self._driver.stop_confirmed and self._server.all_results_returned):
-                spin_until = time.monotonic() + _RESULT_DELAY
-            if time.monotonic() > spin_until:
-                return
-            executor.spin_once(timeout_sec=CONTROL_PERIOD)
-
-    def _end_current_goal(self, code: ResultCode, reason: str) -> None:
-        self._control_loop.end(self._control_loop.goal, code, reason)
+    def _on_new_goal(self, goal: ActiveGoal) -> None:
+        wake_up = self._plan_now if goal.drives else self._answer_now
+        wake_up.set()
 
     def _start_thread(
-        self, cycle: Callable[[], None], period: float, wake_up: threading.Event
+        self,
+        cycle: Callable[[], None],
+        period: float,
+        wake_up: threading.Event,
+        drives: bool = True,
     ) -> threading.Thread:
         """Starts a thread that calls `cycle` once in each period, and when `wake_up` is set.
 
-        An exception ends the goal and stops the robot, but does not end the thread.
+        An exception ends the goals, but not the thread. It spares the goal that drives if the
+        thread has no part in that (`drives`).
         """
 
         def loop() -> None:
@@ -115,7 +134,9 @@ class ApproachNode(SocialNode):
                     cycle()
                 except Exception:
                     reason = "the node had an internal error: see its log"
-                    self._end_current_goal(ResultCode.NAVIGATION_FAILED, reason)
+                    for goal in self._control_loop.goals:
+                        if drives or not goal.drives:
+                            self._control_loop.end(goal, ResultCode.NAVIGATION_FAILED, reason)
                     details = f"a thread failed: {traceback.format_exc()}"
                     self.diagnostics.report("fault", details, ERROR)
                 # After a slow cycle it still waits half a period, so that other threads can run.
@@ -127,11 +148,17 @@ class ApproachNode(SocialNode):
         return thread
 
     def _planning_cycle(self) -> None:
-        goal = self._control_loop.goal
+        goal = self._control_loop.driving_goal
         if goal is not None:
             self._replan(goal)
         if self._keepout:
             self._keepout.update()
+
+    def _plan_only_cycle(self) -> None:
+        """It has its own thread, so that the goal that drives never waits for these."""
+        for goal in self._control_loop.goals:
+            if not goal.drives and goal.final_plan is None:
+                self._replan(goal)
 
     def _replan(self, goal: ActiveGoal) -> None:
         try:
@@ -143,7 +170,10 @@ class ApproachNode(SocialNode):
         goal.frame_id = goal.frame_id or world.people.frame_id
         plan = goal.task.update(world)
         goal.last_plan_time = time.monotonic()
-        self._publish_plan(goal, plan)
+        with self._publishing:
+            driving_goal = self._control_loop.driving_goal
+            if driving_goal is None or driving_goal is goal:
+                self._publish_plan(goal, plan if plan.code else goal.plan)
         if plan.code:
             self._control_loop.end(goal, plan.code, plan.message)
         else:
@@ -159,5 +189,5 @@ class ApproachNode(SocialNode):
         self.draw(header, lambda markers: draw_plan(markers, plan, robot_radius))
 
     def _why_waiting(self) -> str | None:
-        goal = self._control_loop.goal
-        return f"waiting: {goal.plan.message}" if goal and goal.plan.message else None
+        reasons = (goal.waits_for for goal in self._control_loop.goals)
+        return next((f"waiting: {reason}" for reason in reasons if reason), None)

@@ -1,8 +1,10 @@
 """A simulation around a real `approach_node`, with its own clock and inputs that can fail."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
+from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
 from rosgraph_msgs.msg import Clock
 
@@ -50,6 +52,16 @@ class Goal:
         self._ended = self.handle.get_result_async() if self.handle.accepted else None
 
     @property
+    def ended(self):
+        return self._ended.done()
+
+    @property
+    def waits_for(self):
+        """The message of the newest feedback, if its phase is WAITING."""
+        is_waiting = self.feedback and self.feedback[-1].phase == Feedback.WAITING
+        return self.feedback[-1].message if is_waiting else ""
+
+    @property
     def result(self):
         self._arena.until(self._ended.done)
         return self._ended.result().result
@@ -61,7 +73,11 @@ class Goal:
 
 
 class Arena:
-    """`silent` inputs are not sent, and `late` ones have old stamps. A `paused` clock repeats."""
+    """`silent` inputs are not sent, and `late` ones have old stamps. A `paused` clock repeats.
+
+    `alter_scan`, `alter_pose` and `alter_rows` turn the truth into what the node is told.
+    `track` has the robot's true pose at each step.
+    """
 
     def __init__(self, ros, start=FAR, command_type=TWIST, program="approach_node", **parameters):
         self.ros = ros
@@ -75,6 +91,9 @@ class Arena:
         self.commands = []
         self.laser = SimulatedLaser(HALL, Scanner(beams=180, frame_id="base_link"))
         self.alter_scan = lambda scan: scan
+        self.alter_pose = lambda pose: pose
+        self.alter_rows = lambda rows: rows
+        self.track = []
         self.each_step = []
         self._finder = GroupFinder()
         self._publishers = {name: ros.publisher(*topic) for name, topic in _TOPICS.items()}
@@ -85,6 +104,7 @@ class Arena:
         self.client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
         ros.wait_for(self.client.server_is_ready)
         self.until(lambda: all(p.get_subscription_count() for p in self._publishers.values()))
+        self._wait_until_discovered()
 
     @property
     def moving(self):
@@ -102,9 +122,28 @@ class Arena:
     def until(self, condition):
         return self.ros.wait_for(condition, self._step)
 
-    def run_for(self, seconds):
+    def run_for(self, seconds, or_until=lambda: False):
         end = self.t + seconds
-        self.until(lambda: self.t >= end)
+        self.until(lambda: self.t >= end or or_until())
+
+    def distance_from(self, pose):
+        return math.dist(self.robot.pose[:2], pose[:2])
+
+    def clearance(self, room):
+        """The least distance so far from the robot's center to anything in `room`."""
+        return room.clearance(np.array(self.track)[:, :2]).min()
+
+    def _wait_until_discovered(self):
+        """Fast DDS drops the response to a client that the server has not discovered yet.
+
+        Clients are discovered in order, so a response to this later one shows that ours is known.
+        """
+        probe = self.ros.node.create_client(GetParameters, "approach_node/get_parameters")
+        calls = []
+        self.ros.wait_for(
+            lambda: any(call.done() for call in calls),
+            lambda: calls.append(probe.call_async(GetParameters.Request())),
+        )
 
     def _on_cmd_vel(self, message):
         twist = getattr(message, "twist", message)
@@ -117,10 +156,11 @@ class Arena:
             self.robot.advance(_STEP)
             for callback in self.each_step:
                 callback()
-        people = people_of(self.rows, self.t, self.frame_id)
+        self.track.append(self.robot.pose)
+        people = people_of(self.alter_rows(self.rows), self.t, self.frame_id)
         self.groups = self._finder.update(people)
         stamp = {name: self.t - 5.0 if name in self.late else self.t for name in INPUTS}
-        scan = self.alter_scan(self.laser.scan(people, self.robot.pose))
+        scan = self.alter_scan(self.laser.scan(people_of(self.rows, self.t), self.robot.pose))
         header = header_message(make_message, stamp["groups"], self.frame_id)
         messages = {
             "clock": Clock(),
@@ -134,7 +174,8 @@ class Arena:
         for name in messages.keys() - self.silent:
             self._publishers[name].publish(messages[name])
         if "tf" not in self.silent:
-            self.ros.send_transform("odom", "base_link", self.robot.pose, stamp["tf"])
+            pose = self.alter_pose(self.robot.pose)
+            self.ros.send_transform("odom", "base_link", pose, stamp["tf"])
 
 
 def has_joined(pose):
