@@ -3,13 +3,15 @@ import sqlite3
 import struct
 import tracemalloc
 from contextlib import closing
+from dataclasses import asdict
 
 import numpy as np
 import pytest
 
 from socialscene_core.errors import InputError
-from socialscene_core.io.bags import files, reader, recovery
+from socialscene_core.io.bags import files, reader
 from socialscene_core.io.bags.reader import open_bag
+from socialscene_core.io.bags.recovery import mcap, ros1, scan, sqlite
 from socialscene_core.io.bags.typestore import known_types
 from socialscene_core.io.messages.common import seconds
 from support.bags import FORMATS, pose_array, write_bag
@@ -33,6 +35,13 @@ def data_file(path):
 def truncate(path):
     whole = data_file(path).read_bytes()
     data_file(path).write_bytes(whole[: len(whole) * 7 // 10])
+
+
+def overwrite(file, fraction, data):
+    """Replace bytes from the start of a disk block, about `fraction` into the file."""
+    with file.open("r+b") as stream:
+        stream.seek(int(fraction * file.stat().st_size) // 4096 * 4096)
+        stream.write(data)
 
 
 def raising(error):
@@ -82,7 +91,7 @@ def write_mcap_without_message_index(path, times, layout):
 def test_every_format_is_read_in_the_order_of_time_without_recovery(
     tmp_path, kind, caplog, monkeypatch
 ):
-    monkeypatch.setattr(recovery, "_scan", raising(AssertionError))
+    monkeypatch.setattr(scan, "_scan", raising(AssertionError))
     path = write_bag(tmp_path, [*entries(60, 60), *entries(9, topic="other"), *entries(60)], kind)
     assert stamps(path) == stamps(data_file(path)) == list(range(120))
     with open_bag(path) as bag:
@@ -175,18 +184,73 @@ def test_an_early_ros1_bag_whose_index_states_a_wrong_size_is_read_whole(data):
         assert sum(bag.counts.values()) == 360
 
 
-def test_damage_that_is_met_while_reading_gives_what_came_before_and_says_so(tmp_path, caplog):
-    path = write_bag(tmp_path, entries(50), "ros1-bz2")
+def test_damage_that_is_met_while_reading_loses_only_its_chunk_and_is_named(tmp_path, caplog):
+    path = write_bag(tmp_path, entries(150), "ros1-bz2")
     data = bytearray(path.read_bytes())
-    last_chunk = data.rindex(b"BZh9")
-    data[last_chunk + 20 : last_chunk + 40] = bytes(20)
+    second_chunk = data.index(b"BZh9", data.index(b"BZh9") + 1)
+    data[second_chunk + 20 : second_chunk + 40] = bytes(20)
     path.write_bytes(data)
     with open_bag(path) as bag:
         first_pass = [entry.receive_time for entry in bag.read(["/poses"])]
         second_pass = [entry.receive_time for entry in bag.read(["/poses"])]
-    assert first_pass == second_pass == list(range(len(first_pass)))
-    assert 25 < len(first_pass) < 50
-    assert "is damaged" in caplog.text
+    assert first_pass == second_pass == sorted({0, *first_pass, 149})
+    assert 110 < len(first_pass) < 150
+    assert f"{len(first_pass)} of 150 messages on /poses can be read" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["ros1", "ros1-lz4", "sqlite3", "sqlite3-message", "mcap"])
+@pytest.mark.parametrize("fill", [bytes, np.random.default_rng(0).bytes], ids=["zeros", "noise"])
+@pytest.mark.parametrize("size", [4096, 40960])
+def test_a_hole_loses_only_the_messages_in_it_and_is_named(tmp_path, kind, fill, size, caplog):
+    written = list(entries(600))
+    file = data_file(write_bag(tmp_path, written, kind))
+    overwrite(file, 0.5, fill(size))
+    with open_bag(file) as bag:
+        found = {round(entry.receive_time): entry.message for entry in bag.read(["/poses"])}
+    assert list(found) == sorted({0, *found, 599})
+    assert 600 - size / 400 - 70 * (kind == "ros1-lz4") - 4 < len(found) < 600
+    assert all(
+        asdict(message.poses[-1]) == asdict(written[t][2].poses[-1]) for t, message in found.items()
+    )
+    assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["ros1", "mcap"])
+def test_topics_that_a_hole_at_the_start_held_are_taken_from_the_end(tmp_path, kind, caplog):
+    file = data_file(write_bag(tmp_path, entries(100), kind))
+    overwrite(file, 0.0, bytes(8192))
+    found = stamps(file)
+    assert found == list(range(found[0], 100))
+    assert len(found) > 80
+    assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["mcap-storage", "mcap-file", "sqlite3-file"])
+def test_a_hole_in_compressed_data_gives_the_rest_and_is_named(tmp_path, kind, caplog):
+    file = data_file(write_bag(tmp_path, entries(5000), kind))
+    overwrite(file, 0.9, bytes(40960))
+    assert 2000 < len(stamps(file)) < 5000
+    assert "damaged" in caplog.text
+
+
+def test_a_ros1_chunk_whose_index_is_zeros_is_read(tmp_path, caplog):
+    file = write_bag(tmp_path, entries(150), "ros1-lz4")
+    data = bytearray(file.read_bytes())
+    second_index = data.index(b"op=\x04", data.index(b"op=\x04") + 1) - 8
+    data[second_index : second_index + 55] = bytes(55)
+    file.write_bytes(data)
+    assert stamps(file) == list(range(150))
+    assert "damaged" in caplog.text
+
+
+def test_track_continues_after_a_hole_and_names_it(cli, tmp_path):
+    standing = [("/poses", n / 10, pose_array(n / 10, "odom", [(2, 0, 0)])) for n in range(1, 901)]
+    file = data_file(write_bag(tmp_path, standing))
+    overwrite(file, 0.4, bytes(4096))
+    result = cli("track", file)
+    assert len(result.rows) > 850
+    assert float(result.rows[-1]["t"]) == 90
+    assert "damaged (bytes" in result.err
 
 
 @pytest.mark.parametrize("error", [TypeError, KeyError, AssertionError, ValueError])
@@ -197,8 +261,8 @@ def test_damage_that_is_met_while_reading_gives_what_came_before_and_says_so(tmp
         (files, "Channel", False),
         (files, "Record", False),
         (reader, "deserializer", False),
-        (recovery, "Channel", True),
-        (recovery, "Record", True),
+        (None, "Channel", True),
+        (None, "Record", True),
     ],
 )
 def test_a_bug_of_ours_is_not_taken_for_damage(
@@ -207,6 +271,7 @@ def test_a_bug_of_ours_is_not_taken_for_damage(
     path = write_bag(tmp_path, entries(300 if truncated else 3), kind)
     if truncated:
         truncate(path)
+        module = {"ros1": ros1, "sqlite3": sqlite, "mcap": mcap}[kind]
     # A class, so that `isinstance` still accepts it.
     monkeypatch.setattr(module, name, type(name, (), {"__new__": raising(error)}))
     with pytest.raises(error, match="injected bug") as raised:

@@ -15,7 +15,6 @@ from rosbags import rosbag1, rosbag2
 from ruamel.yaml import YAML, YAMLError
 
 from socialscene_core.errors import InputError
-from socialscene_core.io.bags import recovery
 from socialscene_core.io.bags.records import (
     BagFile,
     Channel,
@@ -25,6 +24,7 @@ from socialscene_core.io.bags.records import (
     iterate_library,
     zstd,
 )
+from socialscene_core.io.bags.recovery import mcap, scan
 
 # For example "run.bag.active", or "run_3.mcap.zstd", which is part 3 of a split bag.
 _FILE_NAME = re.compile(
@@ -81,25 +81,25 @@ def _open_file(path: Path, stack: ExitStack) -> BagFile:
     path.open("rb").close()  # A missing or forbidden file is reported as that, and not as damage.
     uncompressed = _decompress(path, stack) if path.suffix == ".zstd" else path
 
-    if not (storage == "db3" and recovery.is_incomplete_database(uncompressed)):
+    if not scan.has_silent_damage(uncompressed, storage):
         with suppress(DamagedBagError):
             return _open_with_rosbags(uncompressed, storage, stack)
-    file, damage = recovery.open_file(uncompressed, storage)
+    file, damage = scan.open_file(uncompressed, storage)
     if damage:
         _warn_of_damage(path, damage, sum(file.message_counts.values()))
     return file
 
 
 def _decompress(path: Path, stack: ExitStack) -> Path:
-    """A temporary, uncompressed copy of a .zstd file. A truncated file gives a truncated copy."""
+    """A temporary, uncompressed copy of a .zstd file, up to where it is truncated or damaged."""
     copy = Path(stack.enter_context(TemporaryDirectory()), path.stem)
     with zstd.open(path) as source, copy.open("wb") as destination:
         try:
             shutil.copyfileobj(source, destination)
-        except EOFError:
-            pass  # The truncation is found and reported when the copy is opened.
-        except zstd.ZstdError as error:
-            raise DamagedBagError(str(error)) from error
+        except (EOFError, zstd.ZstdError) as error:
+            if not destination.tell():
+                raise DamagedBagError(str(error)) from error
+            _log.warning("%s can be unpacked only up to some damage (%s)", path, error)
     return copy
 
 
@@ -112,48 +112,81 @@ def _open_with_rosbags(path: Path, storage: str, stack: ExitStack) -> BagFile:
         definition = connection.msgdef.data
         channel = Channel(connection.id, connection.topic, connection.msgtype, definition)
         message_counts[channel] = connection.msgcount
-    if storage == "mcap":
-        if not any(message_counts.values()) and not recovery.has_mcap_index(path):
-            raise DamagedBagError("its summary counts no messages")  # Counts are optional in MCAP.
-        return BagFile(False, message_counts, partial(_read_mcap_records, path, reader))
-    return BagFile(storage == "bag", message_counts, partial(_read_records, reader))
+    if storage == "bag":
+        # rosbags takes a chunk's index of zeros for an empty one.
+        stated_count = sum(sum(chunk.connection_counts.values()) for chunk in reader.chunk_infos)
+        if sum(message_counts.values()) < stated_count:
+            raise DamagedBagError("its index lacks messages")
+    # Counts are optional in MCAP.
+    if storage == "mcap" and not any(message_counts.values()) and not mcap.has_index(path):
+        raise DamagedBagError("its summary counts no messages")
+    return BagFile(storage == "bag", message_counts, partial(_read_records, path, storage, reader))
 
 
-def _read_records(reader: Any, channel_ids: Collection[int]) -> Iterator[Record]:
-    """The messages of some channels, from an open reader of rosbags."""
-    connections = [connection for connection in reader.connections if connection.id in channel_ids]
-    if not connections:
-        return  # To rosbags, an empty list means every connection.
-    try:
-        for connection, receive_time_ns, data in iterate_library(reader.messages(connections)):
-            yield Record(receive_time_ns, connection.id, data)
-    except DamagedBagError:
-        # After an error, the ROS 1 reader cannot read its cached chunk again in a later pass.
-        reader.close()
-        call_library(reader.open)
-        raise
-
-
-def _read_mcap_records(path: Path, reader: Any, channel_ids: Collection[int]) -> Iterator[Record]:
-    """As `_read_records`, but `recovery` takes over where rosbags stops for lack of an index.
+def _read_records(
+    path: Path, storage: str, reader: Any, channel_ids: Collection[int]
+) -> Iterator[Record]:
+    """The messages of some channels, from rosbags and, where that stops early, from a scan.
 
     MCAP's index is optional. If a file has none, rosbags raises an error at the first message that
     is out of time order. If it indexes only its chunks, rosbags gives no messages and no error.
     """
+    connections = [connection for connection in reader.connections if connection.id in channel_ids]
+    if not connections:
+        return  # To rosbags, an empty list means every connection.
+    expected_count = sum(connection.msgcount for connection in connections)
     read_count = 0
+    newest: list[Record] = []  # The records that were given with the newest time.
     try:
-        for record in _read_records(reader, channel_ids):
+        for record in _read_with_rosbags(reader, connections):
+            if newest and newest[0].receive_time_ns != record.receive_time_ns:
+                newest.clear()
+            newest.append(record)
             read_count += 1
             yield record
-    except DamagedBagError:
-        if recovery.has_mcap_index(path):
-            raise
-    else:
-        expected_count = sum(c.msgcount for c in reader.connections if c.id in channel_ids)
-        if read_count or not expected_count or recovery.has_mcap_index(path):
+        if read_count >= expected_count:
             return
-    # With no index, both read in the order of the file.
-    yield from islice(recovery.scan_records(path, "mcap", channel_ids), read_count, None)
+        damage = DamagedBagError("its index lists messages that are missing")
+    except DamagedBagError as error:
+        damage = error
+        # After an error, the ROS 1 reader cannot read its cached chunk again in a later pass.
+        reader.close()
+        call_library(reader.open)
+
+    records = scan.scan_records(path, storage, channel_ids)
+    if storage == "mcap" and not mcap.has_index(path):
+        # With no index, both read in the order of the file.
+        for record in islice(records, read_count, None):
+            read_count += 1
+            yield record
+        if read_count >= expected_count:
+            return
+    else:
+        yield from (record for record in records if _comes_after(record, newest))
+    raise damage
+
+
+def _read_with_rosbags(reader: Any, connections: list[Any]) -> Iterator[Record]:
+    """A record is given only once the next has been read, since damage may begin within it."""
+    channel_ids = {connection.id for connection in connections}
+    previous = None
+    for connection, receive_time_ns, data in iterate_library(reader.messages(connections)):
+        if not (isinstance(data, bytes) and isinstance(receive_time_ns, int)):
+            raise DamagedBagError("a row of the database holds values of the wrong type")
+        if connection.id not in channel_ids:
+            raise DamagedBagError("its index gives a message of another topic")
+        if previous:
+            yield previous
+        previous = Record(receive_time_ns, connection.id, data)
+    if previous:
+        yield previous
+
+
+def _comes_after(record: Record, newest: list[Record]) -> bool:
+    """Whether a reader that goes by time, and has stopped at `newest`, has yet to give `record`."""
+    if not newest:
+        return True
+    return record.receive_time_ns >= newest[0].receive_time_ns and record not in newest
 
 
 def _warn_of_damage(path: Path, error: Exception, message_count: int) -> None:

@@ -100,13 +100,16 @@ class Bag:
                 for channel in file.message_counts
                 if absolute_topic(channel.topic) in topics
             }
+            read_count = 0
             try:
                 for record in file.read_records(channels):
-                    if record.channel_id not in channels:
-                        raise DamagedBagError("its index gives a message of another topic")
+                    read_count += 1
                     yield file, channels[record.channel_id], record
             except DamagedBagError as error:
-                _log.warning("%s is damaged (%s): using what came before", self.path, error)
+                total = sum(file.message_counts[channel] for channel in channels.values())
+                names = ", ".join(sorted({channel.topic for channel in channels.values()}))
+                readable = f"{read_count} of {total} messages on {names} can be read"
+                _log.warning("%s is damaged (%s): %s", self.path, error, readable)
 
 
 @contextmanager
@@ -125,8 +128,6 @@ def _deserialize(record: Record, channel: Channel, is_ros1: bool) -> Any:
     """The message in a record. Raises `DamagedBagError` if it is not valid."""
     deserialize = deserializer(channel.typename, channel.definition, is_ros1)
     data = record.data
-    if not (isinstance(data, bytes) and isinstance(record.receive_time_ns, int)):
-        raise DamagedBagError("a row of the database holds values of the wrong type")
     # rosbag2 can compress each message. Only metadata.yaml says so, and it may be missing.
     if not is_ros1 and data.startswith(_ZSTD_MAGIC):
         data = call_library(zstd.decompress, data)

@@ -63,8 +63,8 @@ class Record(NamedTuple):
 class BagFile(NamedTuple):
     """One open file of a bag.
 
-    `read_records(channel_ids)` gives the messages of those channels. It raises `DamagedBagError`
-    if it meets damage that was not reported when the file was opened.
+    `read_records(channel_ids)` gives the readable messages of those channels. It then raises
+    `DamagedBagError` if it met damage that was not reported when the file was opened.
     """
 
     is_ros1: bool

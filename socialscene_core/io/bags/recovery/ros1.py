@@ -1,0 +1,121 @@
+"""Scans a ROS 1 bag (wiki.ros.org/Bags/Format/2.0).
+
+A record is a header of name=value fields and a body. Each has its size in front.
+"""
+
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+from socialscene_core.io.bags.records import Channel, DamagedBagError, Record, call_library
+from socialscene_core.io.bags.recovery.stream import (
+    Format,
+    Header,
+    Item,
+    Stream,
+    check_compression,
+    decompress,
+    scan_chunk,
+    scan_file,
+)
+
+_MAGIC = b"#ROSBAG V2.0\n"
+_MAX_HEADER_SIZE = 0xFFFF  # bytes. The only long field is a topic's name.
+_INDEX_ENTRY_SIZE = 12  # bytes: a time and an offset.
+_MISSTATED_INDEX_ENTRY_SIZE = 20  # bytes. Bags of 2010 state this, so rosbags refuses them.
+
+# The opcodes of records.
+_MESSAGE = 2
+_MESSAGE_INDEX = 4
+_CHUNK = 5
+_CONNECTION = 7
+
+# The size of a header, and the size and the name of its first field.
+_RECORD_START = re.compile(
+    rb"[^\x00](?=.\x00\x00.\x00{3}(?:op|conn|time|topic|compression|size)=)", re.DOTALL
+)
+
+
+def scan(path: Path) -> Iterator[Item]:
+    """The channels, the messages and the damage in a file that rosbags cannot read."""
+    with path.open("rb") as file:
+        yield from scan_file(file, _MAGIC, _FORMAT)
+    yield DamagedBagError("it has no valid index")  # Or rosbags would have read it.
+
+
+def _read_header(stream: Stream) -> Header:
+    (header_size,) = stream.numbers("<I")
+    if header_size > _MAX_HEADER_SIZE:
+        raise DamagedBagError("a record's header is invalid")
+    fields = _Fields(stream.read(header_size))
+    (opcode,) = fields.numbers("op", "<B")
+    (size,) = stream.numbers("<I")
+    if opcode == _CHUNK and fields.text("compression") == "none":
+        size = 0
+    elif opcode == _CHUNK:
+        check_compression(fields.text("compression"))
+        # The recorder fills in the size when it closes the chunk. Until then it is 0.
+        size = min(size or stream.remaining, stream.remaining)
+    elif opcode == _MESSAGE_INDEX:
+        (entry_count,) = fields.numbers("count", "<I")
+        if size == entry_count * _MISSTATED_INDEX_ENTRY_SIZE:
+            size = entry_count * _INDEX_ENTRY_SIZE
+    return Header(opcode, size, fields)
+
+
+def _read_body(header: Header, body: bytes) -> Iterator[Item]:
+    fields = header.fields
+    if header.opcode == _CHUNK and body:
+        records = decompress(body, fields.text("compression"))
+        yield from scan_chunk(records, _FORMAT)
+    elif header.opcode == _MESSAGE:
+        (channel_id,) = fields.numbers("conn", "<I")
+        seconds, nanoseconds = fields.numbers("time", "<II")
+        yield Record(seconds * 10**9 + nanoseconds, channel_id, body)
+    elif header.opcode == _CONNECTION:
+        (channel_id,) = fields.numbers("conn", "<I")
+        connection = _Fields(body)
+        typename = _ros2_typename(connection.text("type"))
+        definition = connection.text("message_definition")
+        yield Channel(channel_id, fields.text("topic"), typename, definition)
+
+
+_FORMAT = Format(_RECORD_START, _read_header, _read_body)
+
+
+class _Fields:
+    """The name=value fields of a record's header, or of a connection record's body."""
+
+    def __init__(self, data: bytes) -> None:
+        self._values: dict[bytes, bytes] = {}
+        end = 0
+        while end < len(data):
+            start = end + 4  # Each field has its length in front, as a uint32.
+            end = start + int.from_bytes(data[end:start], "little")
+            name, separator, value = data[start:end].partition(b"=")
+            if not separator or end > len(data):
+                raise DamagedBagError("a record's header is invalid")
+            self._values[name] = value
+
+    def numbers(self, name: str, layout: str) -> tuple[int, ...]:
+        """A field, unpacked by a format string of `struct`."""
+        try:
+            return struct.unpack_from(layout, self._value(name))
+        except struct.error as error:
+            raise DamagedBagError(f"a record's field '{name}' is too short") from error
+
+    def text(self, name: str) -> str:
+        return call_library(self._value(name).decode)
+
+    def _value(self, name: str) -> bytes:
+        value = self._values.get(name.encode())
+        if value is None:
+            raise DamagedBagError(f"a record has no field '{name}'")
+        return value
+
+
+def _ros2_typename(typename: str) -> str:
+    """Turn "sensor_msgs/LaserScan" into "sensor_msgs/msg/LaserScan", as rosbags does."""
+    package, _, name = typename.rpartition("/")
+    return typename if package.endswith(("/msg", "/action")) else f"{package}/msg/{name}"
