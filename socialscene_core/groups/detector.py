@@ -26,7 +26,7 @@ class Detector(Protocol):
         """The TF frame in which a venue's model was trained; empty if any frame will do."""
 
     def update(self, people: People, elapsed: float) -> Partition:
-        """The groups `elapsed` seconds after the previous frame (0 for a first or late frame)."""
+        """The groups `elapsed` seconds after the previous frame (0 if no time has passed)."""
 
     def reset(self) -> None: ...
 

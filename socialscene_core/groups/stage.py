@@ -1,6 +1,6 @@
 """The group stage: people in; groups, their o-spaces and everyone's involvement out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +40,8 @@ class GroupFinder:
     """Finds the groups in a stream of frames.
 
     Group ids count up from `first_id`, and none is used twice, even after `reset`. `venue` is a
-    model that is already in memory, in place of the file that the settings name.
+    model that is already in memory, in place of the file that the settings name. `settings` may
+    be replaced at any time by ones with the same method and model.
     """
 
     def __init__(
@@ -75,7 +76,8 @@ class GroupFinder:
                 f"the model was trained in the frame '{self.frame_id}', and cannot be used for "
                 f"people in '{people.frame_id}': give them in '{self.frame_id}'"
             )
-        return self._steps.update(people)
+        groups = self._steps.update(people)
+        return groups if groups.people is people else replace(groups, people=people)
 
     def _run_steps(self, people: People, elapsed: float) -> Groups:
         """Detect groups, classify associates, fit o-spaces and assign ids."""

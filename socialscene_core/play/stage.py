@@ -153,7 +153,7 @@ class RoleFinder:
             return rows
         player_ids = set(self._player_ids)
         is_player = np.array([person_id in player_ids for person_id in people.ids])
-        speed = length(self._crowd_velocities.update(people).velocity)
+        speed = length(self._crowd_velocities.step(people, self._timeline.clock).state.velocity)
         priority = speed + _PARAMS.speed_hysteresis * is_player
         # Positions break ties, so that the order of the input has no effect.
         x, y = people.xy[rows].T

@@ -23,6 +23,16 @@ def test_only_a_jump_or_another_frame_restarts_a_stream():
     assert [timeline.advance(*step) for step in steps] == [None, 0.5, 0, 0.5, None, None, None]
 
 
+@pytest.mark.parametrize(("stamps", "repeats"), [([7.0], 10), ([6.0, 7.0], 60)])
+def test_repeated_stamps_take_no_time_until_the_clock_is_stuck(stamps, repeats):
+    timeline = Timeline()
+    for t in stamps:
+        timeline.advance(t)
+    assert [timeline.advance(7.0) for _ in range(repeats + 2)] == [0] * repeats + [0.1, 0.1]
+    assert [timeline.advance(t) for t in (7.5, 7.5)] == [0.5, 0]
+    assert (timeline.t, timeline.clock) == pytest.approx((7.5, 7.7))
+
+
 @dataclass
 class Counts(NamedArrays):
     frames: np.ndarray

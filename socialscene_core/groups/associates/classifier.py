@@ -19,7 +19,6 @@ from socialscene_core.groups.associates.features import (
 from socialscene_core.groups.associates.feedback import FeedbackMargin
 from socialscene_core.groups.associates.parzen import Parzen
 from socialscene_core.groups.detector import Partition
-from socialscene_core.groups.timing import nonzero_intervals
 from socialscene_core.scene import InvolvementLevel, People
 
 
@@ -120,7 +119,7 @@ class AssociateFilter:
         probability = np.zeros((len(people), len(InvolvementLevel)))
         probability[candidates.rows] = classified / (1 - removed)[:, None]
 
-        dt = nonzero_intervals(self._state.begin_frame(people.ids, people.t))
+        dt = self._state.begin_frame(people.ids, people.t)
         speed = length(partition.velocity)
         limit = np.maximum((_PARAMS.max_speed - speed) / (_PARAMS.max_speed - WALKING_SPEED), 0)
 

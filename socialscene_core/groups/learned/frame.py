@@ -15,4 +15,5 @@ class FrameGraph(NamedTuple):
     people: PersonFeatures
     graph: NeighborGraph
     scenes: Scenes
-    dt: float  # s since the previous frame. Always positive.
+    dt: float  # s since the previous frame. It is 0 for a repeated or late stamp.
+    interval: float  # s. The last `dt` that was not 0, which gives the frame rate.

@@ -18,6 +18,7 @@ from socialscene_core.common.running_mean import weighted_running_mean
 class _Parameters:
     max_age: float = 4.0  # s. The history of a hidden person or pair is kept for this long.
     max_sample_weight: float = 1.0  # s. A sample's weight is the frame interval, up to this.
+    first_interval: float = 0.1  # s for which a first sample counts. The models were trained so.
     half_saturation_time: float = 2.0  # s. `saturate` maps this duration to 0.5.
     scene_time_constant: float = 60.0  # s, of the means over a whole scene.
 
@@ -25,6 +26,7 @@ class _Parameters:
 _PARAMS = _Parameters()
 
 MAX_AGE = _PARAMS.max_age
+FIRST_INTERVAL = _PARAMS.first_interval
 
 
 @dataclass
@@ -41,9 +43,12 @@ class RunningMean(NamedArrays):
     def update(self, sample: NDArray[Any], dt: float, decay_rate: Floats | float) -> NDArray[Any]:
         """Add a sample, and return the new means, as (rows,) or (k, rows).
 
-        `sample` and `decay_rate` (1/s) must broadcast to the shape of the result.
+        `sample` and `decay_rate` (1/s) must broadcast to the shape of the result. With a `dt` of 0,
+        only the means that had no sample yet change.
         """
-        sample_weight = min(dt, _PARAMS.max_sample_weight)
+        sample_weight: Floats | float = min(dt, _PARAMS.max_sample_weight)
+        if not dt:
+            sample_weight = FIRST_INTERVAL * (self.weight.T == 0)
         mean, weight = weighted_running_mean(
             self.mean.T, self.weight.T, sample, sample_weight, dt, decay_rate
         )

@@ -152,7 +152,7 @@ class PairFeatureExtractor:
         ends = _EndFeatures(nearest_distance_ratio=np.minimum(ratio, 1))
         # For a Gaussian kernel k, Σ k(i, m) k(m, j) / √k(i, j) is a density at the pair's midpoint.
         density_between = graph.common_neighbors(kernel_matrix) / np.sqrt(kernel)
-        interval = min(max(frame.dt, _PARAMS.min_frame_interval), _PARAMS.max_frame_interval)
+        interval = min(max(frame.interval, _PARAMS.min_frame_interval), _PARAMS.max_frame_interval)
         shared = _SharedFeatures(
             density_between=np.minimum(density_between, _PARAMS.max_density_between),
             facing_dot_product=relative_facing.real,

@@ -19,11 +19,10 @@ from socialscene_core.groups.learned.context_features import (
 )
 from socialscene_core.groups.learned.frame import FrameGraph
 from socialscene_core.groups.learned.graph import NeighborGraph
-from socialscene_core.groups.learned.history import MAX_AGE, PairHistory, Scenes
+from socialscene_core.groups.learned.history import FIRST_INTERVAL, MAX_AGE, PairHistory, Scenes
 from socialscene_core.groups.learned.layout import PairFeatures, as_rows
 from socialscene_core.groups.learned.pair_features import PAIR_FEATURES, PairFeatureExtractor
 from socialscene_core.groups.learned.person_features import PersonFeatureExtractor
-from socialscene_core.groups.timing import REPEATED_STAMP_INTERVAL
 from socialscene_core.scene import People
 
 # For each round in order: its name in a model file, and its inputs.
@@ -60,6 +59,7 @@ class FeatureExtractor:
         self._pair_features = PairFeatureExtractor(self._training)
         self._context_features = [ContextFeatureExtractor() for _ in self._earlier_rounds]
         self._pair_history = IntervalState(PairHistory.zeros, MAX_AGE)
+        self._interval = 0.0  # s. The last time between frames that was not 0.
 
     @property
     def pair_history(self) -> PairHistory:
@@ -73,7 +73,10 @@ class FeatureExtractor:
 
         Training puts many scenes in one frame. `scene_of` is then each person's scene, from 0.
         """
-        frame = self._begin_frame(people, elapsed or REPEATED_STAMP_INTERVAL, scene_of)
+        is_first = not self._interval
+        dt = FIRST_INTERVAL if is_first and not elapsed else elapsed
+        self._interval = dt or self._interval
+        frame = self._begin_frame(people, dt, scene_of)
         pair_features = self._pair_features.update(frame, self.pair_history)
         features = pair_features
         for index, network in enumerate(self._earlier_rounds):
@@ -93,4 +96,4 @@ class FeatureExtractor:
         self._pair_history.advance(tuple(zip(lower_ids, higher_ids, strict=True)), dt)
         if scene_of is None:
             scene_of = np.zeros(len(people), np.intp)
-        return FrameGraph(person_features, graph, Scenes(scene_of, graph.edges), dt)
+        return FrameGraph(person_features, graph, Scenes(scene_of, graph.edges), dt, self._interval)

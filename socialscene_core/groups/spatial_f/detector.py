@@ -12,7 +12,6 @@ from socialscene_core.common.running_mean import running_mean
 from socialscene_core.groups.detector import Partition
 from socialscene_core.groups.spatial_f.dominant_sets import peel_dominant_sets, split_into_graphs
 from socialscene_core.groups.spatial_f.frustum import Frustum, PairGeometry
-from socialscene_core.groups.timing import nonzero_intervals
 from socialscene_core.scene import People
 
 
@@ -42,7 +41,7 @@ class YawSmoother:
         self._mean.reset()
 
     def update(self, people: People) -> Points:
-        dt = nonzero_intervals(self._mean.begin_frame(people.ids, people.t))
+        dt = self._mean.begin_frame(people.ids, people.t)
         self._mean.rows = running_mean(
             self._mean.rows, facing_vectors(people), dt, _PARAMS.facing_time_constant
         )

@@ -46,6 +46,7 @@ class ScanMatch(NamedTuple):
 
 
 class _PosedScan(NamedTuple):
+    t: float  # s, on the timeline's clock.
     scan: SegmentedScan
     pose: Pose  # Of the laser, in the frame of the stream's first scan.
 
@@ -65,10 +66,10 @@ class ScanMatcher:
     def update(self, scan: SegmentedScan, frame_id: str) -> ScanMatch:
         """Match `scan` against an earlier one. The first scan of a stream is matched to itself."""
         dt = self._timeline.advance(scan.t, frame_id)
-        # With stamps that never advance, the first scan would stay the earlier one for ever.
-        if dt is None or (dt == 0 and len(self._history) == 1):
+        now = self._timeline.clock
+        if dt is None:
             self._restart(scan)
-        while len(self._history) > 1 and scan.t - self._history[0].scan.t > _PARAMS.history:
+        while len(self._history) > 1 and now - self._history[0].t > _PARAMS.history:
             self._history.popleft()
 
         oldest = self._history[0]
@@ -77,13 +78,13 @@ class ScanMatcher:
         match = _align(scan, oldest.scan, _compose(_inverse(oldest.pose), predicted_pose))
         if dt:
             pose = _compose(oldest.pose, match.pose)
-            self._history.append(_PosedScan(scan, pose))
+            self._history.append(_PosedScan(now, scan, pose))
             self._update_velocity(_compose(_inverse(newest.pose), pose), dt, match.fitness)
         return match
 
     def _restart(self, scan: SegmentedScan) -> None:
         self._history.clear()
-        self._history.append(_PosedScan(scan, _IDENTITY))
+        self._history.append(_PosedScan(self._timeline.clock, scan, _IDENTITY))
         self._velocity = 0j
         self._yaw_rate = 0.0
 
