@@ -82,6 +82,7 @@ class PlayerTracker:
     def __init__(self) -> None:
         self._position_stddev = _PARAMS.initial_position_stddev
         self._residuals = np.zeros(0)
+        self._newest_stamp = -np.inf
         self._ids: tuple[str, ...] = ()
         self._tracks = self._initiate(np.zeros((0, 2)))
 
@@ -89,9 +90,10 @@ class PlayerTracker:
         """Process the ids and (m, 2) positions of one frame, `dt` seconds after the last."""
         previous_xy = self._tracks.state.position
         self._predict(dt)
-        rows = self._associate(ids, xy, dt)
+        rows = self._associate(ids, xy, is_late=t < self._newest_stamp)
+        self._newest_stamp = max(t, self._newest_stamp)
         previous_rows = None
-        if len(rows) < len(self._ids) or (rows < 0).any() or set(ids) != set(self._ids):
+        if len(rows) < len(self._ids) or (rows < 0).any() or self._ids_changed(rows, ids):
             rows, previous_rows = self._delete_and_initiate(rows, ids, xy)
         self._update_measured(rows, xy)
         self._slow_hidden(dt)
@@ -121,10 +123,10 @@ class PlayerTracker:
         tracks.state = kalman.predict(tracks.state, dt, _PARAMS.process_noise)
         tracks.unseen_for = tracks.unseen_for + dt
 
-    def _associate(self, ids: tuple[str, ...], xy: Floats, dt: float) -> Ints:
+    def _associate(self, ids: tuple[str, ...], xy: Floats, is_late: bool) -> Ints:
         """The track of each position, or -1: by id if the step is possible, or else by distance."""
         rows_by_id = rows_of(ids, self._ids)
-        if not self._ids or not dt:  # The positions of a late frame are too old to be gated.
+        if not self._ids or is_late:  # The positions of a late frame are too old to be gated.
             return rows_by_id
         tracks = self._tracks
         step = length(xy - tracks.measured_xy[rows_by_id])
@@ -148,6 +150,10 @@ class PlayerTracker:
         max_distance = _PARAMS.gate + _PARAMS.reidentification_speed * tracks.unseen_for[lost]
         matches = reidentify(xy, tracks.state.position[lost], max_distance)
         return remap(lost, matches, -1)
+
+    def _ids_changed(self, rows: Ints, ids: tuple[str, ...]) -> bool:
+        """Whether any of the associated tracks has another id now, as when two ids are swapped."""
+        return tuple(self._ids[row] for row in rows.tolist()) != ids
 
     def _is_hidden(self, rows: Ints) -> Bools:
         """For each track, whether it is absent from the associated `rows`."""

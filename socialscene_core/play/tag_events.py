@@ -34,6 +34,7 @@ class TagEventDetector:
         self._time_as_runner: Floats = np.zeros(0)  # s for which the confirmed role is RUNNER.
         self._touch: NDArray[np.object_] = np.zeros(0, object)  # An unconfirmed `Tag`, or None.
         self._touch_distance: Floats = np.zeros(0)  # m between the players at that touch.
+        self._ids: tuple[str, ...] = ()
 
     def update(self, players: PlayerStates, distance: Floats, role: Ints) -> tuple[Tag, ...]:
         """The tags that this frame confirms, given its (n, n) distances and its roles."""
@@ -65,6 +66,21 @@ class TagEventDetector:
         self._time_as_runner = players.remap(self._time_as_runner, 0.0)
         self._touch = players.remap(self._touch, None)
         self._touch_distance = players.remap(self._touch_distance, np.inf)
+        if players.previous_rows is not None:
+            self._rename_touches(players.ids, players.previous_rows)
+        self._ids = players.ids
+
+    def _rename_touches(self, ids: tuple[str, ...], previous_rows: Ints) -> None:
+        """Give the stored touches the ids that their players have now."""
+        new_ids = {
+            self._ids[previous_row]: player_id
+            for player_id, previous_row in zip(ids, previous_rows.tolist(), strict=True)
+            if previous_row >= 0
+        }
+        for row, touch in enumerate(self._touch):
+            if touch is not None:
+                tagger_id = new_ids.get(touch.tagger_id, touch.tagger_id)
+                self._touch[row] = touch._replace(tagger_id=tagger_id, tagged_id=ids[row])
 
     def _record_touches(self, players: PlayerStates, distance: Floats) -> None:
         """Store, for each runner, the closest recent approach of a tagger."""
@@ -97,8 +113,7 @@ class TagEventDetector:
             touch = self._touch[row]
             was_caught = self._confirmed_role[row] == Role.RUNNER and self._role[row] != Role.NONE
             if was_caught and touch is not None and players.t - touch.t <= _PARAMS.max_touch_age:
-                # The player's id may have changed since the touch.
-                tags.append(touch._replace(tagged_id=players.ids[row]))
+                tags.append(touch)
             self._touch[row] = None
             self._confirmed_role[row] = self._role[row]
         return tuple(tags)

@@ -132,6 +132,22 @@ def test_roles_stay_with_the_bodies_when_a_tracker_swaps_two_ids():
     assert all(roles.taggers == ["owl"] for roles in find_roles(frames, game_on=True)[15:])
 
 
+@pytest.mark.parametrize("swap_frame", [15, 33], ids=["before the touch", "after it"])
+def test_interactions_and_tags_name_the_ids_that_a_tracker_has_swapped(swap_frame):
+    frames = catch()
+    frames[swap_frame:] = [replace(p, ids=("owl", "mouse", "cat")) for p in frames[swap_frame:]]
+    found = find_roles(frames, game_on=True)
+    assert [(tag.tagger_id, tag.tagged_id) for r in found for tag in r.tags] == [("owl", "mouse")]
+    assert ("mouse", "owl", "chase") in {i[:3] for i in found[-1].interactions}
+
+
+def test_a_tagger_keeps_the_role_when_a_new_id_comes_under_a_repeated_stamp():
+    frames = catch()[:25]
+    renamed = [replace(people, ids=("lion", "mouse", "owl")) for people in frames[19:]]
+    found = find_roles(frames[:20] + renamed, game_on=True)
+    assert all(roles.taggers == ["lion"] for roles in found[20:])
+
+
 def test_a_newcomer_joins_as_a_runner():
     frames = catch()[:25]
     frames[:15] = [people.take(np.array([0, 1])) for people in frames[:15]]
