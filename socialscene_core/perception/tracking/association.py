@@ -22,6 +22,7 @@ class _Parameters:
     max_dt: float = 1.0  # s. A longer time between frames does not widen the gate further.
     gate: float = 2.0  # The highest negative log-likelihood of a match.
     confirmed_bonus: float = 2.0  # Added to the gate of a confirmed track, which also favors it.
+    same_id_cost: float = -100.0  # Of a match by id. It is below that of any match by position.
     min_new_track_distance: float = 3.0  # standard deviations of a detection, from matched tracks.
     duplicate_distance: float = 0.18  # m. A track this near to another's detection is a duplicate.
 
@@ -47,16 +48,27 @@ def associate_by_id(track_ids: Sequence[str], detections: People) -> Association
 
 
 def associate_by_position(
-    tracks: Tracks, detections: People, confidence: Floats, dt: float, latency: float
+    tracks: Tracks,
+    detections: People,
+    confidence: Floats,
+    interval: float,
+    latency: float,
+    source_ids: Sequence[str] = (),
 ) -> Association:
     """Global nearest neighbor association.
 
-    `dt` is the time since the last frame. The detections are `latency` seconds older than the
-    tracks, so they are compared with where the tracks were at that time.
+    `interval` is the time since this source's last message. The detections are `latency` seconds
+    older than the tracks, so they are compared with where the tracks were at that time. A track
+    that has an entry in `source_ids` matches the detection with that id, at any distance.
     """
     track_xy = tracks.motion.position - latency * tracks.motion.velocity
     squared_distances = cdist(track_xy, detections.xy, "sqeuclidean")
-    track_rows, detection_rows = _assign(tracks, squared_distances, confidence, dt)
+    cost = _costs(tracks, squared_distances, confidence, interval)
+    if any(source_ids):
+        rows_by_id = rows_of(detections.ids, source_ids)
+        known = (rows_by_id >= 0).nonzero()[0]
+        cost[rows_by_id[known], known] = _PARAMS.same_id_cost
+    track_rows, detection_rows = _assign(cost)
 
     new_detections = _NO_ROWS
     if len(detection_rows) < len(detections):
@@ -72,10 +84,10 @@ def associate_by_position(
     return Association(track_rows, detection_rows, new_detections, at_detection.nonzero()[0])
 
 
-def _assign(
-    tracks: Tracks, squared_distances: Floats, confidence: Floats, dt: float
-) -> tuple[Ints, Ints]:
-    """The rows of the tracks and of the detections that match, at the lowest total cost.
+def _costs(
+    tracks: Tracks, squared_distances: Floats, confidence: Floats, interval: float
+) -> Floats:
+    """The (tracks, detections) costs of matching.
 
     For a distance d and an innovation variance S, the cost is the negative log-likelihood of a 2D
     Gaussian, less the gate. Only a pair with a negative cost can match:
@@ -84,11 +96,17 @@ def _assign(
     """
     variance = tracks.motion.position_variance + _PARAMS.detection_stddev**2
     variance = np.minimum(variance, _PARAMS.max_variance)
-    variance += (_PARAMS.max_speed_jump * min(dt, _PARAMS.max_dt)) ** 2
+    dt = np.minimum(tracks.unseen_for, min(interval, _PARAMS.max_dt))
+    variance += (_PARAMS.max_speed_jump * dt) ** 2
     track_cost = np.log(variance) - _PARAMS.gate - _PARAMS.confirmed_bonus * tracks.confirmed
     cost = squared_distances / (2 * variance[:, None])
     cost += track_cost[:, None]
     cost -= np.log(confidence)
+    return cost
+
+
+def _assign(cost: Floats) -> tuple[Ints, Ints]:
+    """The rows of the tracks and of the detections that match, at the lowest total cost."""
     track_rows, detection_rows = linear_sum_assignment(np.minimum(cost, 0.0, out=cost))
     within_gate = cost[track_rows, detection_rows] < 0
     return track_rows[within_gate], detection_rows[within_gate]

@@ -129,14 +129,19 @@ def predict(tracks: Tracks, dt: float) -> None:
     tracks.time_since_yaw += dt
 
 
-def update_existence(tracks: Tracks, confidence: Floats, neutral_confidence: float) -> None:
+def update_existence(
+    tracks: Tracks, confidence: Floats, neutral_confidence: float, is_tracked: bool
+) -> None:
     """In place: add the evidence of one detection each. Call this before `update_position`.
 
         log_odds = log_odds exp(-decay_rate dt) + logit(confidence) - logit(neutral_confidence)
 
-    where dt is the time since the last detection.
+    where dt is the time since the last detection. If the source `is_tracked`, it has followed the
+    person between its messages, so dt is at most one detection period.
     """
     dt = tracks.unseen_for
+    if is_tracked:
+        dt = np.minimum(dt, _EXISTENCE.detection_period)
     prior = tracks.log_odds * np.exp(-_EXISTENCE.decay_rate * dt * ~tracks.established)
     odds_ratio = confidence / (1 - confidence) * ((1 - neutral_confidence) / neutral_confidence)
     increment = np.minimum(np.log(odds_ratio), _EXISTENCE.max_increment)

@@ -15,6 +15,7 @@ from socialscene_core.perception.tracking.association import (
     associate_by_id,
     associate_by_position,
 )
+from socialscene_core.perception.tracking.source_history import SourceHistory
 from socialscene_core.perception.tracking.track_state import Tracks
 from socialscene_core.scene import MAX_PEOPLE, People
 from socialscene_core.settings import Settings, setting
@@ -30,6 +31,7 @@ class _Parameters:
     tentative_max_age: float = 0.6  # s unseen, after which a track that is not confirmed ends.
     duplicate_max_age: float = 0.3  # s unseen, after which a duplicate of another track ends.
     recovery_time: float = 1.5  # s. A track that is no longer reported keeps its id this long.
+    slow_interval: float = 0.6  # s between messages. A slower source's ids are used for matching.
 
 
 _PARAMS = _Parameters()
@@ -62,9 +64,9 @@ class Tracker:
     """A multi-target tracker: Kalman filters with gated global nearest neighbor association.
 
     A missed detection is no evidence against a track, which only gets older. So a source with a
-    narrow field of view does not harm the tracks of other sources. While there is only one source
-    and it has ids, its people are reported as it gives them, with velocities and missing yaws
-    added.
+    narrow field of view does not harm the tracks of other sources, and nor does a fast source
+    harm those of a slow one. While there is only one source and it has ids, its people are
+    reported as it gives them, with velocities and missing yaws added.
     """
 
     def __init__(self, settings: TrackerSettings | None = None) -> None:
@@ -81,22 +83,24 @@ class Tracker:
     def update(self, detections: People, source: str = "") -> People:
         """All tracked people, at the newest stamp so far. `detections` are in the fixed frame."""
         dt = self._advance_time(detections)
-        self._register_source(source, detections)
+        interval = self._sources.begin_message(source, self._timeline.clock)
+        self._check_for_ids(detections)
         detections, _ = detections.usable()
 
         # Predict: x = F x and P = F P Fᵀ + Q.
         if dt:
             track_state.predict(self._tracks, dt)
         # Associate: minimize the sum of d² / (2 S) + log S over the pairs within the gate.
-        association = self._associate(detections, dt)
+        association = self._associate(detections, source, interval)
         # Update: x = x + K (z - H x) and P = (I - K H) P. Yaw and existence are updated too.
-        self._update_matched(detections, association)
+        self._update_matched(detections, source, association)
         # Initiate: an unmatched detection starts a track, which is not yet confirmed.
-        self._initiate(detections, association.new_detections)
-        # Delete: a track ends when it has been unseen for longer than its maximum age.
+        self._initiate(detections, source, association.new_detections)
+        # Delete: a track ends when it has been missed for longer than its maximum age.
         timeout = self._report_timeout()
         alive = self._alive(timeout, association)
-        people = self._report(detections, alive & (self._tracks.unseen_for <= timeout))
+        missed_for = self._sources.missed_for(self._tracks.unseen_for, self._timeline.clock)
+        people = self._report(detections, alive & (missed_for <= timeout))
         self._delete(alive)
         return people
 
@@ -108,7 +112,8 @@ class Tracker:
     def _clear(self) -> None:
         self._tracks = track_state.initiate(np.zeros((0, 2)))
         self._ids: list[str] = []
-        self._sources: set[str] = set()
+        self._sources = SourceHistory()
+        self._has_ids = False  # Whether the newest detections came with ids.
         self._use_source_ids = False
 
     def _advance_time(self, detections: People) -> float:
@@ -118,36 +123,46 @@ class Tracker:
             self._clear()
         return dt or 0.0
 
-    def _register_source(self, source: str, detections: People) -> None:
+    def _check_for_ids(self, detections: People) -> None:
         """Decide whether to use the source's ids. An empty frame does not show if it has any."""
-        self._sources.add(source)
-        has_ids = any(detections.ids) if len(detections) else self._use_source_ids
-        self._use_source_ids = has_ids and len(self._sources) == 1
+        self._has_ids = any(detections.ids) if len(detections) else self._use_source_ids
+        self._use_source_ids = self._has_ids and len(self._sources) == 1
 
-    def _associate(self, detections: People, dt: float) -> Association:
+    def _associate(self, detections: People, source: str, interval: float) -> Association:
         if self._use_source_ids:
             return associate_by_id(self._ids, detections)
         confidence = _bounded_confidence(detections.confidence)
         latency = self._now - detections.t
-        return associate_by_position(self._tracks, detections, confidence, dt, latency)
+        # Between the messages of a slow source, a walker can go further than any gate.
+        match_ids = self._has_ids and interval > _PARAMS.slow_interval
+        source_ids = self._sources.exclusive_ids(source) if match_ids else []
+        return associate_by_position(
+            self._tracks, detections, confidence, interval, latency, source_ids
+        )
 
-    def _update_matched(self, detections: People, association: Association) -> None:
+    def _update_matched(self, detections: People, source: str, association: Association) -> None:
         if len(association.matched_tracks):
             tracks = self._tracks[association.matched_tracks]
             self._apply_detections(tracks, detections, association.matched_detections)
             self._tracks[association.matched_tracks] = tracks
+            source_ids = self._source_ids(detections, association.matched_detections)
+            self._sources.record(source, association.matched_tracks, source_ids)
 
-    def _initiate(self, detections: People, rows: Ints) -> None:
+    def _initiate(self, detections: People, source: str, rows: Ints) -> None:
         """Start a track from each of these rows of the detections."""
         if not len(rows):
             return
         tracks = track_state.initiate(detections.xy[rows])
         self._apply_detections(tracks, detections, rows)
         self._tracks = concatenate(self._tracks, tracks)
-        if self._use_source_ids:
-            self._ids += [detections.ids[row] for row in rows]
-        else:
-            self._ids += self._new_ids(len(rows))
+        source_ids = self._source_ids(detections, rows)
+        self._sources.add(len(rows))
+        self._sources.record(source, len(self._ids) + np.arange(len(rows)), source_ids)
+        self._ids += source_ids if self._use_source_ids else self._new_ids(len(rows))
+
+    def _source_ids(self, detections: People, rows: Ints) -> list[str]:
+        """The ids that the source gave to these rows of the detections, or "" for each."""
+        return [detections.ids[row] for row in rows.tolist()] if self._has_ids else [""] * len(rows)
 
     def _apply_detections(self, tracks: Tracks, detections: People, rows: Ints) -> None:
         """In place: update `tracks` with one of these rows of the detections each."""
@@ -155,7 +170,8 @@ class Tracker:
             track_state.confirm(tracks)
         else:
             confidence = _bounded_confidence(detections.confidence[rows])
-            track_state.update_existence(tracks, confidence, self.settings.min_confidence)
+            neutral_confidence = self.settings.min_confidence
+            track_state.update_existence(tracks, confidence, neutral_confidence, self._has_ids)
 
         # A late detection is moved forward to the tracks' time, which makes it less certain.
         latency = self._now - detections.t
@@ -184,8 +200,10 @@ class Tracker:
         max_age = report_timeout + _PARAMS.recovery_time
         if not self._use_source_ids:
             max_age[~tracks.confirmed] = _PARAMS.tentative_max_age
-            max_age[association.tracks_at_detections] = _PARAMS.duplicate_max_age
-        alive = tracks.unseen_for <= max_age
+        now = self._timeline.clock
+        alive = self._sources.missed_for(tracks.unseen_for, now, wait_for_new=True) <= max_age
+        duplicates = association.tracks_at_detections
+        alive[duplicates] = tracks.unseen_for[duplicates] <= _PARAMS.duplicate_max_age
         if len(alive) > MAX_PEOPLE:
             alive[tracks.unseen_for.argsort()[MAX_PEOPLE:]] = False
         return alive
@@ -193,7 +211,9 @@ class Tracker:
     def _delete(self, alive: Bools) -> None:
         """Delete the tracks that are not `alive`."""
         if not alive.all():
-            self._tracks = self._tracks[alive.nonzero()[0]]
+            rows = alive.nonzero()[0]
+            self._tracks = self._tracks[rows]
+            self._sources.keep(rows)
             self._ids = list(compress(self._ids, alive))
 
     def _report(self, detections: People, recent: Bools) -> People:
