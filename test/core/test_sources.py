@@ -9,6 +9,7 @@ from socialscene_core.io.bags.typestore import make_message
 from socialscene_core.io.messages.converters import (
     HRI_IDS_TYPE,
     PEOPLE_TYPE,
+    Converter,
     ConverterSettings,
     converters_by_type,
 )
@@ -218,3 +219,16 @@ def test_an_empty_ros4hri_list_does_not_set_the_time_for_other_sources():
     for step, t in enumerate(TIMES):
         rig.detect(t, "odom", arrival=9000.1 + step / 10)
     assert [people.t for people in rig.out[-5:]] == pytest.approx(TIMES[-5:])
+
+
+def test_an_unexpected_error_loses_only_its_own_message():
+    def read(*_):
+        raise IndexError("injected bug")
+
+    rig = Rig("odom")
+    rig.sources.set_converter("broken", Converter(read))
+    with pytest.raises(IndexError, match="injected bug"):
+        rig.detect(TIMES[0], "odom", source="broken")
+    for t in TIMES[1:4]:
+        rig.detect(t, "odom")
+    assert len(rig.out) == 3

@@ -66,22 +66,24 @@ class TransformQueue:
     def take_ready(self, now: float) -> Iterator[ReadyMessage]:
         """The messages that have a transform, in order of arrival.
 
-        `now` is on the steady clock. A `now` of inf ends all waiting.
+        `now` is on the steady clock. A `now` of inf ends all waiting. A message leaves its queue
+        before it is processed, so that an exception loses only that message.
         """
         queues = [queue for queue in self._queues.values() if queue]
         while queues:
             queue = min(queues, key=lambda queue: queue[0].arrival_time)
             is_full = len(queue) > _PARAMS.max_queue_length
+            message = queue.popleft()
             try:
-                ready = self._look_up(queue[0], math.inf if is_full else now)
+                ready = self._look_up(message, math.inf if is_full else now)
             except NoTransformError as error:
-                self._report(queue[0].topic, str(error))
+                self._report(message.topic, str(error))
             else:
                 if ready is None:
+                    queue.appendleft(message)
                     queues.remove(queue)
                     continue
                 yield ready
-            queue.popleft()
             queues = [queue for queue in queues if queue]
 
     def _look_up(self, message: PendingMessage, now: float) -> ReadyMessage | None:
