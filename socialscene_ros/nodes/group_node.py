@@ -30,22 +30,19 @@ class GroupNode(SocialNode):
 
     def __init__(self) -> None:
         super().__init__("group_node")
-        self._tf = TransformBuffer()  # Empty unless a venue's model needs TF.
-        self._listens_to_tf = False
-        self.configure(self.values)
+        # Ids count up from the time in microseconds, so a restarted node never reuses an id.
+        first_id = time.time_ns() // 1000
+        self._finder = GroupFinder(GroupSettings.from_dict(self.values), first_id=first_id)
+        self.diagnostics.values["method"] = self._finder.method
+        # Only a venue's model needs TF.
+        self._tf = self.listen_to_tf() if self._finder.frame_id else TransformBuffer()
         self._groups_publisher = self.output(GroupsMessage, "socialscene/groups")
         self._involvement_publisher = self.output(InvolvementsMessage, "socialscene/involvement")
         self._hri_publisher = HriGroupPublisher(self) if self.values["hri_groups"] else None
         self.input(PeopleMessage, "socialscene/people", self._on_people)
 
     def configure(self, values: dict[str, Any]) -> None:
-        # Ids count up from the time in microseconds, so a restarted node never reuses an id.
-        first_id = time.time_ns() // 1000
-        self._finder = GroupFinder(GroupSettings.from_dict(values), first_id=first_id)
-        self.diagnostics.values["method"] = self._finder.method
-        if self._finder.frame_id and not self._listens_to_tf:
-            self._tf = self.listen_to_tf()
-            self._listens_to_tf = True
+        self._finder.settings = GroupSettings.from_dict(values)
 
     def close(self) -> None:
         if self._hri_publisher:

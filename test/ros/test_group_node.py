@@ -51,6 +51,13 @@ def test_ids_persist_and_are_not_reused_after_a_restart(ros):
     assert min(g.id for g in pipe.request(people_of(PARTY, 2.0)).groups) > max(first) > 0
 
 
+def test_groups_keep_their_ids_when_feedback_is_set(ros):
+    pipe = GroupPipe(ros)
+    before = {group.id for group in pipe.request(people_of(PARTY, 1.0)).groups}
+    assert ros.set_parameter("group_node", "feedback", False).successful
+    assert {group.id for group in pipe.request(people_of(PARTY, 1.1)).groups} == before
+
+
 def test_markers_show_the_scene_and_are_deleted_with_it(ros):
     drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
     pipe = GroupPipe(ros)
@@ -72,7 +79,7 @@ def test_a_venue_model_needs_its_frame_and_answers_in_the_input_frame(ros, cli, 
     in_odom = [(i, *rotate(np.array([x - 10, y]), -1.0), yaw - 1.0) for i, x, y, yaw in PARTY]
     message = as_message(people_of(in_odom, 1.0))
     status = ros.wait_for_diagnostic("'odom' to 'map'", meanwhile=lambda: pipe.send(message))
-    assert ("method", "spatial-f") in [(entry.key, entry.value) for entry in status.values]
+    assert ("method", "learned") in [(entry.key, entry.value) for entry in status.values]
     assert not pipe.answers
     ros.send_transform("map", "odom", Pose(10.0, 0.0, 1.0))
     found = pipe.request(message)
