@@ -11,10 +11,12 @@ from socialscene_core.io.bags.typestore import make_message
 from socialscene_core.io.messages.common import header_message
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.skeletons import bodies_message, read_yolo, read_zed, yolo_frame
+from socialscene_core.io.messages.third_party import read_detections
 from socialscene_core.perception.skeletons import UP, locate_bodies
 from socialscene_core.scene import People
 from support.bags import write_bag
 from support.camera import OPTICAL_FRAME, ZED_LAYOUTS, yolo_message, zed_message
+from support.cli import read_rows
 from support.simulated_camera import Camera, SimulatedCamera, skeletons_of
 
 # At (2, 0) and facing +y, so the left side is towards -x.
@@ -137,6 +139,51 @@ def test_yolo_falls_back_on_the_box_when_depth_holes_put_the_joints_on_the_camer
     )
     assert found.xy.tolist() == [[2, 1]]
     assert not found.facing_known.any()
+
+
+@pytest.mark.parametrize("factor", [1e-3, 1e3])
+@pytest.mark.parametrize("build", [yolo_message, zed_message])
+@pytest.mark.parametrize("joints", [SKELETON, without(1, 2, 3)], ids=["skeleton", "one point"])
+def test_depth_in_the_wrong_unit_gives_nobody_and_is_named(cli, tmp_path, build, factor, joints):
+    entries = [
+        ("/bodies", t, build(make_message, t, factor * joints, "camera_link")) for t in (1.0, 1.1)
+    ]
+    result = cli("track", write_bag(tmp_path, entries))
+    assert "depth's unit" in result.refusal
+    assert not read_rows(result.out)
+
+
+def yolo_boxes(*boxes):
+    """A message of people with no keypoints, from the center and the height of each."""
+    centers, heights = zip(*boxes, strict=True)
+    message = yolo_message(make_message, 0.0, np.full((len(boxes), 4, 3), np.nan), "map", centers)
+    for person, height in zip(message.detections, heights, strict=True):
+        person.bbox3d.size.z = height
+    return message
+
+
+def test_a_box_shows_the_wrong_unit_in_a_frame_that_is_not_at_the_camera():
+    with pytest.raises(InputError, match="depth_image_units_divisor"):
+        read_yolo(yolo_boxes(((0.2, 0, 1.2), 0.0017)))
+    assert read_yolo(yolo_boxes(((5e5, 0, 1), 1.7))).xy.tolist() == [[5e5, 0]]
+
+
+def test_one_impossible_depth_loses_only_that_person():
+    found, _ = read_yolo(yolo_boxes(((2, 0, 1), 1.7), ((65, 0, 1), 55.0))).usable()
+    assert found.xy.tolist() == [[2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("frame", "distance", "height"), [("odom", 2.0, 1700.0), (OPTICAL_FRAME, 0.002, 0.0)]
+)
+def test_vision_msgs_boxes_in_the_wrong_unit_are_refused(frame, distance, height):
+    box = make_message("vision_msgs/msg/Detection3D")
+    box.bbox.center.position.z = distance
+    box.bbox.size.y = height
+    header = header_message(make_message, 0.0, frame)
+    message = make_message("vision_msgs/msg/Detection3DArray", header=header, detections=[box])
+    with pytest.raises(InputError, match="depth's unit"):
+        read_detections(message, classes=["unclassified"])
 
 
 def test_yolo_in_2d_is_refused():

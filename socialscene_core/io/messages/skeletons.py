@@ -11,6 +11,7 @@ from socialscene_core.common.geometry import Floats
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import MessageFactory, seconds
+from socialscene_core.io.messages.depth_unit import has_possible_depth
 from socialscene_core.io.messages.markers import Markers
 from socialscene_core.io.messages.people import people_message
 from socialscene_core.perception.skeletons import UP, Bodies, locate_bodies
@@ -27,6 +28,9 @@ _ZED_JOINTS_BY_FORMAT = {
 # Values of a ZED object's `tracking_state`, in which the camera does not see it.
 _ZED_SEARCHING = 2
 _ZED_TERMINATE = 3
+
+_YOLO_ADVICE = "set yolo_ros's depth_image_units_divisor to 1000 for 16UC1 depth, or 1 for 32FC1"
+_ZED_ADVICE = "the ZED must give positions in metres"
 
 _MISSING_JOINT = (np.nan, np.nan, np.nan)
 _ARROW_LENGTH = 0.5  # m
@@ -46,7 +50,8 @@ def read_yolo(message: Any, transform: Transform | None = None, frame_id: str = 
         raise InputError("the detections are in 2D: use yolo_ros's detections_3d (use_3d:=True)")
     joints = [_yolo_joints(person) for person in people]
     centers = [_xyz(person.bbox3d.center.position) for person in people]
-    return _locate(joints, centers, transform).people(
+    boxes = [_xyz(person.bbox3d.size) for person in people]
+    return _locate(joints, centers, boxes, transform, _YOLO_ADVICE).people(
         seconds(message.header.stamp),
         frame_id or yolo_frame(message) or message.header.frame_id,
         [person.id for person in people],
@@ -65,7 +70,8 @@ def read_zed(message: Any, transform: Transform | None = None, frame_id: str = "
     check_limit(len(people), MAX_PEOPLE, "people in a frame")
     joints = [_zed_joints(person) for person in people]
     centers = [person.position for person in people]
-    return _locate(joints, centers, transform).people(
+    boxes = [person.dimensions_3d for person in people]
+    return _locate(joints, centers, boxes, transform, _ZED_ADVICE).people(
         seconds(message.header.stamp),
         frame_id or message.header.frame_id,
         [str(person.label_id) if person.tracking_available else "" for person in people],
@@ -114,15 +120,38 @@ def _xyz(point: Any) -> tuple[float, float, float]:
     return point.x, point.y, point.z
 
 
-def _locate(joints: ArrayLike, centers: ArrayLike, transform: Transform | None) -> Bodies:
-    """Bodies from a message's joints and centers. After `transform`, z must point up."""
-    skeletons = _transformed_points(joints, transform).reshape(-1, 4, 3)
-    return locate_bodies(skeletons, UP, _transformed_points(centers, transform))
+def _locate(
+    joints: ArrayLike,
+    centers: ArrayLike,
+    boxes: ArrayLike,
+    transform: Transform | None,
+    unit_advice: str,
+) -> Bodies:
+    """Bodies from a message's joints, centers and box sizes. After `transform`, z must point up.
+
+    Someone whose depth is impossible gets no position.
+    """
+    skeletons = _points(joints).reshape(-1, 4, 3)
+    positions = _points(centers)
+    sizes = _sizes(skeletons, _points(boxes))
+    possible = has_possible_depth(sizes, np.linalg.norm(positions, axis=1), unit_advice)
+    skeletons[~possible] = np.nan
+    positions[~possible] = np.nan
+    if transform is not None:
+        skeletons = transform.points(skeletons)
+        positions = transform.points(positions)
+    return locate_bodies(skeletons, UP, positions)
 
 
-def _transformed_points(values: ArrayLike, transform: Transform | None) -> Floats:
+def _sizes(skeletons: Floats, boxes: Floats) -> Floats:
+    """The diagonal of each person's box or, where there is none, of the box around their joints."""
+    extents = np.fmax.reduce(skeletons, axis=1) - np.fmin.reduce(skeletons, axis=1)
+    return np.linalg.norm(np.where(np.isnan(boxes), extents, boxes), axis=1)
+
+
+def _points(values: ArrayLike) -> Floats:
     """(n, 3) points. A point that the publisher left at (0, 0, 0) is missing, and becomes NaN."""
     points = np.array(values, dtype=float).reshape(-1, 3)
     valid = points.any(axis=1) & np.isfinite(points).all(axis=1)
     points[~valid] = np.nan
-    return points if transform is None else transform.points(points)
+    return points

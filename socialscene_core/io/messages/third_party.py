@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, heading, unit
+from socialscene_core.common.geometry import Bools, Floats, heading, unit
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import MessageFactory, seconds, set_xy
+from socialscene_core.io.messages.depth_unit import has_possible_depth
 from socialscene_core.io.messages.people import read_poses, read_xyz
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
 
@@ -25,6 +26,7 @@ class _Detection(NamedTuple):
     class_name: str  # In lower case. It may be a number.
     score: float
     pose: Any  # A Pose message.
+    size: Any  # A Vector3 message.
 
 
 def read_pose_array(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
@@ -122,6 +124,7 @@ def read_detections(
     persons = [detection for detection in detections if detection.class_name in person_classes]
     _check_count(persons)
     xy, yaw = read_poses([person.pose for person in persons], transform=transform)
+    xy[~_has_possible_depth(persons, detections_frame(message))] = np.nan
     return _make_people(
         message,
         frame_id or detections_frame(message),
@@ -132,18 +135,27 @@ def read_detections(
     )
 
 
+def _has_possible_depth(persons: list[_Detection], frame: str) -> Bools:
+    sizes = np.linalg.norm(read_xyz(person.size for person in persons), axis=1)
+    distances = np.zeros(len(persons))
+    if "camera" in frame or "optical" in frame:
+        distances = np.linalg.norm(read_xyz(person.pose.position for person in persons), axis=1)
+    return has_possible_depth(sizes, distances, "the detector must give its boxes in metres")
+
+
 def _read_detection(detection: Any) -> _Detection:
     detection_id = getattr(detection, "id", "")  # Older versions of vision_msgs have none.
     pose = detection.bbox.center
     if not len(detection.results):
-        return _Detection(detection_id, _UNCLASSIFIED, 0.0, pose)
+        return _Detection(detection_id, _UNCLASSIFIED, 0.0, pose, detection.bbox.size)
     result = max(detection.results, key=lambda result: _hypothesis(result).score)
     hypothesis = _hypothesis(result)
     class_id = hypothesis.class_id if hasattr(hypothesis, "class_id") else hypothesis.id
     # Some detectors leave the box at the origin, and give a pose only in the result.
     if not (pose.position.x or pose.position.y or pose.position.z):
         pose = result.pose.pose
-    return _Detection(detection_id, str(class_id).lower(), hypothesis.score, pose)
+    class_name = str(class_id).lower()
+    return _Detection(detection_id, class_name, hypothesis.score, pose, detection.bbox.size)
 
 
 def _hypothesis(result: Any) -> Any:
