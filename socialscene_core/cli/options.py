@@ -32,11 +32,16 @@ def add_file(parser: argparse.ArgumentParser, name: str, description: str) -> No
 def add_settings(
     parser: argparse.ArgumentParser, title: str, *classes: type[Settings], skip: str = ""
 ) -> None:
-    """Add an option for each setting. Read them back with `SomeSettings.from_dict(vars(args))`."""
+    """Add an option for each setting. Read them back with `SomeSettings.from_dict(vars(args))`.
+
+    Settings of several classes that have the same name and default share the first one's option.
+    """
     group = parser.add_argument_group(title)
     for settings in classes:
         for declared in settings.declarations():
-            if declared.name != skip:
+            existing_default = parser.get_default(declared.name)
+            is_shared = existing_default is not None and existing_default == declared.default
+            if declared.name != skip and not is_shared:
                 group.add_argument("--" + declared.name.replace("_", "-"), **_option(declared))
 
 

@@ -17,6 +17,7 @@ from socialscene_core.scene import People
 from socialscene_core.visualization.colors import RED
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import make_message
+from socialscene_ros.common.mount_listener import MountListener
 
 _MARKER_RADIUS = 0.2  # m
 
@@ -29,8 +30,9 @@ class LaserNode(SocialNode):
     def __init__(self) -> None:
         super().__init__("laser_node")
         self._detector = LaserDetector()
-        self._tf = TransformBuffer()  # Empty until a map arrives: only the map needs TF.
+        self._tf = TransformBuffer()  # Empty until a map arrives: only the map needs all of TF.
         self._listens_to_tf = False
+        self._mount = MountListener(self, self.values["base_frame"])
         self.configure(self.values)
         self._publisher = self.output(PeopleMessage, "socialscene/detections/laser")
         self.input(LaserScan, "scan", self._on_scan)
@@ -52,10 +54,12 @@ class LaserNode(SocialNode):
         scan = read_scan(message)
         report = partial(self.diagnostics.report, "map")
         map_from_laser = look_up_laser_on_map(scan, self._detector.map, self._tf, report)
-        detections = self._detector.update(scan, map_from_laser)
+        base_from_laser = self._mount.look_up(scan.frame_id)
+        detections = self._detector.update(scan, map_from_laser, base_from_laser)
         self._publisher.publish(people_message(make_message, message.header, detections, "laser"))
         self.draw(message.header, partial(_draw_detections, detections=detections))
-        self.diagnostics.values["detections"] = len(detections)
+        robot_center = self.values["base_frame"] if base_from_laser else scan.frame_id
+        self.diagnostics.values.update(detections=len(detections), robot_center=robot_center)
 
 
 def _draw_detections(markers: Markers, detections: People) -> None:

@@ -76,3 +76,16 @@ def test_the_range_changes_while_it_runs_within_its_bounds(ros):
     assert "from 0.5 to 50" in ros.set_parameter("laser_node", "detection_range", 0.0).reason
     assert ros.set_parameter("laser_node", "detection_range", 5.0).successful
     ros.wait_for(lambda: pipe.detects(PERSON, POSTS))
+
+
+@pytest.mark.parametrize("t", [None, 100.0], ids=["tf_static", "tf"])
+def test_returns_within_the_robots_circle_are_left_out_and_tf_is_not_followed(ros, t):
+    pipe = LaserPipe(ros, base_frame="chassis")
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS))
+    mount = Pose(-POSTS[0], -POSTS[1], 0.0)
+    ros.wait_for(
+        lambda: pipe.detects(PERSON), lambda: ros.send_transform("chassis", "laser", mount, t)
+    )
+    ros.wait_for(lambda: not ros.node.count_subscribers("/tf"))
+    assert ros.set_parameter("laser_node", "robot_radius", 0.0).successful
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS))

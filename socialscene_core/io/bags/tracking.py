@@ -26,6 +26,7 @@ from socialscene_core.io.messages.converters import (
 )
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import read_map, read_scan
+from socialscene_core.io.sources.base_frame import look_up_mount
 from socialscene_core.io.sources.fixed_frame import ODOM
 from socialscene_core.io.sources.map_frame import look_up_laser_on_map, to_model_frame
 from socialscene_core.io.sources.sources import ReceiveTime, Sources, TrackerOutput
@@ -75,6 +76,7 @@ class _BagPlayer:
         self._tracker = Tracker(TrackerSettings.from_dict(values))
         self._last_problems: dict[str, str] = {}  # By topic.
         self._problem_counts = Counter[str]()
+        self._frame_warning: str | None = None
 
     def play(self, required_frame: str, preferred_frame: str) -> Iterator[Frame]:
         """The people in `required_frame`, or else in the user's, or else in `preferred_frame`."""
@@ -139,8 +141,7 @@ class _BagPlayer:
                 self._set_map(entry)
             yield from sources.process(now)
         yield from sources.process(now._replace(steady=math.inf))
-        if sources.fixed_frame.warning:
-            _log.warning("%s: %s", self._bag.path, sources.fixed_frame.warning)
+        self._frame_warning = sources.fixed_frame.warning
 
     def _make_sources(self) -> Sources:
         # Unlike a node, a bag can be searched for odometry first, so the frame never changes.
@@ -166,7 +167,9 @@ class _BagPlayer:
         scan = read_scan(message)
         report = partial(self._report, str(self._map_topic))
         map_from_laser = look_up_laser_on_map(scan, detector.map, self._tf, report)
-        return fixed_from_laser.people(detector.update(scan, map_from_laser), fixed_frame)
+        base_from_laser = look_up_mount(scan.frame_id, detector.settings.base_frame, self._tf)
+        detections = detector.update(scan, map_from_laser, base_from_laser)
+        return fixed_from_laser.people(detections, fixed_frame)
 
     def _report(self, topic: str, problem: str) -> None:
         self._last_problems[topic] = problem
@@ -181,7 +184,7 @@ class _BagPlayer:
         if not frame_count:
             reason = "; ".join(lines) or f"TF has no pose for anyone on {self._topics[0]}"
             raise InputError(f"{self._bag.path}: {reason}")
-        for line in lines:
+        for line in filter(None, [self._frame_warning, *lines]):
             _log.warning("%s: %s", self._bag.path, line)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from socialscene_core.common.constants import DEFAULT_ROBOT_RADIUS
 from socialscene_core.common.geometry import EPSILON, Floats, as_xy, direction
 from socialscene_core.common.transforms import Transform
 from socialscene_core.perception.laser import leg_features
@@ -16,6 +17,7 @@ from socialscene_core.perception.laser.leg_networks import (
 from socialscene_core.perception.laser.map_filter import map_odds
 from socialscene_core.perception.laser.scan_matching import ScanMatcher
 from socialscene_core.perception.laser.segmentation import SegmentedScan, bearings
+from socialscene_core.perception.laser.self_filter import without_robot
 from socialscene_core.perception.tracking.orientation_filter import AXIS_ONLY_STDDEV
 from socialscene_core.scene import OccupancyGrid, People, Scan
 from socialscene_core.settings import Settings, setting
@@ -45,6 +47,18 @@ class LaserSettings(Settings):
         unit="m",
         bounds=(0.5, 50),
     )
+    robot_radius: float = setting(
+        DEFAULT_ROBOT_RADIUS,
+        "A laser's returns within this distance of the robot's center are from the robot itself",
+        unit="m",
+        bounds=(0, 2),
+    )
+    base_frame: str = setting(
+        "base_link",
+        "The frame at the robot's center. If TF does not place the laser in it, the laser is "
+        "taken as the center",
+        read_only=True,
+    )
 
 
 class _Candidate(NamedTuple):
@@ -67,11 +81,18 @@ class LaserDetector:
     def reset(self) -> None:
         self._scan_matcher.reset()
 
-    def update(self, scan: Scan, map_from_laser: Transform | None = None) -> People:
+    def update(
+        self,
+        scan: Scan,
+        map_from_laser: Transform | None = None,
+        base_from_laser: Transform | None = None,
+    ) -> People:
         """Detections, without ids, in the scan's frame. `map` is used only with `map_from_laser`.
 
-        Weak detections are included, since the tracker weights each by its `confidence`.
+        Weak detections are included, since the tracker weights each by its `confidence`. Returns
+        from the robot are left out. Without `base_from_laser`, the laser is at its center.
         """
+        scan = without_robot(scan, self.settings.robot_radius, base_from_laser)
         segmented = SegmentedScan(scan, self.settings.detection_range)
         match = self._scan_matcher.update(segmented, scan.frame_id.lstrip("/"))
         if not len(segmented.clusters):
