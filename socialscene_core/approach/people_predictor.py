@@ -68,7 +68,7 @@ class PeoplePredictor:
         return self._previous
 
     def _with_velocities(self, people: People) -> People:
-        estimated = self._velocity_estimator.update(people).velocity
+        estimated = self._velocity_estimator.step(people, self._timeline.clock).state.velocity
         is_given = people.velocity.any(axis=1, keepdims=True)
         return replace(people, velocity=np.where(is_given, people.velocity, estimated))
 

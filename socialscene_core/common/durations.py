@@ -42,7 +42,9 @@ def with_durations(
         return frame, result, interval
 
     for frame, result in results:
-        intervals.append(timeline.advance(frame.people.t, frame.sequence) or 0.0)
+        is_repeated = frame.people.t == timeline.t  # Time that is only assumed does not count.
+        elapsed = timeline.advance(frame.people.t, frame.sequence) or 0.0
+        intervals.append(0.0 if is_repeated else elapsed)
         waiting.append((frame, result, intervals[-1]))
         if len(waiting) > _PARAMS.window:
             yield oldest()

@@ -9,7 +9,7 @@ from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Ints, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
 from socialscene_core.common.stage import InputCheck
-from socialscene_core.errors import InputError
+from socialscene_core.errors import InputError, check_type
 from socialscene_core.groups.associates.classifier import AssociateFilter, load_associate_classifier
 from socialscene_core.groups.detector import Detector
 from socialscene_core.groups.group_ids import GroupIdTracker, Members
@@ -51,6 +51,7 @@ class GroupFinder:
         venue: ModelFile | None = None,
     ) -> None:
         self.settings = settings or GroupSettings()
+        check_type("settings", self.settings, GroupSettings)
         if venue is None and self.settings.model:
             venue = load_model(Path(self.settings.model), *METHODS)
         self.method = _resolve_method(self.settings.method, venue)

@@ -10,7 +10,7 @@ from socialscene_core.common.kalman import VelocityEstimator
 from socialscene_core.common.named_arrays import remap
 from socialscene_core.common.stage import InputCheck
 from socialscene_core.common.timeline import Timeline
-from socialscene_core.errors import InputError
+from socialscene_core.errors import InputError, check_type
 from socialscene_core.play.interactions import InteractionDetector, parse_kinds
 from socialscene_core.play.pairwise import classify_pairwise
 from socialscene_core.play.players import PlayerStates, PlayerTracker
@@ -54,6 +54,7 @@ class RoleFinder:
 
     def __init__(self, settings: PlaySettings | None = None) -> None:
         self._settings = settings or PlaySettings()
+        check_type("settings", self._settings, PlaySettings)
         self._check_input = InputCheck()
         self._timeline = Timeline()
         self.crowded = False  # Whether the last frame had more than MAX_PLAYERS in the play area.

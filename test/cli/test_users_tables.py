@@ -297,3 +297,12 @@ def test_an_output_is_never_in_another_format_than_its_name_says(cli, dataset, w
 def test_a_tsv_has_tabs(cli, tmp_path):
     assert cli("groups", pair(), "-o", "out.tsv").code == 0
     assert (tmp_path / "out.tsv").read_text().startswith("sequence\tframe\t")
+
+
+def test_a_stuck_clock_adds_no_seconds(cli):
+    rows = [
+        (frame, 5.0, name, x, 0, yaw)
+        for frame in range(50)
+        for name, x, yaw in (("a", 0, 0), ("b", 0.9, 3.14))
+    ]
+    assert seconds_of_talk(cli, write("stuck.csv", "frame,t,id,x,y,yaw", rows)) == 0

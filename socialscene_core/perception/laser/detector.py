@@ -8,6 +8,7 @@ import numpy as np
 from socialscene_core.common.constants import DEFAULT_ROBOT_RADIUS
 from socialscene_core.common.geometry import EPSILON, Floats, as_xy, direction
 from socialscene_core.common.transforms import Transform
+from socialscene_core.errors import check_type
 from socialscene_core.perception.laser import leg_features
 from socialscene_core.perception.laser.leg_networks import (
     PairClass,
@@ -74,6 +75,7 @@ class LaserDetector:
 
     def __init__(self, settings: LaserSettings | None = None) -> None:
         self.settings = settings or LaserSettings()
+        check_type("settings", self.settings, LaserSettings)
         self.map: OccupancyGrid | None = None
         self._networks = shipped_networks()
         self._scan_matcher = ScanMatcher()
@@ -92,6 +94,7 @@ class LaserDetector:
         Weak detections are included, since the tracker weights each by its `confidence`. Returns
         from the robot are left out. Without `base_from_laser`, the laser is at its center.
         """
+        check_type("the detector's input", scan, Scan)
         scan = without_robot(scan, self.settings.robot_radius, base_from_laser)
         segmented = SegmentedScan(scan, self.settings.detection_range)
         match = self._scan_matcher.update(segmented, scan.frame_id.lstrip("/"))

@@ -9,6 +9,7 @@ from scipy.special import expit
 from socialscene_core.common.geometry import Bools, Floats, Ints
 from socialscene_core.common.named_arrays import concatenate, rows_of
 from socialscene_core.common.timeline import Timeline
+from socialscene_core.errors import check_type
 from socialscene_core.perception.tracking import orientation_filter, track_state
 from socialscene_core.perception.tracking.association import (
     Association,
@@ -71,6 +72,7 @@ class Tracker:
 
     def __init__(self, settings: TrackerSettings | None = None) -> None:
         self.settings = settings or TrackerSettings()
+        check_type("settings", self.settings, TrackerSettings)
         self._timeline = Timeline()
         self._id_counter = count(1)
         self._clear()
@@ -82,6 +84,7 @@ class Tracker:
 
     def update(self, detections: People, source: str = "") -> People:
         """All tracked people, at the newest stamp so far. `detections` are in the fixed frame."""
+        check_type("a stage's input", detections, People)
         dt = self._advance_time(detections)
         interval = self._sources.begin_message(source, self._timeline.clock)
         self._check_for_ids(detections)
