@@ -18,7 +18,7 @@ from socialscene_core.settings import Declaration
 from socialscene_ros.common.base_node import NodeSettings
 from socialscene_ros.common.process import node_class
 from socialscene_ros.nodes.bringup import NODES
-from tools.session import DOMAINS, keep_to_this_machine
+from tools.session import keep_to_this_machine, reserved_domain
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -105,8 +105,17 @@ def endpoints(name: str, *parameters: str) -> list[Endpoint]:
     args = ["--ros-args", "-r", "__ns:=/ns"]
     for parameter in parameters:
         args += ["-p", parameter]
-    rclpy.init(args=args, domain_id=DOMAINS[0])
-    node = node_class(name)()
+    with reserved_domain() as domain:
+        rclpy.init(args=args, domain_id=domain)
+        node = node_class(name)()
+        found = node_endpoints(node, name)
+        node.close()
+        node.destroy_node()
+        rclpy.shutdown()
+    return [endpoint for endpoint in found if endpoint.name not in COMMON_TOPICS]
+
+
+def node_endpoints(node: Any, name: str) -> list[Endpoint]:
     found = []
     for kind, ends in (("in", node.subscriptions), ("out", node.publishers)):
         for end in ends:
@@ -116,10 +125,7 @@ def endpoints(name: str, *parameters: str) -> list[Endpoint]:
         if not service.service_name.startswith(f"/ns/{name}/"):  # Those are rclpy's own.
             service_name = service.service_name.removeprefix("/ns/")
             found.append(Endpoint("service", service_name, type_name(service.srv_type)))
-    node.close()
-    node.destroy_node()
-    rclpy.shutdown()
-    return [endpoint for endpoint in found if endpoint.name not in COMMON_TOPICS]
+    return found
 
 
 def type_name(interface: Any) -> str:

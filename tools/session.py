@@ -3,16 +3,18 @@
 ROS 2 from wheels has no `launch`, and a simulated robot's commands must never reach a real one.
 """
 
+import errno
 import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,7 +35,7 @@ T = TypeVar("T")
 TIMEOUT = 60.0  # s, of any wait, by default.
 
 # Domains whose ports are above Linux's ephemeral range, and far from the low ids that robots use.
-DOMAINS = range(215, 233)
+_DOMAINS = range(215, 233)
 _MAX_SPIN_TIME = 0.05  # s, between checks of a condition.
 _QUEUE_DEPTH = 4096  # Messages. It is large, so that a listener loses none.
 
@@ -47,6 +49,29 @@ def keep_to_this_machine() -> None:
     os.environ.update(LOCAL_ONLY)
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
+
+
+@contextmanager
+def reserved_domain() -> Iterator[int]:
+    """A ROS domain id that no other session on this machine has, until the block ends.
+
+    The lock is an abstract Unix socket. It holds for every user, it ends with its process however
+    that ends, and like DDS's ports it belongs to one network namespace.
+    """
+    # In random order, so that nodes which a killed session has left are seldom met again.
+    for domain in random.SystemRandom().sample(_DOMAINS, len(_DOMAINS)):
+        if str(domain) == os.environ.get("ROS_DOMAIN_ID"):
+            continue  # The user's own robot may be there.
+        with socket.socket(socket.AF_UNIX) as lock:
+            try:
+                lock.bind(f"\0socialscene_domain_{domain}")
+            except OSError as error:
+                if error.errno == errno.EADDRINUSE:
+                    continue
+                raise
+            yield domain
+            return
+    raise SessionError(f"other sessions have all the ROS domains {_DOMAINS[0]} to {_DOMAINS[-1]}")
 
 
 def run_program(name: str, main: Callable[[], int]) -> int:
@@ -113,7 +138,7 @@ class Session:
     def __init__(self, folder: Path | None = None) -> None:
         self._cleanup = ExitStack()
         self._folder = folder or Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
-        self.domain = random.SystemRandom().choice(DOMAINS)
+        self.domain = self._cleanup.enter_context(reserved_domain())
         self.env = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(self._folder),
