@@ -1,13 +1,13 @@
 """Moves the people in Gazebo's hall, localizes the robot, and publishes the ground truth."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from socialscene_core.common.geometry import Pose
 from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
-from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import (
     header_message,
     read_pose,
@@ -17,6 +17,7 @@ from socialscene_core.io.messages.common import (
 from socialscene_core.io.messages.people import people_message
 from socialscene_core.io.messages.sensors import map_message
 from socialscene_core.scene import People
+from socialscene_core.settings import Declaration
 from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.room import reception_hall
 from socialscene_core.simulation.scene_factory import CrowdSettings
@@ -55,8 +56,10 @@ class GazeboNode(SocialNode):
         self._publish_laser_transform()
         self.input(_TF_MESSAGE, "gazebo/crowd_poses", self._on_crowd_poses, depth=10)
 
-    def configure(self, values: dict[str, Any]) -> None:
-        raise InputError("the people are part of Gazebo's world: restart Gazebo to change them")
+    @classmethod
+    def declarations(cls) -> list[Declaration]:
+        """All are read-only, because the people are part of Gazebo's world."""
+        return [replace(declaration, read_only=True) for declaration in super().declarations()]
 
     def _publish_map(self) -> None:
         header = header_message(make_message, 0.0, "map")

@@ -1,5 +1,7 @@
 """What can be checked of the Gazebo world without Gazebo."""
 
+import sys
+from types import ModuleType
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,8 +15,10 @@ from socialscene_core.errors import InputError
 from socialscene_core.evaluation.approach import RunMetrics
 from socialscene_core.simulation.room import reception_hall
 from socialscene_core.simulation.sensors.laser import Legs
+from socialscene_ros.nodes.gazebo_node import GazeboNode
 from socialscene_ros.sim.gazebo import world
 from socialscene_ros.sim.gazebo.human_models import HumanModels
+from socialscene_ros.sim.gazebo.versions import newest_module
 from tools.gazebo_scenario.joining import Attempt
 
 HALL = ElementTree.parse(world.WORLD_FILE).find("world")
@@ -107,3 +111,26 @@ GOOD = Attempt(
 def test_a_run_with_any_one_fault_does_not_count_as_joined(change):
     assert not GOOD.faults
     assert len(GOOD._replace(**change).faults) == 1
+
+
+def test_gazebo_node_declares_that_its_parameters_are_set_only_at_the_start(ros):
+    assert all(declaration.read_only for declaration in GazeboNode.declarations())
+    ros.start("gazebo_node")
+    assert "read-only" in ros.set_parameter("gazebo_node", "guests", 3).reason
+
+
+@pytest.mark.parametrize(
+    ("installed", "newest"),
+    [
+        (["msgs9", "msgs11", "msgs10"], "gz.msgs11"),
+        (["msgs11", "msgs"], "gz.msgs"),
+        (["msgs10", "msgs_tools", "transport14"], "gz.msgs10"),
+    ],
+)
+def test_the_newest_of_gazebos_bindings_is_used(tmp_path, monkeypatch, installed, newest):
+    for name in installed:
+        (tmp_path / f"{name}.py").touch()
+    package = ModuleType("gz")
+    package.__path__ = [str(tmp_path)]
+    monkeypatch.setitem(sys.modules, "gz", package)
+    assert newest_module("msgs") == newest
