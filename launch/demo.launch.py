@@ -3,23 +3,14 @@
 Click a group with RViz's Publish Point tool, or send a goal to socialscene/join_group.
 """
 
-from pathlib import Path
-
-from ament_index_python import get_package_share_directory, get_packages_with_prefixes
+from ament_index_python import get_packages_with_prefixes
 from launch import LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    IncludeLaunchDescription,
-    SetEnvironmentVariable,
-)
-from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.actions import DeclareLaunchArgument, GroupAction, SetEnvironmentVariable
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node, SetRemap
 
 from socialscene_ros.common.isolation import LOCAL_ONLY
-
-ROBOT_LAUNCH_FILE = Path(get_package_share_directory("socialscene"), "launch", "robot.launch.py")
+from socialscene_ros.launching.actions import include_robot
 
 # These topics are remapped, so that the simulated robot shares none with a real one.
 ISOLATED_TOPICS = ("cmd_vel", "scan", "map", "/tf", "/tf_static")
@@ -45,18 +36,14 @@ def generate_launch_description() -> LaunchDescription:
         executable="scene_node",
         namespace=LaunchConfiguration("namespace"),
         output="screen",
-        parameters=[
-            {
-                "robot": True,
-                "scene": LaunchConfiguration("scene"),
-                "seed": LaunchConfiguration("seed"),
-            }
+        # Given as a dict, parameters would leave a temporary file behind.
+        ros_arguments=[
+            *("-p", "robot:=true"),
+            *("-p", ["scene:=", LaunchConfiguration("scene")]),
+            *("-p", ["seed:=", LaunchConfiguration("seed")]),
         ],
     )
-    nodes = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(ROBOT_LAUNCH_FILE)),
-        launch_arguments={"track": "false", "play": "true", "drive": "cmd_vel"}.items(),
-    )
+    nodes = include_robot(track=False, play=True, drive="cmd_vel")
     isolation = [
         *(SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()),
         *(SetRemap(topic, "demo/" + topic.lstrip("/")) for topic in ISOLATED_TOPICS),

@@ -3,30 +3,23 @@
 Click a group with RViz's Publish Point tool, or send a goal to socialscene/join_group.
 """
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
     GroupAction,
-    IncludeLaunchDescription,
     OpaqueFunction,
-    RegisterEventHandler,
     SetEnvironmentVariable,
     Shutdown,
 )
 from launch.conditions import IfCondition
-from launch.event_handlers import OnShutdown
-from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node, SetRemap
 from yaml import safe_load
 
 from socialscene_ros.common.isolation import LOCAL_ONLY
+from socialscene_ros.launching.actions import include_robot, parameter_file, temporary_folder
 from socialscene_ros.sim.gazebo.world import (
-    SHARE_DIR,
     WorldSettings,
     bridge_command,
     gazebo_command,
@@ -64,17 +57,11 @@ def launch_setup(context: LaunchContext) -> list[Action]:
     args = context.launch_configurations
     names = [setting.name for setting in WorldSettings.declarations()]
     settings = WorldSettings(**{name: safe_load(args[name]) for name in names})
-    folder = TemporaryDirectory(prefix="socialscene_")
-    world = Path(folder.name, "world.sdf")
+    world = temporary_folder(context) / "world.sdf"
     write_world(settings, world)
     window = IfCondition(LaunchConfiguration("window")).evaluate(context)
     bridge, *bridge_arguments = bridge_command()
-    robot_arguments = {
-        "people": PEOPLE_TOPICS[args["people"]],
-        "play": "true",
-        "drive": "cmd_vel",
-        "use_sim_time": "true",
-    }
+    people = PEOPLE_TOPICS[args["people"]]
     actions = [
         *(SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()),
         *(SetRemap(topic, "gazebo/" + topic.lstrip("/")) for topic in ISOLATED_TOPICS),
@@ -84,12 +71,8 @@ def launch_setup(context: LaunchContext) -> list[Action]:
             package="socialscene",
             executable="gazebo_node",
             output="screen",
-            parameters=[settings.crowd_parameters],
+            parameters=[parameter_file(context, {"/**": settings.crowd_parameters})],
         ),
-        IncludeLaunchDescription(
-            PythonLaunchDescriptionSource(str(SHARE_DIR / "launch" / "robot.launch.py")),
-            launch_arguments=robot_arguments.items(),
-        ),
+        include_robot(people=people, play=True, drive="cmd_vel", use_sim_time=True),
     ]
-    cleanup = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
-    return [cleanup, GroupAction(actions)]
+    return [GroupAction(actions)]

@@ -30,3 +30,4 @@ def test_the_demo_finds_groups_and_stays_off_a_real_robots_topics(ros, launched)
     assert [ros.node.count_publishers(topic) for topic in ("/cmd_vel", "/scan", "/tf")] == [0, 0, 0]
     yield
     launched.assert_all_exited_cleanly()
+    launched.assert_no_temporary_file_is_left()

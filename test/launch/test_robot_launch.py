@@ -80,6 +80,7 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros, launched):
     yield
     launched.assert_all_exited_cleanly()
     assert len(launched.exit_codes) == 4
+    launched.assert_no_temporary_file_is_left()
 
 
 @launch_pytest.fixture

@@ -21,7 +21,8 @@ def include(name, **arguments):
 class Launched:
     """Builds a launch description, and records the exit code of each of its processes."""
 
-    def __init__(self):
+    def __init__(self, temporary_folder):
+        self._temporary_folder = temporary_folder
         self.exit_codes = {}
 
     def description(self, *actions):
@@ -38,3 +39,6 @@ class Launched:
         """Call after the test's `yield`, when launch has shut down."""
         assert self.exit_codes
         assert set(self.exit_codes.values()) == {0}, self.exit_codes
+
+    def assert_no_temporary_file_is_left(self):
+        assert list(self._temporary_folder.iterdir()) == []
