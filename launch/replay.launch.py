@@ -1,27 +1,29 @@
 """The nodes on a recording: ros2 launch socialscene replay.launch.py input:=BAG_OR_TABLE
 
-A ROS 2 bag is played by `ros2 bag play`, on the bag's clock; a table or a data set by scene_node.
+A ROS 2 bag is played by bag_node, on the bag's clock; a table or a data set by scene_node.
 No frame is dropped. The arguments of robot.launch.py apply too, but the robot is never driven.
+The nodes use topics under replay/, and a relay copies their results to the usual topics.
 """
 
+import sys
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    IncludeLaunchDescription,
-    LogInfo,
-    OpaqueFunction,
-)
-from launch.conditions import evaluate_condition_expression
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
+from launch.actions import GroupAction, LogInfo, OpaqueFunction
+from launch_ros.actions import Node, SetRemap
 
-ROBOT_LAUNCH_FILE = Path(get_package_share_directory("socialscene"), "launch", "robot.launch.py")
+from socialscene_ros.launching import robot
+from socialscene_ros.launching.actions import (
+    declare,
+    include_robot,
+    parameter_file,
+    read_arguments,
+    rviz,
+)
+from socialscene_ros.replay.bag_topics import BagTopics
+from socialscene_ros.replay.rosbag2_files import is_bag, read_topic_types
+from socialscene_ros.replay.topics import RVIZ_TF_TOPIC, node_remappings, replay_name
 
 # Each argument's default and description.
 ARGUMENTS = {
@@ -30,81 +32,76 @@ ARGUMENTS = {
     "loop": ("false", "Start the recording again when it ends"),
     "fps": ("1.0", "Frame rate of a table that has no column t"),
     "scale": ("0.0", "Metres in one unit of a table's x and y, if they are not metres"),
+    **robot.ARGUMENTS,
 }
-# A bag's own copies of these socialscene/ topics are remapped under /recorded, as is its cmd_vel.
-OUTPUTS = ("groups", "involvement", "roles", "tags", "markers", "clicked_point")
-TRACKING_OUTPUTS = ("people", "detections/laser", "detections/camera")
-START_DELAY = "5"  # s, for the nodes to start before a bag is played.
-CLOCK_RATE = "100"  # Hz
-ACK_TIMEOUT = "10000"  # ms, for subscribers to acknowledge a bag's last messages.
+FLAGS = ("loop", *robot.FLAGS)
 
 
 def generate_launch_description() -> LaunchDescription:
-    declared = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in ARGUMENTS.items()
-    ]
-    return LaunchDescription([*declared, OpaqueFunction(function=launch_setup)])
+    return LaunchDescription([*declare(ARGUMENTS), OpaqueFunction(function=launch_setup)])
 
 
 def launch_setup(context: LaunchContext) -> list[Action]:
-    """Start the nodes, and the player that suits the input."""
-    args = dict(context.launch_configurations)
-    for flag in ("loop", "play"):
-        args[flag] = flag in args and evaluate_condition_expression(
-            context, [LaunchConfiguration(flag)]
-        )
+    """Start the nodes, the relay, and the player that suits the input."""
+    args = read_arguments(context, ARGUMENTS, FLAGS)
     path = Path(args["input"]).expanduser()
-    if not path.exists():
-        raise FileNotFoundError(f"input: there is no file or folder {path}")
-    if path.suffix == ".bag":
-        raise ValueError(f"{path} is a ROS 1 bag: make a table of it with `socialscene track`")
-    metadata = path / "metadata.yaml"
-    is_bag = metadata.is_file() or path.suffix in (".mcap", ".db3")
-    lacks_people = metadata.is_file() and b"socialscene/people" not in metadata.read_bytes()
-    has_sensor_argument = any(args.get(name) for name in ("scan", "people", "image"))
-    track = lacks_people or (is_bag and has_sensor_argument)
-    overrides = {"lossless": "true", "drive": "none", "track": track, "use_sim_time": is_bag}
-    nodes = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(ROBOT_LAUNCH_FILE)),
-        launch_arguments=[(name, str(value)) for name, value in overrides.items()],
+    bag = BagTopics(path, read_topic_types(path), args) if is_bag(path) else None
+    remappings = node_remappings(args)
+    nodes = include_robot(
+        lossless=True,
+        drive="none",
+        track=bool(bag and bag.track),
+        use_sim_time=bool(bag),
+        rviz=False,
     )
-    on_exit = LogInfo(msg="The recording has ended. Ctrl-C stops the nodes.")
-    if is_bag:
-        return [nodes, bag_player(path, args, track, on_exit)]
-    return [nodes, table_player(path, args, on_exit)]
+    needs_rviz_frame = bool(args["rviz"]) and not (bag and bag.has_tf)
+    actions = [
+        GroupAction([*(SetRemap(name, topic) for name, topic in remappings.items()), nodes]),
+        relay(args["namespace"], needs_rviz_frame),
+        player(context, bag, args, remappings),
+    ]
+    if args["rviz"]:
+        if needs_rviz_frame:
+            remappings["/tf_static"] = replay_name(RVIZ_TF_TOPIC, args["namespace"])
+        options = {"namespace": args["namespace"], "remappings": list(remappings.items())}
+        actions.append(rviz(ros_arguments=["-p", f"use_sim_time:={bool(bag)}"], **options))
+    return actions
 
 
-def bag_player(path: Path, args: dict[str, Any], track: bool, on_exit: Action) -> Action:
-    """`ros2 bag play`. With `track`, the tracker runs, so the bag's own tracks are remapped too."""
-    outputs = OUTPUTS + TRACKING_OUTPUTS if track else OUTPUTS
-    namespace = Path("/", args.get("namespace", ""))
-    topics = [namespace / "cmd_vel", *(namespace / "socialscene" / name for name in outputs)]
-    command = ["ros2", "bag", "play", str(path), "--rate", args["speed"]]
-    command += ["--clock", CLOCK_RATE, "--delay", START_DELAY, "--disable-keyboard-controls"]
-    command += ["--wait-for-all-acked", ACK_TIMEOUT]
-    if args["loop"]:
-        command.append("--loop")
-    command += ["--remap", *(f"{topic}:=/recorded{topic}" for topic in topics)]
-    return ExecuteProcess(cmd=command, output="screen", on_exit=on_exit)
-
-
-def table_player(path: Path, args: dict[str, Any], on_exit: Action) -> Action:
-    """scene_node. It waits until group_node has subscribed, and play_node too if that runs."""
-    parameters = {
-        "speed": float(args["speed"]),
-        "fps": float(args["fps"]),
-        "scale": float(args["scale"]),
-        "table": str(path),
-        "loop": args["loop"],
-        "lossless": True,
-        "subscribers": 2 if args["play"] else 1,
-    }
+def relay(namespace: str, needs_rviz_frame: bool) -> Action:
     return Node(
-        package="socialscene",
-        executable="scene_node",
-        namespace=args.get("namespace", ""),
+        executable=sys.executable,
+        arguments=["-m", "socialscene_ros.replay.relay"],
+        ros_arguments=["-p", f"rviz_frame:={needs_rviz_frame}"],
+        namespace=namespace,
+        exec_name="replay_relay",
         output="screen",
-        parameters=[parameters],
-        on_exit=on_exit,
+    )
+
+
+def player(
+    context: LaunchContext, bag: BagTopics | None, args: dict[str, Any], remappings: dict[str, str]
+) -> Action:
+    """bag_node for a bag, and scene_node for a table."""
+    parameters = {"speed": float(args["speed"]), "loop": bool(args["loop"]), "lossless": True}
+    if bag:
+        parameters |= bag.node_parameters | {"use_sim_time": True}
+    else:
+        parameters |= {
+            "table": args["input"],
+            "fps": float(args["fps"]),
+            "scale": float(args["scale"]),
+            # group_node and the relay, then play_node, and the relay again for RViz's frame.
+            "subscribers": 2 + bool(args["play"]) + bool(args["rviz"]),
+        }
+    name = "bag_node" if bag else "scene_node"
+    return Node(
+        executable=sys.executable,
+        arguments=["-m", "socialscene_ros.main", name],
+        exec_name=name,
+        namespace=args["namespace"],
+        output="screen",
+        parameters=[parameter_file(context, {"/**": parameters})],
+        remappings=list(remappings.items()),
+        on_exit=LogInfo(msg="The recording has ended. Ctrl-C stops the nodes."),
     )
