@@ -113,3 +113,17 @@ def test_the_method_is_that_of_the_groups_and_not_of_the_roles(ros, launched):
     assert methods == [["spatial-f"], ["filter"]]
     yield
     launched.assert_all_exited_cleanly()
+
+
+@launch_pytest.fixture
+def wide_robot(launched, tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("/**/approach_node:\n  ros__parameters: {robot_radius: 0.4, base_frame: base}")
+    return launched.description(include("robot.launch.py", params_file=file))
+
+
+@pytest.mark.launch(fixture=wide_robot)
+def test_laser_node_has_the_footprint_that_the_file_gives_approach_node(ros, launched):
+    assert parameters_of(ros, "laser_node", "robot_radius", "base_frame") == [0.4, "base"]
+    yield
+    launched.assert_all_exited_cleanly()
