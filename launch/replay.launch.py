@@ -30,7 +30,7 @@ ARGUMENTS = {
     "input": (None, "Path of a ROS 2 bag, a table or a data set"),
     "speed": ("1.0", "Playback speed, as a multiple of real time"),
     "loop": ("false", "Start the recording again when it ends"),
-    "fps": ("1.0", "Frame rate of a table that has no column t"),
+    "fps": ("", "Frame rate of a table that has no column t. By default 1"),
     "scale": ("0.0", "Metres in one unit of a table's x and y, if they are not metres"),
     **robot.ARGUMENTS,
 }
@@ -89,11 +89,12 @@ def player(
     else:
         parameters |= {
             "table": args["input"],
-            "fps": float(args["fps"]),
             "scale": float(args["scale"]),
             # group_node and the relay, then play_node, and the relay again for RViz's frame.
             "subscribers": 2 + bool(args["play"]) + bool(args["rviz"]),
         }
+        if args["fps"]:
+            parameters["fps"] = float(args["fps"])
     name = "bag_node" if bag else "scene_node"
     return Node(
         executable=sys.executable,
