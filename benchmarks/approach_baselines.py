@@ -35,7 +35,8 @@ def nearest_free_position(
     start_xy = np.array(start[:2])
     grid = Grid.around(np.vstack([start_xy, groups.people.xy]), _GRID_MARGIN, RESOLUTION)
     lethal = _nearest_distance(grid.centers, groups.people.xy) < _MIN_PERSON_DISTANCE
-    planner = DijkstraPlanner(grid, np.where(lethal, np.inf, 1.0), start_xy)
+    cost = np.where(lethal, np.inf, 1.0)
+    planner = DijkstraPlanner(grid, cost, start_xy, lambda ends: np.ones(len(ends), bool))
     goals = grid.centers_where(_nearest_distance(grid.centers, member_xy) < _ARRIVAL_DISTANCE)
     costs = planner.cost_to(goals)
     if np.isinf(costs.min()):

@@ -1,10 +1,12 @@
-"""Limits the robot's speed from the newest scan and people alone, independently of the plan."""
+"""Limits the robot's speed from scans, maps and people, independently of the plan."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from socialscene_core.approach.obstacles import HORIZON, Obstacles, cast_rays
 from socialscene_core.approach.settings import ApproachSettings
+from socialscene_core.approach.types import Plan
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import EPSILON, Floats, length, unit
@@ -13,9 +15,7 @@ from socialscene_core.common.geometry import EPSILON, Floats, length, unit
 @dataclass(frozen=True)
 class _Parameters:
     reaction_time: float = 0.25  # s, from a change in the world to a change at the wheels.
-    obstacle_margin: float = 0.03  # m, kept between the robot's edge and a laser hit.
     person_margin: float = 0.02  # m, kept beyond the minimum distance from a person.
-    horizon: float = 2.0  # m. Nothing farther ahead is checked.
     blocking_distance: float = 0.5  # m. Something closer is reported as the cause of a stop.
     prediction_times: tuple[float, ...] = (0.4, 0.8, 1.2)  # s. Walkers are avoided there too.
     max_extrapolation: float = 1.2  # s. People's positions are advanced by their age, up to this.
@@ -26,7 +26,7 @@ class _Parameters:
 _PARAMS = _Parameters()
 _PREDICTION_TIMES = np.array(_PARAMS.prediction_times)
 # The rows' distances from the robot's edge in m, and their points' lateral offsets in robot radii.
-_PROBES_AHEAD = np.arange(_PARAMS.probe_spacing, _PARAMS.horizon, _PARAMS.probe_spacing)
+_PROBES_AHEAD = np.arange(_PARAMS.probe_spacing, HORIZON, _PARAMS.probe_spacing)
 _PROBES_ACROSS = np.linspace(-1, 1, _PARAMS.probes_across)
 
 
@@ -38,11 +38,14 @@ class CollisionMonitor:
     """
 
     def __init__(
-        self, world: WorldState, settings: ApproachSettings, escaping: bool = False
+        self, world: WorldState, settings: ApproachSettings, plan: Plan | None = None
     ) -> None:
+        plan = plan or Plan()
         self._world = world
         self._settings = settings
-        self._min_person_distance = settings.min_person_distance(escaping) + _PARAMS.person_margin
+        person_distance = settings.min_person_distance(plan.escaping)
+        self._min_person_distance = person_distance + _PARAMS.person_margin
+        self._obstacles = Obstacles(world, settings.robot_radius, plan.avoids_unknown)
 
         people = world.people
         age = min(max(world.t - people.t, 0.0), _PARAMS.max_extrapolation)
@@ -52,18 +55,10 @@ class CollisionMonitor:
         predicted = self._people[walking] + displacements
         self._people_now_and_predicted = np.vstack([self._people, *predicted])
 
-        self._obstacles = np.zeros((0, 2))
-        if world.laser is not None:
-            endpoints = world.laser.endpoints - world.robot_xy
-            distances = length(endpoints)
-            # A hit inside the robot is on its own body. That beam sees nothing beyond it.
-            self._self_hits = distances < settings.robot_radius - _PARAMS.obstacle_margin
-            in_range = distances < _PARAMS.horizon + settings.robot_radius
-            self._obstacles = endpoints[world.laser.hits & ~self._self_hits & in_range]
-
     def free_distance(self, directions: Floats) -> Floats:
         """How far the robot can move in each direction, given people and obstacles."""
-        return np.minimum(*self._distances_to_people_and_obstacles(directions))
+        vectors = unit(directions)
+        return np.minimum(self._to_people(vectors), self._obstacles.free_distance(vectors))
 
     def covered_distance(self, direction: float) -> float:
         """How far the robot can move in a direction without leaving the scan's field of view.
@@ -78,11 +73,9 @@ class CollisionMonitor:
         row_distances = radius + _PROBES_AHEAD
         row_centers = self._world.robot_xy + row_distances[:, None, None] * forward
         probes = row_centers + radius * _PROBES_ACROSS[:, None] * left
-        beyond = laser.range_beyond(probes.reshape(-1, 2), self._self_hits)
-        uncovered_rows = np.isneginf(beyond).reshape(probes.shape[:2]).any(axis=1)
-        uncovered_rows |= row_distances > laser.scan.range_max
+        uncovered_rows = ~laser.covers(probes.reshape(-1, 2)).reshape(probes.shape[:2]).all(axis=1)
         if not uncovered_rows.any():
-            return _PARAMS.horizon
+            return HORIZON
         return float(_PROBES_AHEAD[uncovered_rows.argmax()] - _PARAMS.probe_spacing)
 
     def safe_speed(self, direction: float) -> float:
@@ -108,37 +101,17 @@ class CollisionMonitor:
         offset = acceleration * _PARAMS.reaction_time
         return float(np.sqrt(offset**2 + 2 * acceleration * max(distance, 0)) - offset)
 
-    def why_blocked(self, direction: float) -> str:
-        """A sentence that says what stops the robot from moving in a direction."""
-        to_people, to_obstacles = self._distances_to_people_and_obstacles(np.array([direction]))
+    def why_blocked(self, direction: float) -> str | None:
+        """A sentence that says what stops the robot from moving in a direction, if anything."""
+        vectors = unit([direction])
         distances = {
-            "an obstacle blocks the path": to_obstacles[0],
-            "a person blocks the path": to_people[0],
+            "a person blocks the path": self._to_people(vectors)[0],
+            "an obstacle blocks the path": self._obstacles.to_hits(vectors)[0],
+            "an obstacle on the map blocks the path": self._obstacles.to_mapped(vectors)[0],
             "the scan does not cover the path ahead": self.covered_distance(direction),
         }
         reason = min(distances, key=distances.__getitem__)
-        if distances[reason] < _PARAMS.blocking_distance:
-            return reason
-        return "the robot does not follow its velocity commands"
+        return reason if distances[reason] < _PARAMS.blocking_distance else None
 
-    def _distances_to_people_and_obstacles(self, directions: Floats) -> tuple[Floats, Floats]:
-        vectors = unit(directions)
-        min_obstacle_distance = self._settings.robot_radius + _PARAMS.obstacle_margin
-        return (
-            _cast_rays(vectors, self._people_now_and_predicted, self._min_person_distance),
-            _cast_rays(vectors, self._obstacles, min_obstacle_distance),
-        )
-
-
-def _cast_rays(vectors: Floats, centers: Floats, radius: float) -> Floats:
-    """The distance from the origin along (k, 2) unit vectors to circles at (n, 2) centers.
-
-    A ray meets a circle at along - sqrt(radius² - lateral²), where along and lateral are the
-    center's coordinates relative to the ray. Circles whose center is behind the origin are ignored.
-    """
-    along = vectors @ centers.T
-    lateral_squared = (centers**2).sum(axis=1) - along**2
-    half_chord_squared = radius**2 - lateral_squared
-    intersects = (along > 0) & (half_chord_squared > 0)
-    distances = np.where(intersects, along - np.sqrt(np.abs(half_chord_squared)), _PARAMS.horizon)
-    return np.maximum(distances.min(axis=1, initial=_PARAMS.horizon), 0)
+    def _to_people(self, vectors: Floats) -> Floats:
+        return cast_rays(vectors, self._people_now_and_predicted, self._min_person_distance)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from socialscene_core.approach.collision_monitor import CollisionMonitor
+from socialscene_core.approach.motion_watchdog import NOT_MOVING, CommandWatchdog
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import Phase, Plan
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats, heading, length, wrap
+from socialscene_core.common.geometry import Floats, heading, length, unit, wrap
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class _Parameters:
     position_tolerance: float = 0.03  # m. The robot has arrived this close to the end of the path.
     max_final_turn: float = math.pi / 2  # rad. Near the goal, it stops if it would turn farther.
     max_dt: float = 0.2  # s. A longer pause between commands allows no larger change of speed.
+    held_speed: float = 0.03  # m/s. A robot that may drive no faster is held.
+    look_angle: float = math.pi  # rad. The most that the robot turns to test doubtful beams.
+    look_sector: float = 0.8  # rad, on each side of its heading. It tests the beams in there.
+    look_spacing: float = 0.5  # m. It tests them only once within this distance.
 
 
 _PARAMS = _Parameters()
@@ -34,30 +39,86 @@ class Command(NamedTuple):
 
 
 class PathFollower:
-    """Follows a path within the acceleration limits. The collision monitor may brake harder."""
+    """Follows a path within the acceleration limits. The collision monitor may brake harder.
 
-    def __init__(self, settings: ApproachSettings) -> None:
+    After `update`, `held_by` is a sentence that says what holds the robot, or None.
+    """
+
+    def __init__(self, settings: ApproachSettings, watchdog: CommandWatchdog | None = None) -> None:
         self._settings = settings
+        self._watchdog = watchdog or CommandWatchdog()
+        self._look_xy = np.full(2, np.inf)  # Where the robot last turned to test doubtful beams.
+        self._look_remaining = 0.0  # rad
         self.reset()
 
     def reset(self) -> None:
+        self.held_by: str | None = None
         self._previous = Command()
         self._previous_time = math.inf
         self._arrived = False
 
     def update(self, world: WorldState, plan: Plan) -> Command:
+        """Raises a final `JoinError` if the robot does not move as it is told."""
         settings = self._settings
-        monitor = CollisionMonitor(world, settings, plan.escaping)
-        desired = self._desired_command(world, plan, monitor) if plan.moving else Command()
+        self._watchdog.update(world, *self._previous)
+        monitor = CollisionMonitor(world, settings, plan)
         dt = min(max(world.t - self._previous_time, 0.0), _PARAMS.max_dt)
+        desired = self._desired_command(world, plan, monitor) if plan.moving else Command()
+        safe_speed = self._safe_speed(world, monitor)
+
+        still_turning = abs(desired.turn_rate) > settings.max_turn_rate / 2
+        held = safe_speed < min(desired.speed, _PARAMS.held_speed) and not still_turning
+        if plan.moving and self._looks_around(world, monitor, held, dt):
+            desired = Command(0.0, settings.max_turn_rate)
+        elif plan.moving and self._watchdog.is_waiting:
+            self.held_by = NOT_MOVING
+        else:
+            self.held_by = monitor.why_blocked(world.robot.yaw) if held else None
+
         speed = _step_towards(self._previous.speed, desired.speed, settings.acceleration * dt)
         turn_rate = _step_towards(
             self._previous.turn_rate, desired.turn_rate, settings.turn_acceleration * dt
         )
-        speed = min(speed, monitor.polite_speed(), monitor.safe_speed(world.robot.yaw))
-        self._previous = Command(speed, turn_rate)
+        speed = min(speed, monitor.polite_speed(), safe_speed)
+        self._previous = Command(speed, turn_rate if self._watchdog.may_turn else 0.0)
         self._previous_time = world.t
         return self._previous
+
+    def _safe_speed(self, world: WorldState, monitor: CollisionMonitor) -> float:
+        """It allows for the movement that was commanded, and that odometry does not show yet."""
+        watchdog = self._watchdog
+        yaw = world.robot.yaw
+        free_distance = monitor.free_distance(watchdog.possible_yaws(yaw)).min()
+        distance = min(
+            free_distance - watchdog.unconfirmed_distance,
+            monitor.covered_distance(yaw),
+            watchdog.remaining_distance,
+        )
+        return monitor.braking_speed(distance)
+
+    def _looks_around(
+        self, world: WorldState, monitor: CollisionMonitor, held: bool, dt: float
+    ) -> bool:
+        """Whether the robot turns in place, so that doubtful beams ahead can hit something.
+
+        The beams that pointed through a doorway then return, and those that are masked do not.
+        """
+        laser = world.laser
+        if laser is None or not laser.beams.doubtful.any():
+            self._look_remaining = 0.0
+            return False
+        ahead = laser.bearings(laser.origin + unit([world.robot.yaw]))
+        in_sector = np.abs(wrap(laser.scan.angles - ahead)) < _PARAMS.look_sector
+        if not laser.beams.doubtful[in_sector].any():
+            self._look_remaining = 0.0
+        elif held and math.dist(world.robot_xy, self._look_xy) > _PARAMS.look_spacing:
+            if monitor.covered_distance(world.robot.yaw) == 0:
+                self._look_xy = world.robot_xy
+                self._look_remaining = _PARAMS.look_angle
+                self.held_by = monitor.why_blocked(world.robot.yaw)
+        else:
+            self._look_remaining -= self._settings.max_turn_rate * dt
+        return self._look_remaining > 0
 
     def _desired_command(self, world: WorldState, plan: Plan, monitor: CollisionMonitor) -> Command:
         """The command before the acceleration limits: follow the path, or turn to the goal yaw."""

@@ -1,10 +1,13 @@
 """The costmap around the robot and its target: social costs, obstacles and maps combined."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_erosion, distance_transform_edt
 
+from socialscene_core.approach.obstacle_layer import LEG_RADIUS
+from socialscene_core.approach.obstacles import Obstacles
 from socialscene_core.approach.planner import DijkstraPlanner
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.social_layer import RESOLUTION, SocialLayer
@@ -13,23 +16,27 @@ from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import (
     Bools,
     Floats,
+    heading,
     hull_distance,
     length,
     sample_segments,
     segment_distance,
+    unit,
 )
 from socialscene_core.common.grid import Grid
+from socialscene_core.common.neighbors import nearest
 
 
 @dataclass(frozen=True)
 class _Parameters:
     # Paths keep these margins beyond the minimum distances, so the collision monitor seldom acts.
     person_margin: float = 0.06  # m
-    obstacle_margin: float = 0.045  # m
+    obstacle_margin: float = 0.04  # m
     tight_person_margin: float = 0.03  # m. It applies to the first step, and when escaping.
 
     inflation_cost: float = 6.0  # Where the robot's edge touches an obstacle.
     inflation_radius: float = 0.4  # m from the robot's edge, at which that cost reaches 0.
+    unknown_cost: float = 5.0  # On an unknown cell of a map, if there is no way round.
     poster_view_cost: float = 15.0  # Between a group and its poster.
     intrusion_cost: float = 500.0  # For each m by which an escaping robot is too close to a person.
     enclosed_radius: float = 2.0  # m. A robot that can reach no farther cell is enclosed.
@@ -46,34 +53,50 @@ _PARAMS = _Parameters()
 class Costmap:
     """The grid for one plan, which extends `margin` metres around the robot and the target.
 
-    `obstacles` is (n, 2), and `target_members` is a mask of the world's people. `free` marks the
-    cells where the robot's center may be. Costs are relative: a metre of empty floor costs 1.
+    `target_members` is a mask of the world's people. `free` marks the cells where the robot's
+    center may be. Costs are relative: a metre of empty floor costs 1.
     """
 
     def __init__(
         self,
         world: WorldState,
-        obstacles: Floats,
         target_members: Bools,
         margin: float,
         settings: ApproachSettings,
+        avoids_unknown: bool,
     ) -> None:
         people = world.people
         self._settings = settings
         self._start = world.robot_xy
-        self._standing_xy = people.xy[length(people.velocity) < WALKING_SPEED]
+        standing = length(people.velocity) < WALKING_SPEED
+        self._standing_xy = people.xy[standing]
         robot_and_target = np.vstack([self._start, people.xy[target_members]])
         self.grid = Grid.around(robot_and_target, margin, RESOLUTION)
         self._social = SocialLayer(self.grid, world.groups, target_members)
 
+        # Legs are lethal where someone stands, but their cost is left to the social layer.
+        hits = world.laser_obstacles
+        person_distances, person_rows = nearest(hits, people.xy)
+        is_leg = person_distances < LEG_RADIUS
+        walks = is_leg & ~np.append(standing, True)[person_rows]
         mapped = [layer.obstacles_in(self.grid) for layer in world.maps]
-        self._obstacle_distance = _distance_field(self.grid, np.vstack([obstacles, *mapped]))
+        unknown = [layer.unknown_in(self.grid) for layer in world.maps]
+        self._unknown = _occupancy(self.grid, np.vstack([np.zeros((0, 2)), *unknown]))
+        lethal = [hits[~walks], *mapped, *(unknown if avoids_unknown else [])]
+        at_rest = replace(world, laser=None, remembered=hits[~walks])
+        self._obstacles = Obstacles(at_rest, settings.robot_radius, avoids_unknown)
+
+        occupied = _occupancy(self.grid, np.vstack([hits[~is_leg], *mapped]))
+        self._obstacle_distance = _distance_field(self.grid, occupied)
+        self._inflated_distance = self._obstacle_distance
+        if avoids_unknown and self._unknown.any():
+            self._inflated_distance = _distance_field(self.grid, occupied | self._unknown)
         at_obstacle = self._obstacle_distance < _PARAMS.structure_distance
         self._structure = at_obstacle & (self._social.person_distance > _PARAMS.leg_radius)
 
         min_obstacle_distance = settings.robot_radius + _PARAMS.obstacle_margin
         min_person_distance = settings.min_person_distance() + _PARAMS.person_margin
-        self._clear_of_obstacles = self._obstacle_distance >= min_obstacle_distance
+        self._clear_of_obstacles = _is_clear(self.grid, np.vstack(lethal), min_obstacle_distance)
         self.free = (
             self._clear_of_obstacles
             & (self._social.person_distance >= min_person_distance)
@@ -104,16 +127,21 @@ class Costmap:
         without coming too close to someone. `goals` is (n, 2).
         """
         cost = self._cost(poster_views)
-        planner = DijkstraPlanner(self.grid, np.where(self.free, cost, np.inf), self._start)
-        if self._is_enclosed(planner, goals) or not self._is_step_allowed(planner.first_cell_xy):
-            return DijkstraPlanner(self.grid, self._escape_cost(cost), self._start), True
+        usual_cost = np.where(self.free, cost, np.inf)
+        planner = DijkstraPlanner(self.grid, usual_cost, self._start, self._allows_step)
+        if self._is_enclosed(planner, goals):
+            allows_step = partial(self._allows_step, escaping=True)
+            return DijkstraPlanner(
+                self.grid, self._escape_cost(cost), self._start, allows_step
+            ), True
         return planner, False
 
     def _cost(self, poster_views: list[Floats]) -> Floats:
         """The cost of each cell for a metre of path, whether the cell is free or not."""
         robot_radius = self._settings.robot_radius
-        closeness = 1 - (self._obstacle_distance - robot_radius) / _PARAMS.inflation_radius
+        closeness = 1 - (self._inflated_distance - robot_radius) / _PARAMS.inflation_radius
         cost = 1 + self._social.cost + _PARAMS.inflation_cost * np.clip(closeness, 0, 1) ** 2
+        cost += _PARAMS.unknown_cost * self._unknown
         for corners in poster_views:
             window = self.grid.window(corners, robot_radius)
             blocks_view = hull_distance(self.grid.centers[window], corners) < robot_radius
@@ -127,16 +155,18 @@ class Costmap:
         farthest = length(planner.reachable - self._start).max(initial=0)
         return bool(farthest <= _PARAMS.enclosed_radius)
 
-    def _is_step_allowed(self, end: Floats) -> bool:
-        """Whether a straight step to `end` keeps its distance from everyone who stands.
+    def _allows_step(self, ends: Floats, escaping: bool = False) -> Bools:
+        """Whether straight steps to (n, 2) ends keep clear of obstacles and of those who stand.
 
-        A robot that is already too close to someone must not get closer.
+        A robot that is already too close to something must not get closer.
         """
         current = length(self._standing_xy - self._start)
-        closest = segment_distance(self._standing_xy, self._start, end)
-        usual_limit = self._settings.min_person_distance() + _PARAMS.tight_person_margin
+        closest = segment_distance(self._standing_xy, self._start, ends[:, None])
+        usual_limit = self._settings.min_person_distance(escaping) + _PARAMS.tight_person_margin
         limit = np.minimum(current - _PARAMS.approach_tolerance, usual_limit)
-        return bool((closest >= limit).all())
+        steps = ends - self._start
+        free_distances = self._obstacles.free_distance(unit(heading(steps)))
+        return np.asarray((closest >= limit).all(axis=1) & (free_distances >= length(steps)))
 
     def _escape_cost(self, cost: Floats) -> Floats:
         """`cost` for a robot that may pass close to the people around it. It is inf if lethal."""
@@ -151,11 +181,30 @@ class Costmap:
         return np.where(passable, cost + _PARAMS.intrusion_cost * intrusion, np.inf)
 
 
-def _distance_field(grid: Grid, points: Floats) -> Floats:
-    """The distance from each cell to the nearest cell that holds one of (n, 2) points, or inf."""
-    empty = np.ones(grid.shape, bool)
-    empty[grid.nearest_cells(points[grid.contains(points)])] = False
-    if empty.all():
+def _occupancy(grid: Grid, points: Floats) -> Bools:
+    """The cells that hold one of (n, 2) points."""
+    occupied = np.zeros(grid.shape, bool)
+    occupied[grid.nearest_cells(points[grid.contains(points)])] = True
+    return occupied
+
+
+def _distance_field(grid: Grid, occupied: Bools) -> Floats:
+    """The distance from each cell to the nearest occupied one, or inf."""
+    if not occupied.any():
         return np.full(grid.shape, np.inf)
     # Transposed, so that ties are broken column by column, as they are in the planner.
-    return distance_transform_edt(empty.T, grid.resolution).T
+    return distance_transform_edt(~occupied.T, grid.resolution).T
+
+
+def _is_clear(grid: Grid, points: Floats, min_distance: float) -> Bools:
+    """Whether each cell's center is at least a distance from all (n, 2) points.
+
+    Where rounding the points to cells could change the answer, the distance is exact. So the
+    planner and the collision monitor agree on where the robot fits.
+    """
+    occupied = _occupancy(grid, points)
+    distances = _distance_field(grid, occupied)
+    uncertain = np.abs(distances - min_distance) < grid.resolution / np.sqrt(2)
+    outline = points[~binary_erosion(occupied, np.ones((3, 3)))[grid.nearest_cells(points)]]
+    distances[uncertain], _ = nearest(grid.centers[uncertain], outline)
+    return distances >= min_distance

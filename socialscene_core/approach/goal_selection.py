@@ -1,20 +1,21 @@
 """Selects a goal pose at the target group, and plans the path to it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from socialscene_core.approach.costmap import Costmap
 from socialscene_core.approach.goal_scoring import GoalPoseScorer
 from socialscene_core.approach.join_criteria import MAX_MEMBER_DISTANCE
+from socialscene_core.approach.obstacles import Obstacles
 from socialscene_core.approach.planner import DijkstraPlanner
 from socialscene_core.approach.poster_views import PosterViewFinder
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_group import TargetGroup, TargetGroupTracker
 from socialscene_core.approach.types import JoinError, Phase, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats, Pose, length, wrap
+from socialscene_core.common.geometry import Floats, Pose, heading, length, unit, wrap
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class _Parameters:
     search_margins: tuple[float, ...] = (4.0, 12.0)
     arrival_radius: float = 0.3  # m. Closer to the goal pose than this, its position is kept.
     arrival_timeout: float = 2.0  # s. It is no longer kept once it is unacceptable for this long.
+    max_shortfall: float = 0.03  # m. Nor if an obstacle stops the robot farther from it than this.
     min_yaw_change: float = math.radians(3)  # rad. A smaller change of the goal's yaw is ignored.
     hysteresis: float = 0.15  # Score bonus of the current goal cell. Cells near it get half.
     same_cell_distance: float = 1e-3  # m. A candidate this close is the current goal cell.
@@ -45,9 +47,10 @@ class GoalSelector:
         self._distant_best_since = math.inf
         self._switch_delay = _PARAMS.switch_delay
         self._last_acceptable_time = -math.inf
+        self._avoids_unknown = False
 
-    def update(self, world: WorldState, obstacles: Floats) -> Plan:
-        """The plan, given (n, 2) obstacle points.
+    def update(self, world: WorldState) -> Plan:
+        """The next plan.
 
         Raises a `JoinError` if the target cannot be joined, or there is no goal pose or no path.
         """
@@ -56,7 +59,7 @@ class GoalSelector:
             reason = f"the target is more than {_PARAMS.max_target_distance:g} m away"
             raise JoinError(ResultCode.BLOCKED, reason)
         scorer = GoalPoseScorer(target, self._settings)
-        return self._final_approach(world, scorer) or self._search(world, obstacles, target, scorer)
+        return self._final_approach(world, scorer) or self._search(world, target, scorer)
 
     def _final_approach(self, world: WorldState, scorer: GoalPoseScorer) -> Plan | None:
         """The plan for a robot that has nearly arrived, or None.
@@ -71,20 +74,34 @@ class GoalSelector:
             self._last_acceptable_time = world.t
         if world.t - self._last_acceptable_time > _PARAMS.arrival_timeout:
             return None
+        offset = np.subtract([goal_pose[:2]], world.robot_xy)
+        obstacles = Obstacles(world, self._settings.robot_radius, self._avoids_unknown)
+        if length(offset) - obstacles.free_distance(unit(heading(offset))) > _PARAMS.max_shortfall:
+            return None
         # The yaw is for the robot's actual position, since it may stop short of the goal.
         yaw = scorer.pose_at(world.robot_xy).yaw
         if abs(wrap(yaw - goal_pose.yaw)) > _PARAMS.min_yaw_change:
             self._goal_pose = goal_pose._replace(yaw=yaw)
         path = np.array([world.robot_xy, goal_pose[:2]])
         meets_criteria = bool(criteria.acceptable[0] and criteria.aimed[0] >= 0)
-        return Plan(Phase.TURNING, self._goal_pose, path, meets_criteria=meets_criteria)
+        plan = Plan(Phase.TURNING, self._goal_pose, path, meets_criteria=meets_criteria)
+        return replace(plan, avoids_unknown=self._avoids_unknown)
 
-    def _search(
-        self, world: WorldState, obstacles: Floats, target: TargetGroup, scorer: GoalPoseScorer
+    def _search(self, world: WorldState, target: TargetGroup, scorer: GoalPoseScorer) -> Plan:
+        """Plans through unknown cells of a map only if there is no way round them."""
+        try:
+            return self._search_costmaps(world, target, scorer, avoids_unknown=True)
+        except JoinError:
+            if not any((layer.map.cells < 0).any() for layer in world.maps):
+                raise
+            return self._search_costmaps(world, target, scorer, avoids_unknown=False)
+
+    def _search_costmaps(
+        self, world: WorldState, target: TargetGroup, scorer: GoalPoseScorer, avoids_unknown: bool
     ) -> Plan:
         """Scores every reachable candidate, on a larger costmap if the first has none."""
         for margin in _PARAMS.search_margins:
-            costmap = Costmap(world, obstacles, target.members, margin, self._settings)
+            costmap = Costmap(world, target.members, margin, self._settings, avoids_unknown)
             poster_views = self._view_finder.update(target, costmap)
             candidates = scorer.candidates(costmap, poster_views)
             planner, escaping = costmap.plan_paths(candidates, poster_views)
@@ -94,8 +111,12 @@ class GoalSelector:
                 scores = scorer.scores(candidates[reachable], costmap, path_costs[reachable])
                 goal_xy = self._select(candidates[reachable], scores, world.t)
                 self._goal_pose = scorer.pose_at(goal_xy)
+                self._avoids_unknown = avoids_unknown
                 path = planner.path_to(goal_xy)
-                return Plan(Phase.DRIVING, self._goal_pose, path, scores.max(), escaping)
+                score = scores.max()
+                return Plan(Phase.DRIVING, self._goal_pose, path, score, escaping, avoids_unknown)
+            if not planner.reaches_border:
+                break
         raise _unreachable_error(planner, target)
 
     def _select(self, candidates: Floats, scores: Floats, t: float) -> Floats:

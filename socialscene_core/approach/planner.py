@@ -1,19 +1,20 @@
 """Dijkstra's search from the robot to every cell of a grid, and path smoothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from socialscene_core.common.geometry import Floats, Ints, length, sample_segments
+from socialscene_core.common.geometry import Bools, Floats, Ints, length, sample_segments
 from socialscene_core.common.grid import Grid
 
 
 @dataclass(frozen=True)
 class _Parameters:
     max_cost: float = 1e9  # The search stops at this cost, so it never enters a lethal cell.
-    max_first_step: float = 0.5  # m, from the start to the nearest cell that is not lethal.
+    max_first_step: float = 0.5  # m, from the start to the first cell.
     max_shortcut: int = 40  # cells. The longest part of a path that one straight line replaces.
 
 
@@ -27,28 +28,42 @@ class DijkstraPlanner:
     """The lowest-cost paths from `start`. The search runs once, when the planner is made.
 
     `cost` is each cell's cost for a metre of path, and inf for a lethal cell. The search begins at
-    `first_cell_xy`, the nearest cell to `start` that is not lethal.
+    the nearest cell that is not lethal and that a straight step reaches. `allows_step` takes (n, 2)
+    ends of steps from `start`.
 
     The graph has a node for each cell. Nodes are numbered column by column (NumPy's order "F"),
     and that order decides between paths of equal cost.
     """
 
-    def __init__(self, grid: Grid, cost: Floats, start: Floats) -> None:
+    def __init__(
+        self, grid: Grid, cost: Floats, start: Floats, allows_step: Callable[[Floats], Bools]
+    ) -> None:
         self._grid = grid
         self._start = start
         # The border is lethal, so that no step leaves the grid or wraps around it.
         self._cost = np.pad(cost[1:-1, 1:-1], 1, constant_values=np.inf)
         distances = np.where(np.isfinite(self._cost), length(grid.centers - start), np.inf)
-        first_node = int(distances.ravel(order="F").argmin())
-        self.first_cell_xy = grid.centers[self._cells_of(first_node)]
+        distances = distances.ravel(order="F")
+        nodes = np.flatnonzero(distances <= _PARAMS.max_first_step)
+        nodes = nodes[distances[nodes].argsort(kind="stable")]
         self._path_cost = np.full(grid.shape, np.inf)
-        if distances.min() <= _PARAMS.max_first_step:
-            self._search(first_node)
+        # The nearest cell is tried alone, since it nearly always serves.
+        for batch in (nodes[:1], nodes[1:]):
+            allowed = batch[allows_step(grid.centers[self._cells_of(batch)])]
+            if len(allowed):
+                self._search(int(allowed[0]))
+                break
 
     @property
     def reachable(self) -> Floats:
         """The (n, 2) centers of the cells to which there is a path."""
         return self._grid.centers_where(np.isfinite(self._path_cost))
+
+    @property
+    def reaches_border(self) -> bool:
+        """Whether a path leads to the edge of the grid, so that a larger grid has more paths."""
+        reached = np.isfinite(self._path_cost)
+        return bool(reached[[1, -2]].any() or reached[:, [1, -2]].any())
 
     def cost_to(self, points: Floats) -> Floats:
         """The cost of the path to each of (n, 2) points, or inf if there is none."""
@@ -62,7 +77,10 @@ class DijkstraPlanner:
             nodes.append(self._predecessors[nodes[-1]])
         cells = self._cells_of(np.array(nodes[::-1]))
         waypoints = self._shortcut(self._grid.centers[cells], self._path_cost[cells])
-        return resample_path(np.vstack([self._start, waypoints[:-1], end]), self._grid.resolution)
+        waypoints[-1] = end
+        # The first step is kept as it is, since only that line from the start was checked.
+        first_step = resample_path(np.vstack([self._start, waypoints[0]]), self._grid.resolution)
+        return np.vstack([first_step[:-1], resample_path(waypoints, self._grid.resolution)])
 
     def _cells_of(self, nodes: Ints | int) -> tuple[Ints, ...]:
         """The rows and the columns of graph nodes."""

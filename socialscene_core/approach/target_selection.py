@@ -39,27 +39,27 @@ class TargetSelector:
         self._goal_selector: GoalSelector | None = None
         self._delay_start = -math.inf  # The time of the last good plan, or of the last search.
 
-    def update(self, world: WorldState, obstacles: Floats) -> Plan:
-        """The plan, given (n, 2) obstacle points. Raises a `JoinError` if there is none."""
+    def update(self, world: WorldState) -> Plan:
+        """The next plan. Raises a `JoinError` if there is none."""
         if self._goal_selector is None:
             nearest = _candidate_targets(self._request, world)[0]
             self._goal_selector = GoalSelector(nearest, self._settings)
         any_group = not (self._request.group_id or self._request.person_id)
         may_switch = any_group and world.t - self._delay_start > _PARAMS.search_delay
         try:
-            plan = self._goal_selector.update(world, obstacles)
+            plan = self._goal_selector.update(world)
         except JoinError:
-            other_plan = self._switch_target(world, obstacles, -math.inf) if may_switch else None
+            other_plan = self._switch_target(world, -math.inf) if may_switch else None
             if other_plan is None:
                 raise
             return other_plan
         if plan.score > _PARAMS.good_score:
             self._delay_start = world.t
         elif may_switch:
-            return self._switch_target(world, obstacles, plan.score + _PARAMS.switch_margin) or plan
+            return self._switch_target(world, plan.score + _PARAMS.switch_margin) or plan
         return plan
 
-    def _switch_target(self, world: WorldState, obstacles: Floats, min_score: float) -> Plan | None:
+    def _switch_target(self, world: WorldState, min_score: float) -> Plan | None:
         """Of the groups that score over `min_score`, select the nearest good one or the best.
 
         Returns its plan, or None if there is no such group.
@@ -71,7 +71,7 @@ class TargetSelector:
         for target in _candidate_targets(self._request, world):
             goal_selector = GoalSelector(target, self._settings)
             try:
-                plan = goal_selector.update(world, obstacles)
+                plan = goal_selector.update(world)
             except JoinError:
                 continue
             if plan.score > min_score:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from socialscene_core.approach.collision_monitor import CollisionMonitor
-from socialscene_core.approach.obstacle_layer import ObstacleLayer
+from socialscene_core.approach.motion_watchdog import NOT_MOVING
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_selection import TargetSelector
 from socialscene_core.approach.types import JoinError, JoinRequest, Plan, ResultCode
@@ -20,6 +20,7 @@ class _Parameters:
     plan_only_error_timeout: float = 1.0  # s. Replaces `_ERROR_TIMEOUTS` for a plan-only goal.
     progress_distance: float = 0.2  # m. Moving this far counts as progress.
     progress_timeout: float = 20.0  # s. A robot that makes no progress for longer is blocked.
+    settling_time: float = 2.0  # s after a jump of odometry, in which ids may name other people.
     stopped_speed: float = 0.05  # m/s. A slower robot is at rest.
     stopped_turn_rate: float = 0.15  # rad/s. A robot that turns more slowly is at rest.
     yaw_tolerance: float = math.radians(12)  # rad, from the yaw of the goal pose.
@@ -38,15 +39,19 @@ _ERROR_TIMEOUTS = {
 
 
 class JoinTask:
-    """Plans for one request. It reads only the robot's pose, so it works with any controller."""
+    """Plans for one request. It reads only the robot's pose, so it works with any controller.
+
+    Set `held_by` to what the controller says holds the robot: a BLOCKED result then names it.
+    """
 
     def __init__(self, request: JoinRequest, settings: ApproachSettings) -> None:
         self.request = request
         self.settings = settings
         self.plan = Plan()
-        self._obstacle_layer = ObstacleLayer()
+        self.held_by: str | None = None
         self._target_selector = TargetSelector(request, settings)
         self._previous: WorldState | None = None
+        self._start_time = math.inf
         self._error_since = math.inf
 
     def update(self, world: WorldState) -> Plan:
@@ -65,19 +70,21 @@ class JoinTask:
         return self.plan
 
     def check_continuity(self, world: WorldState) -> None:
-        """Raises a final `JoinError` if time jumped or the frame changed since the last plan."""
+        """Raises a final `JoinError` if time, odometry or the frame changed abruptly."""
         previous = self._previous or world
         same_frame = world.people.frame_id == previous.people.frame_id
         if not (same_frame and is_continuous(previous.t, world.t)):
             reason = "time jumped, or the people's frame changed"
+            raise JoinError(ResultCode.STALE_INPUT, reason, final=True)
+        if world.jump_time > min(self._start_time, world.t) - _PARAMS.settling_time:
+            reason = "odometry jumped, so the target's position is no longer known"
             raise JoinError(ResultCode.STALE_INPUT, reason, final=True)
 
     def _replan(self, world: WorldState) -> Plan:
         self.check_continuity(world)
         self._check_timeout(world)
         self._check_progress(world)
-        obstacles = self._obstacle_layer.update(world)
-        plan = self._target_selector.update(world, obstacles)
+        plan = self._target_selector.update(world)
         if self.request.plan_only:
             return plan.ended(ResultCode.PLANNED, f"the goal pose is {plan.path_length:.1f} m away")
         if self._has_joined(world, plan):
@@ -94,7 +101,8 @@ class JoinTask:
         if math.dist(world.robot_xy, self._last_progress.robot_xy) > _PARAMS.progress_distance:
             self._last_progress = world
         if world.t - self._last_progress.t > _PARAMS.progress_timeout and self.plan.moving:
-            reason = CollisionMonitor(world, self.settings).why_blocked(world.robot.yaw)
+            monitor = CollisionMonitor(world, self.settings, self.plan)
+            reason = self.held_by or monitor.why_blocked(world.robot.yaw) or NOT_MOVING
             raise JoinError(ResultCode.BLOCKED, reason, final=True)
 
     def _wait_or_end(self, error: JoinError, t: float) -> Plan:

@@ -63,6 +63,7 @@ class Plan:
     path: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # (n, 2), robot to goal pose
     score: float = 1.0  # Of the best candidate for the goal pose. The maximum is about 1.
     escaping: bool = False  # People enclose the robot, so it may pass them at any safe distance.
+    avoids_unknown: bool = False  # There is a way that crosses no unknown cell of a map.
     meets_criteria: bool = False  # The robot's current pose counts as joined if it stays there.
     code: ResultCode = ResultCode.UNKNOWN
     message: str = ""

@@ -3,72 +3,24 @@
 The "world" frame is the one in which people are tracked, usually `odom`.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from socialscene_core.common.geometry import Bools, Floats, Ints, Pose, heading, length, unit, wrap
+from socialscene_core.approach.posed_scan import PosedScan
+from socialscene_core.common.geometry import Bools, Floats, Ints, Pose, length
 from socialscene_core.common.grid import Grid, Window
 from socialscene_core.common.transforms import Transform
-from socialscene_core.scene import Groups, OccupancyGrid, People, Scan
+from socialscene_core.scene import Groups, OccupancyGrid, People
+
+__all__ = ["MAP_OCCUPIED_THRESHOLD", "MapLayer", "PosedScan", "WorldState"]
 
 MAP_OCCUPIED_THRESHOLD = 65  # A map's cell with this value or more is an obstacle.
 
-# rad. A scan covers a direction if a valid beam is this close to it, so a few beams may be lost.
-_MAX_ANGLE_TO_BEAM = np.radians(5)
-
-
-@dataclass(frozen=True)
-class PosedScan:
-    """A scan and the pose of the laser that took it.
-
-    As in REP 117, a range of +inf is free space, -inf is too close to measure, and NaN is invalid.
-    """
-
-    scan: Scan
-    world_from_laser: Transform
-
-    @cached_property
-    def ranges(self) -> Floats:
-        """The length of free space along each beam, or NaN for an invalid beam."""
-        scan = self.scan
-        valid = scan.hits | (scan.ranges >= scan.range_max)
-        ranges = np.where(valid, scan.ranges, np.nan)
-        ranges = np.where(scan.ranges == -np.inf, scan.range_min, ranges)
-        return np.minimum(ranges, scan.range_max)
-
-    @cached_property
-    def endpoints(self) -> Floats:
-        """The (beams, 2) ends of the beams in the world frame, NaN for an invalid beam."""
-        with np.errstate(invalid="ignore"):
-            return self.world_from_laser.points(self.ranges[:, None] * unit(self.scan.angles))
-
-    @cached_property
-    def hits(self) -> Bools:
-        """The beams that ended on an obstacle."""
-        return self.ranges < self.scan.range_max
-
-    def range_beyond(self, points: Floats, ignored_beams: Bools | None = None) -> Floats:
-        """For (n, 2) points, how far the shorter of the two adjacent beams extends past each.
-
-        It is -inf for a point in a direction that the scan does not cover.
-        """
-        valid = np.isfinite(self.endpoints[:, 0])
-        if ignored_beams is not None:
-            valid &= ~ignored_beams
-        beams = np.flatnonzero(valid)
-        if not len(beams):
-            return np.full(len(points), -np.inf)
-        local = self.world_from_laser.inverse().points(points)
-        bearings = heading(local)
-        angles = wrap(self.scan.angles[beams])
-        order = np.argsort(angles)
-        after = np.searchsorted(angles[order], bearings)
-        adjacent: Ints = order[np.stack([after - 1, after % len(order)])]  # (2, n)
-        covered = np.abs(wrap(angles[adjacent] - bearings)).min(axis=0) <= _MAX_ANGLE_TO_BEAM
-        beyond = self.ranges[beams[adjacent]].min(axis=0) - length(local)
-        return np.where(covered, beyond, -np.inf)
+_MAX_POINT_SPACING = 0.0501  # m. A larger cell of a map is represented by several points.
+_MAX_POINTS_ACROSS = 40  # Of one cell, so that an absurd resolution cannot use up the memory.
 
 
 @dataclass(frozen=True)
@@ -79,21 +31,47 @@ class MapLayer:
     world_from_map: Transform
     occupied_threshold: int = MAP_OCCUPIED_THRESHOLD
 
+    @property
+    def why_unplaced(self) -> str | None:
+        """Why the map has no place in the world frame, or None if it has one."""
+        return None if np.isfinite(self.map.origin).all() else "its origin is not finite"
+
     def window_over(self, area: Grid) -> Window:
         """The part of the map that covers a grid in the world frame."""
-        corners = self._world_from_grid.inverse().points(area.corners)
-        return self._grid.window(corners, margin=self.map.resolution)
+        return self._window(area.corners)
 
     def centers_of(self, rows: Ints, columns: Ints) -> Floats:
         """The (..., 2) centers of cells of the map, in the world frame."""
         return self._world_from_grid.points(self._grid.centers_of(rows, columns))
 
     def obstacles_in(self, area: Grid) -> Floats:
-        """The (n, 2) centers of the occupied cells in and near a grid in the world frame."""
-        row_slice, column_slice = self.window_over(area)
-        occupied = self.map.cells[row_slice, column_slice] >= self.occupied_threshold
-        rows, columns = np.nonzero(occupied)
-        return self.centers_of(rows + row_slice.start, columns + column_slice.start)
+        """(n, 2) points that fill the occupied cells in and near a grid in the world frame."""
+        window = self.window_over(area)
+        return self._points(window, self.map.cells[window] >= self.occupied_threshold)
+
+    def unknown_in(self, area: Grid) -> Floats:
+        """The same for the unknown cells."""
+        window = self.window_over(area)
+        return self._points(window, self.map.cells[window] < 0)
+
+    def occupied_near(self, xy: Floats, distance: float, or_unknown: bool = False) -> Floats:
+        """(n, 2) points that fill the occupied cells within a distance of a point."""
+        window = self._window(xy[None], distance)
+        cells = self.map.cells[window]
+        points = self._points(window, (cells >= self.occupied_threshold) | or_unknown & (cells < 0))
+        return points[length(points - xy) < distance]
+
+    def _window(self, points: Floats, margin: float = 0.0) -> Window:
+        local = self._world_from_grid.inverse().points(points)
+        return self._grid.window(local, margin + self.map.resolution)
+
+    def _points(self, window: Window, mask: Bools) -> Floats:
+        rows, columns = np.nonzero(mask)
+        centers = self._grid.centers_of(rows + window[0].start, columns + window[1].start)
+        count = min(math.ceil(self.map.resolution / _MAX_POINT_SPACING), _MAX_POINTS_ACROSS)
+        steps = ((np.arange(count) + 0.5) / count - 0.5) * self.map.resolution
+        offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        return self._world_from_grid.points((centers[:, None] + offsets).reshape(-1, 2))
 
     @cached_property
     def _grid(self) -> Grid:
@@ -110,7 +88,8 @@ class WorldState:
     """The robot, the people and the obstacles at time `t`.
 
     The people of `groups` come from `PeoplePredictor`, so their velocities are filled in.
-    `lost_ids` names those of them whom the tracker no longer reports.
+    `lost_ids` names those of them whom the tracker no longer reports. `remembered` and
+    `jump_time` come from `SensorMemory`.
     """
 
     t: float
@@ -119,6 +98,11 @@ class WorldState:
     laser: PosedScan | None = None
     maps: tuple[MapLayer, ...] = ()
     lost_ids: frozenset[str] = frozenset()
+    remembered: Floats = field(
+        default_factory=lambda: np.zeros((0, 2))
+    )  # Hits that are unseen now.
+    jump_time: float = -math.inf  # When odometry last jumped.
+    odometry_age: float = 0.0  # s, from the stamp of `robot` to `t`.
 
     @property
     def people(self) -> People:
@@ -127,6 +111,13 @@ class WorldState:
     @cached_property
     def robot_xy(self) -> Floats:
         return np.array(self.robot[:2])
+
+    @cached_property
+    def laser_obstacles(self) -> Floats:
+        """The (n, 2) hits of the newest scan and the remembered ones. They include legs."""
+        if self.laser is None:
+            return self.remembered
+        return np.vstack([self.laser.hit_xy, self.remembered])
 
     @cached_property
     def lost(self) -> Bools:

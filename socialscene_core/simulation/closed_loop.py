@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.approach.controller import PathFollower
+from socialscene_core.approach.controller import Command, PathFollower
 from socialscene_core.approach.people_predictor import PeoplePredictor
+from socialscene_core.approach.sensor_memory import Reading, SensorMemory
 from socialscene_core.approach.task import PLAN_PERIOD, JoinTask
-from socialscene_core.approach.types import Plan
+from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import MapLayer, PosedScan, WorldState
 from socialscene_core.common.geometry import Pose, wrap
 from socialscene_core.common.named_arrays import rows_of
@@ -55,28 +56,76 @@ class SimulationStep(NamedTuple):
     plan: Plan
 
 
-def drive(task: JoinTask, start: Pose, environment: Environment) -> Iterator[SimulationStep]:
-    """Yields every step, until the task has ended and the robot is at rest."""
-    robot = SimulatedRobot(start)
-    follower = PathFollower(task.settings)
-    predictor = PeoplePredictor()
-    for step in count():
-        groups, scan, odometry, maps = environment(robot.pose)
-        prediction = predictor.update(groups.people)
-        world = WorldState(
+class Senses:
+    """Turns each observation into a `WorldState`, with the memory that the node has."""
+
+    def __init__(self, robot_radius: float) -> None:
+        self._robot_radius = robot_radius
+        self._predictor = PeoplePredictor()
+        self._memory = SensorMemory()
+
+    def update(self, observation: Observation) -> WorldState:
+        """A map that cannot be placed is left out."""
+        groups, scan, odometry, maps = observation
+        maps = tuple(layer for layer in maps if not layer.why_unplaced)
+        prediction = self._predictor.update(groups.people)
+        laser = PosedScan(scan, Transform.of_pose(odometry))
+        reading = Reading(scan.t, odometry, prediction, laser, Transform(), maps)
+        surroundings = self._memory.update(reading, self._robot_radius)
+        assert surroundings is not None  # Every pose comes with its scan.
+        return WorldState(
             t=scan.t,
             robot=odometry,
             groups=prediction.extend(groups),
-            laser=PosedScan(scan, Transform.of_pose(odometry)),
             maps=maps,
             lost_ids=prediction.lost_ids,
+            **surroundings._asdict(),
         )
-        plan = task.update(world) if step % _STEPS_PER_PLAN == 0 else task.plan
-        yield SimulationStep(scan.t, robot.pose, plan)
-        if plan.code and robot.speed == 0 and robot.turn_rate == 0:
+
+
+def drive(
+    task: JoinTask, start: Pose, environment: Environment, before_goal: Iterable[Observation] = ()
+) -> Iterator[SimulationStep]:
+    """Yields every step, until the task has ended and the robot is at rest.
+
+    `before_goal` is what the robot sensed earlier, as a node does that is running already.
+    """
+    robot = SimulatedRobot(start)
+    follower = PathFollower(task.settings)
+    senses = Senses(task.settings.robot_radius)
+    for observation in before_goal:
+        senses.update(observation)
+    for step in count():
+        observation = environment(robot.pose)
+        command = Command()  # As in the node, the end of a goal stops the robot at once.
+        if not task.plan.code:
+            try:
+                _check_placed(observation.maps)
+                replans = step % _STEPS_PER_PLAN == 0
+                command = _control(task, follower, senses.update(observation), replans)
+            except JoinError as error:
+                task.plan = task.plan.ended(error.code, str(error))
+        yield SimulationStep(observation.scan.t, robot.pose, task.plan)
+        if task.plan.code and robot.speed == 0 and robot.turn_rate == 0:
             return
-        robot.command(*follower.update(world, plan))
+        robot.command(*command)
         robot.advance(STEP)
+
+
+def _control(task: JoinTask, follower: PathFollower, world: WorldState, replans: bool) -> Command:
+    task.check_continuity(world)
+    plan = task.update(world) if replans else task.plan
+    if plan.code:
+        return Command()
+    command = follower.update(world, plan)
+    task.held_by = follower.held_by
+    return command
+
+
+def _check_placed(maps: tuple[MapLayer, ...]) -> None:
+    for layer in maps:
+        if reason := layer.why_unplaced:
+            raise JoinError(ResultCode.STALE_INPUT, f"the map cannot be placed: {reason}")
 
 
 class Replay:

@@ -9,6 +9,7 @@ from rclpy.duration import Duration
 from rclpy.publisher import Publisher
 
 from socialscene_core.approach.controller import Command, PathFollower
+from socialscene_core.approach.motion_watchdog import CommandWatchdog
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
@@ -35,6 +36,7 @@ class CmdVelDriver(Driver):
         self._publisher: Publisher | None = None
         self._typename = ""
         self._has_control = False
+        self._watchdog = CommandWatchdog()
         self.start(ApproachSettings())
         steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         subscribers = partial(node.get_subscriptions_info_by_topic, self._topic)
@@ -43,14 +45,14 @@ class CmdVelDriver(Driver):
         node.diagnostics.watch("cmd_vel", self._why_unavailable)
 
     def start(self, settings: ApproachSettings) -> None:
-        self._follower = PathFollower(settings)
+        self._follower = PathFollower(settings, self._watchdog)
 
     def drive(self, world: WorldState, plan: Plan) -> str | None:
         if reason := self._why_unavailable():
             raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
         self._has_control |= plan.moving
         self._publish(self._follower.update(world, plan))
-        return None
+        return self._follower.held_by
 
     def stop(self) -> None:
         self._follower.reset()

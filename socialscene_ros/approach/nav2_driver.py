@@ -13,6 +13,7 @@ from rclpy.action.client import ClientGoalHandle
 from rclpy.task import Future
 from std_msgs.msg import Header
 
+from socialscene_core.approach.motion_watchdog import ScanWatchdog
 from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
@@ -59,11 +60,12 @@ class Nav2Driver(Driver):
         self._send_pending = False
         self._unfinished_count = 0  # Goals that were sent and have no result yet.
         self._handles: list[ClientGoalHandle] = []  # Accepted goals that are not canceled.
+        self._watchdog = ScanWatchdog()
         self.start(ApproachSettings())
         node.diagnostics.watch("nav2", self._why_unavailable)
 
     def start(self, settings: ApproachSettings) -> None:
-        self._supervisor = Nav2Supervisor(settings)
+        self._supervisor = Nav2Supervisor(settings, self._watchdog)
         self._failure = ""
         self._arrival_count = 0
         self._arrival_time = math.inf
@@ -82,7 +84,7 @@ class Nav2Driver(Driver):
                 self._failure = "Nav2 reports success, but the robot is not at the goal pose"
             elif self._needs_new_goal(plan.goal_pose):
                 self._request_goal(plan.goal_pose, world.people.frame_id)
-            return None
+            return self._supervisor.held_by
 
     def stop(self) -> None:
         with self._lock:

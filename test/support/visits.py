@@ -61,13 +61,21 @@ def plan_for(world, **fields):
 
 
 class Visit:
-    """One whole run. `script(t, robot)` gives the rows of people, then the ids of each group."""
+    """One whole run. `script(t, robot)` gives the rows of people, then the ids of each group.
 
-    def __init__(self, script, start=START, room=HALL, scanner=None, **fields):
+    `room` may be such a function too. `fault(t, observation)` alters what the robot senses.
+    """
+
+    def __init__(
+        self, script, start=START, room=HALL, scanner=None, fault=None, radius=0.25, **fields
+    ):
         self._script = script
-        self._laser = SimulatedLaser(room, scanner or Scanner(beams=180))
+        self._room_at = room if callable(room) else lambda t, robot: room
+        self._fault = fault or (lambda t, observation: observation)
+        self._laser = SimulatedLaser(HALL, scanner or Scanner(beams=180))
         self.run = []
-        task = JoinTask(JoinRequest(**(fields or {"person_id": "a"})), ApproachSettings())
+        request = JoinRequest(**(fields or {"person_id": "a"}))
+        task = JoinTask(request, ApproachSettings(robot_radius=radius))
         self.steps = list(drive(task, start, self._environment))
         self.plan = task.plan
         self.poses = np.array([step.robot for step in self.steps])
@@ -84,7 +92,9 @@ class Visit:
         rows, *labelled = self._script(t, robot)
         people = people_of(rows, t)
         self.run.append(GroundTruth(robot, people, labelled))
-        return Observation(grouped(people, *labelled), self._laser.scan(people, robot), robot)
+        self._laser.room = self._room_at(t, robot)
+        scan = self._laser.scan(people, robot)
+        return self._fault(t, Observation(grouped(people, *labelled), scan, robot))
 
 
 def standing(rows, *labelled):
