@@ -30,7 +30,7 @@ class _Parameters:
     invalid_values: tuple[float, ...] = (0.0, np.nan)
     dropped_values: tuple[float, ...] = (np.inf, 0.0, np.nan)
     dropped_share: tuple[float, float] = (0.05, 0.3)
-    mask_width: tuple[float, float] = (0.5, 1.6)  # rad
+    mask_width: tuple[float, float] = (0.9, 2.6)  # rad
     front_mask_share: float = 0.6  # The other masks point in any direction.
     front_mask_bearing: float = 0.15  # rad. A mask in front is centered within this.
     post_distance: tuple[float, float] = (0.55, 0.9)  # In robot radii.

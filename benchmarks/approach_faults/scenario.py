@@ -19,6 +19,9 @@ class _Parameters:
     """A pair is the min and the max of a uniform distribution."""
 
     robot_radius: tuple[float, float] = (0.11, 0.4)  # m
+    # m. Most robots at a glass wall are small, since the far side is then the nearest free floor.
+    small_robot_radius: tuple[float, float] = (0.11, 0.18)
+    small_robot_share: float = 0.7
     group_distance: tuple[float, float] = (4.5, 6.0)  # m, from the start.
     other_group_bearing: tuple[float, float] = (0.65, 1.0)  # rad, to either side of the target.
     group_sizes: tuple[int, ...] = (2, 3, 4)
@@ -30,7 +33,7 @@ class _Parameters:
     furniture_count: int = 4
     table_radius: tuple[float, float] = (0.15, 0.45)  # m
     box_side: tuple[float, float] = (0.3, 0.9)  # m
-    masked_box_gap: tuple[float, float] = (0.7, 1.5)  # m, from the robot's edge at the start.
+    masked_box_gap: tuple[float, float] = (0.3, 1.0)  # m, from the robot's edge at the start.
     masked_box_side: tuple[float, float] = (0.2, 0.5)  # m
     masked_start_yaw: float = 0.2  # rad. A robot with a masked sector starts facing its target.
     route_offset: float = 0.2  # m. What blocks the route is up to this far to its side.
@@ -43,8 +46,8 @@ class _Parameters:
     glass_gap: float = 0.03  # m, from the robot's edge at the start.
     glass_thickness: float = 0.05  # m
     glass_length: tuple[float, float] = (1.5, 4.0)  # m
-    bystander_distance: tuple[float, float] = (0.27, 0.5)  # m, from the robot's edge.
-    bystander_bearing: float = 0.5  # rad. They are within this of the side opposite the glass.
+    bystander_distance: tuple[float, float] = (0.255, 0.35)  # m, from the robot's edge.
+    bystander_bearing: float = 0.25  # rad. They are within this of the side opposite the glass.
     hazard_size: tuple[float, float] = (1.0, 2.0)  # m, along and across the route.
     hazard_position: tuple[float, float] = (1.6, 2.6)  # m, of its center along the route.
     new_cells_radius: tuple[float, float] = (0.15, 0.35)  # m
@@ -101,7 +104,8 @@ def person_bodies(positions: Floats) -> Bodies:
 def draw_scenario(rng: np.random.Generator) -> Scenario:
     """A scenario in which the robot starts clear of everything, and has a known way."""
     faults = draw_faults(rng)
-    robot_radius = rng.uniform(*_PARAMS.robot_radius)
+    small = Fault.GLASS_WALL in faults and rng.random() < _PARAMS.small_robot_share
+    robot_radius = rng.uniform(*(_PARAMS.small_robot_radius if small else _PARAMS.robot_radius))
     while True:
         scenario = _Layout(rng, faults, robot_radius).draw()
         if _has_known_way(scenario):
