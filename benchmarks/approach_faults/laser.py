@@ -81,12 +81,12 @@ class FaultyLaser:
             self._to_posts = self._draw_posts(robot_radius)
 
     def __str__(self) -> str:
-        masked = np.degrees(self._angles[self._masked])
+        mask_edges = np.degrees(self._angles[self._masked != np.roll(self._masked, 1)]).round()
         return (
             f"{len(self._angles)} beams from {self.range_min:.2f} to {self._range_max:.2f} m; "
             f"too near: {self._too_near_value}; no return: {self._no_return_value}; "
             f"{self._dropped_share:.0%} dropped as {self._dropped_value}; "
-            f"masked as {self._masked_value}: {np.r_[masked[:1], masked[-1:]].round()} degrees"
+            f"{self._masked.mean():.0%} masked as {self._masked_value}, with edges at {mask_edges}°"
         )
 
     def scan(self, pose: Pose, objects: Bodies, people: People) -> tuple[Scan, Bools]:

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.approach_faults.bodies import FREE, LETHAL, UNKNOWN, Bodies
 from benchmarks.approach_faults.faults import MAP_FAULTS, Fault
 from socialscene_core.approach.world_state import MapLayer
-from socialscene_core.common.geometry import Bools, Pose
+from socialscene_core.common.geometry import EPSILON, Bools, Pose
 from socialscene_core.common.grid import Grid
 from socialscene_core.common.transforms import Transform
 from socialscene_core.scene import OccupancyGrid
@@ -62,7 +62,7 @@ class MapServer:
                 corners = objects.xy[row] + [-extent, extent]
                 window = self._grid.window(corners, _PARAMS.resolution)
                 distances = objects[[row]].distances(self._grid.centers[window])[..., 0]
-                cells[window][distances < 0.49 * _PARAMS.resolution] = value
+                cells[window][distances < _PARAMS.resolution / 2 - EPSILON] = value
         return OccupancyGrid("map", _PARAMS.resolution, self._origin, cells)
 
 

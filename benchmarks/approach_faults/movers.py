@@ -1,12 +1,13 @@
 """What moves or appears during a run. None of it ever makes a contact by its own motion."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.approach_faults.scenario import Walk
 from socialscene_core.common.constants import BODY_RADIUS
-from socialscene_core.common.geometry import EPSILON, Floats, Pose, heading, length, unit
+from socialscene_core.common.geometry import EPSILON, Floats, Pose, heading, unit
 from socialscene_core.simulation.closed_loop import STEP
 
 
@@ -17,9 +18,9 @@ class _Parameters:
     braking: float = 2.0  # m/s². The most that the simulated base can do.
     walker_gap: float = 0.2  # m. A walker turns back this far beyond the robot's stopping distance.
     leg_gap: float = 0.03  # m. The leg stays this far beyond it.
-    leg_speed: float = 0.8  # m/s
-    leg_trigger_distance: float = 2.0  # m. The leg starts when the robot is this near.
-    leg_approach_time: float = 5.0  # s. It stops where it is after this long.
+    leg_speed: float = 1.0  # m/s
+    leg_trigger: float = 0.3  # m, driven before the leg starts.
+    leg_approach_time: float = 6.0  # s. It stops where it is after this long.
     leg_stays: tuple[float, ...] = (3.0, 8.0, 15.0, np.inf)  # s, until it goes back.
     cells_trigger: tuple[float, float] = (0.5, 2.5)  # m, driven before the cells appear.
     cells_gap: tuple[float, float] = (0.03, 0.2)  # m, beyond the robot's stopping distance.
@@ -47,7 +48,7 @@ class TrueRobot:
         return self.radius + self.speed * STEP + self.speed**2 / (2 * _PARAMS.braking)
 
     def moved_to(self, pose: Pose) -> "TrueRobot":
-        distance = float(length(np.array(pose[:2]) - self.xy))
+        distance = math.dist(pose[:2], self.xy)
         return TrueRobot(pose, self.radius, distance / STEP, self.driven + distance)
 
     def ahead(self, distance: float) -> Floats:
@@ -55,8 +56,8 @@ class TrueRobot:
 
     def is_approached(self, before: Floats, after: Floats, margin: float) -> bool:
         """Whether a step comes nearer, and ends within `margin` of the stopping radius."""
-        limit = min(length(before - self.xy), self.stopping_radius + margin)
-        return bool(length(after - self.xy) < limit)
+        limit = min(math.dist(before, self.xy), self.stopping_radius + margin)
+        return math.dist(after, self.xy) < limit
 
 
 class Walker:
@@ -74,7 +75,8 @@ class Walker:
             self._xy = after
         if blocked or np.allclose(after, end):
             self._walk = Walk(end, start, speed)
-        return Pose(*self._xy, float(heading(end - start)))
+        x, y = self._xy
+        return Pose(x, y, float(heading(end - start)))
 
 
 class UntrackedLeg:
@@ -91,20 +93,23 @@ class UntrackedLeg:
         self._stop_time = np.inf
 
     def step(self, t: float, robot: TrueRobot) -> Floats:
-        distance = length(self._xy - robot.xy)
-        if distance < _PARAMS.leg_trigger_distance:
+        if robot.driven > _PARAMS.leg_trigger:
             self._stop_time = min(self._stop_time, t + _PARAMS.leg_approach_time)
-        if distance < self._range_min:
+        if math.dist(self._xy, robot.xy) < self._range_min:
             self._stop_time = min(self._stop_time, t)
         if t < self._stop_time < np.inf:
-            self._move_towards(robot.ahead(self._range_min - self._radius / 2), robot)
+            # It aims farther ahead while it is to the side, so that it arrives from the front.
+            to_the_side = abs(float((self._xy - robot.xy) @ unit(robot.pose.yaw + np.pi / 2)))
+            goal = robot.ahead(self._range_min - self._radius + to_the_side)
+            self._move_towards(goal, robot, _PARAMS.leg_gap)
         elif t > self._stop_time + self._stay:
-            self._move_towards(self._home, robot)
+            # On its way back it does not enter the space in which the laser is blind.
+            self._move_towards(self._home, robot, self._range_min - robot.radius)
         return self._xy
 
-    def _move_towards(self, goal: Floats, robot: TrueRobot) -> None:
+    def _move_towards(self, goal: Floats, robot: TrueRobot, gap: float) -> None:
         after = _step_towards(self._xy, goal, _PARAMS.leg_speed)
-        if not robot.is_approached(self._xy, after, self._radius + _PARAMS.leg_gap):
+        if not robot.is_approached(self._xy, after, self._radius + gap):
             self._xy = after
 
 
@@ -124,4 +129,4 @@ class NewLethalCells:
 
 
 def _step_towards(xy: Floats, goal: Floats, speed: float) -> Floats:
-    return xy + (goal - xy) * min(speed * STEP / (length(goal - xy) + EPSILON), 1.0)
+    return xy + (goal - xy) * min(speed * STEP / (math.dist(goal, xy) + EPSILON), 1.0)

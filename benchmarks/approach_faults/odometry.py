@@ -66,5 +66,6 @@ class FaultyOdometry:
             shift = rng.uniform(*_PARAMS.jump_distance) * unit(bearing)
             angle = rng.choice([-1, 1]) * rng.uniform(*_PARAMS.jump_angle)
         if rng.random() >= _PARAMS.yaw_jump_share:
-            return Transform.of_pose(Pose(*shift, 0.0))
-        return Transform.of_pose(Pose(*robot_xy, angle)) @ Transform.of_pose(Pose(*-robot_xy, 0.0))
+            return Transform.of_pose(Pose(shift[0], shift[1], 0.0))
+        x, y = robot_xy
+        return Transform.of_pose(Pose(x, y, angle)) @ Transform.of_pose(Pose(-x, -y, 0.0))
