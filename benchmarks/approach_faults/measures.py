@@ -47,7 +47,7 @@ class ContactLog:
         """Judges one step of the robot. `shown` marks the bodies shown at any time before it."""
         gap_before, gap_after = bodies.distances(np.array([before, after])) - self._robot_radius
         made_contact = (gap_after < 0) & (gap_before - gap_after > _PARAMS.min_approach)
-        for row in np.flatnonzero(made_contact):
+        for row in np.flatnonzero(made_contact).tolist():
             kind = ContactKind.SHOWN if shown[row] else ContactKind.NOT_SHOWN
             if bodies.map_value[row] == UNKNOWN:
                 kind = ContactKind.UNKNOWN_CELLS
