@@ -8,9 +8,10 @@ import numpy as np
 from benchmarks.approach_frames import real_frames
 from benchmarks.approach_outcomes import SETTINGS, Outcome, failure_causes
 from benchmarks.report import data_parser, print_table
+from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.task import JoinTask
 from socialscene_core.approach.types import JoinRequest, ResultCode
-from socialscene_core.approach.world_state import PosedScan, WorldState
+from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Pose, length
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, Violation, evaluate_run

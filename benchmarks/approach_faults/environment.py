@@ -90,8 +90,9 @@ class FaultyEnvironment:
         return movers
 
     def _warm_up(self) -> str:
-        for _ in range(round(_PARAMS.warm_up / STEP)):
-            tracks = self(self._scenario.start).groups.people
+        steps = round(_PARAMS.warm_up / STEP)
+        self.before_goal = [self(self._scenario.start) for _ in range(steps)]
+        tracks = self.before_goal[-1].groups.people
         named_xy = self.odometry.odom_from_room.points(np.array(self._scenario.standing[0][:2]))
         return tracks.ids[length(tracks.xy - named_xy).argmin()]
 

@@ -52,7 +52,8 @@ def run(seed: int, verbose: bool = False) -> Outcome:
     task = JoinTask(request, ApproachSettings(robot_radius=scenario.robot_radius))
     steps: list[SimulationStep] = []
     try:
-        steps.extend(islice(drive(task, scenario.start, environment), _MAX_STEPS))
+        all_steps = drive(task, scenario.start, environment, environment.before_goal)
+        steps.extend(islice(all_steps, _MAX_STEPS))
         error = "the robot did not stop" if len(steps) == _MAX_STEPS else ""
     except Exception as exception:  # It is reported with its seed, and the other runs go on.
         error = repr(exception)

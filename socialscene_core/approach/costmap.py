@@ -131,9 +131,8 @@ class Costmap:
         planner = DijkstraPlanner(self.grid, usual_cost, self._start, self._allows_step)
         if self._is_enclosed(planner, goals):
             allows_step = partial(self._allows_step, escaping=True)
-            return DijkstraPlanner(
-                self.grid, self._escape_cost(cost), self._start, allows_step
-            ), True
+            escape_cost = self._escape_cost(cost)
+            return DijkstraPlanner(self.grid, escape_cost, self._start, allows_step), True
         return planner, False
 
     def _cost(self, poster_views: list[Floats]) -> Floats:

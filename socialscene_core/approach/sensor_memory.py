@@ -20,10 +20,8 @@ from socialscene_core.scene import People
 
 @dataclass(frozen=True)
 class _Parameters:
-    max_unseen_for: float = 0.3  # s. The position of someone who is unseen for longer is a guess.
-    max_scan_wait: float = (
-        0.3  # s. An abrupt change of pose that no scan explains by then is a jump.
-    )
+    max_unseen_for: float = 0.3  # s. The position of someone who is unseen for longer is predicted.
+    max_scan_wait: float = 0.3  # s. An abrupt change that no scan explains by then is a jump.
 
 
 _PARAMS = _Parameters()

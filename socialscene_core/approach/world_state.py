@@ -15,8 +15,6 @@ from socialscene_core.common.grid import Grid, Window
 from socialscene_core.common.transforms import Transform
 from socialscene_core.scene import Groups, OccupancyGrid, People
 
-__all__ = ["MAP_OCCUPIED_THRESHOLD", "MapLayer", "PosedScan", "WorldState"]
-
 MAP_OCCUPIED_THRESHOLD = 65  # A map's cell with this value or more is an obstacle.
 
 _MAX_POINT_SPACING = 0.0501  # m. A larger cell of a map is represented by several points.
@@ -98,9 +96,7 @@ class WorldState:
     laser: PosedScan | None = None
     maps: tuple[MapLayer, ...] = ()
     lost_ids: frozenset[str] = frozenset()
-    remembered: Floats = field(
-        default_factory=lambda: np.zeros((0, 2))
-    )  # Hits that are unseen now.
+    remembered: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # Hits, unseen now.
     jump_time: float = -math.inf  # When odometry last jumped.
     odometry_age: float = 0.0  # s, from the stamp of `robot` to `t`.
 

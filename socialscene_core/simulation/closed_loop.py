@@ -9,10 +9,11 @@ import numpy as np
 
 from socialscene_core.approach.controller import Command, PathFollower
 from socialscene_core.approach.people_predictor import PeoplePredictor
+from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.sensor_memory import Reading, SensorMemory
 from socialscene_core.approach.task import PLAN_PERIOD, JoinTask
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
-from socialscene_core.approach.world_state import MapLayer, PosedScan, WorldState
+from socialscene_core.approach.world_state import MapLayer, WorldState
 from socialscene_core.common.geometry import Pose, wrap
 from socialscene_core.common.named_arrays import rows_of
 from socialscene_core.common.transforms import Transform

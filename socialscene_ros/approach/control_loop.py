@@ -149,6 +149,7 @@ class ControlLoop:
             reason = f"the last plan is over {_MAX_PLAN_AGE:g} s old"
             raise JoinError(ResultCode.STALE_INPUT, reason)
         stop_reason = self._driver.drive(world, goal.task.plan)
+        goal.task.held_by = stop_reason
         self.pauses.check()  # If the pause began in this cycle, its command is out of date.
         return stop_reason
 

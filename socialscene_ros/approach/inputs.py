@@ -14,13 +14,13 @@ from std_msgs.msg import Header
 from socialscene.msg import Groups as GroupsMessage
 from socialscene.msg import People as PeopleMessage
 from socialscene_core.approach.people_predictor import PeoplePredictor, Prediction
+from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.sensor_memory import Reading, SensorMemory, Surroundings
 from socialscene_core.approach.staleness import NO_MESSAGE, LastMessage, why_stale
 from socialscene_core.approach.types import JoinError, ResultCode
 from socialscene_core.approach.world_state import (
     MAP_OCCUPIED_THRESHOLD,
     MapLayer,
-    PosedScan,
     WorldState,
 )
 from socialscene_core.common.geometry import Pose
@@ -74,9 +74,7 @@ class _Snapshot(NamedTuple):
 
     prediction: Prediction
     robot: Pose
-    stamp: (
-        float | None
-    )  # Of `robot`. None if only static transforms connect the robot to that frame.
+    stamp: float | None  # Of `robot`. None if only static transforms connect it to that frame.
     surroundings: Surroundings
     laser_error: str | None  # Why `surroundings` has no laser.
     maps: tuple[MapLayer, ...]

@@ -9,11 +9,11 @@ import pytest
 from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
 from socialscene_core.approach.people_predictor import PeoplePredictor
+from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.staleness import NO_MESSAGE, why_stale
 from socialscene_core.approach.task import JoinTask
 from socialscene_core.approach.types import JoinRequest, Phase, Plan, ResultCode
-from socialscene_core.approach.world_state import PosedScan
 from socialscene_core.common.geometry import Pose, length, wrap
 from socialscene_core.common.transforms import Transform
 from socialscene_core.simulation.robot import SimulatedRobot

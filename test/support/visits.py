@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.task import JoinTask
 from socialscene_core.approach.types import JoinRequest
-from socialscene_core.approach.world_state import PosedScan, WorldState
+from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Pose, length
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
