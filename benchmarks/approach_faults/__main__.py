@@ -68,7 +68,7 @@ def print_failures(outcomes: list[Outcome]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500, help="The number of runs")
-    parser.add_argument("--first-seed", type=int, default=200_000, help="Seeds count up from it")
+    parser.add_argument("--first-seed", type=int, default=300_000, help="Seeds count up from it")
     parser.add_argument("--jobs", type=int, default=2, help="The number of processes")
     parser.add_argument("--seed", type=int, help="Replay this one run, and print its steps")
     args = parser.parse_args()

@@ -123,21 +123,35 @@ class BeamClassifier:
             return beams
 
         lasting = all_lost | self._misses_surfaces(laser, expected)
-        misses_map = np.zeros_like(beams.silent)
+        masked = self._has_other_value(laser)
         for run in self._runs_that_never_returned(laser):
             lasting[run] |= self._is_cut_out(laser, run)
-            misses_map[run] = self._misses_map(laser, run, expected.maps)
+            masked[run] |= self._misses_map(laser, run, expected.maps)
         self._blind_until[lasting & beams.silent] = np.inf
         brief = self._misses_people(laser, expected.people) & (self._blind_until < np.inf)
         self._blind_until[brief] = scan.t + _PARAMS.person_memory
 
-        doubtful = beams.silent & (misses_map | (self._blind_until > scan.t))
+        doubtful = beams.silent & (masked | (self._blind_until > scan.t))
         ranges = np.where(beams.silent & ~doubtful, np.inf, beams.ranges)
         return replace(beams, ranges=ranges, doubtful=doubtful)
 
     def _reach(self, scan: Scan) -> float:
         """The laser's range. If it states none, its longest return so far."""
         return scan.range_max if np.isfinite(scan.range_max) else self._longest_return
+
+    def _has_other_value(self, laser: PosedScan) -> Bools:
+        """Where wide runs of both 0 and NaN occur, the beams with the value that a filter wrote.
+
+        A driver has one value for open space. That is the value of more beams that have returned
+        before, or else 0.
+        """
+        scan = laser.scan
+        zeros = _wide_runs(scan.ranges == 0, scan)
+        nans = _wide_runs(np.isnan(scan.ranges), scan)
+        if not (zeros.any() and nans.any()):
+            return np.zeros_like(zeros)
+        has_returned = np.isfinite(self.last_return)
+        return zeros if has_returned[nans].sum() > has_returned[zeros].sum() else nans
 
     def _misses_surfaces(self, laser: PosedScan, expected: Expectation) -> Bools:
         """The silent beams that point at a surface which the laser has seen."""

@@ -128,7 +128,11 @@ class ObstacleLayer:
             _along_beams(points[nearing], laser.origin, ranges)
             for ranges in np.linspace(edge[nearing], distances[nearing], _PARAMS.hidden_points)[:-1]
         ]
-        sidestepped = seen & ~left & points.moving & (distances < scan.range_min)
+        # What has left its place, and is seen nowhere near it, has stepped aside into `range_min`.
+        sidestepped = seen & ~left & points.moving & near
+        outside = sidestepped & (distances >= scan.range_min)
+        if outside.any() and laser.hits.any():
+            sidestepped[outside] = nearest(points.xy[outside], laser.hit_xy)[0] > _PARAMS.max_step
         shadows = _in_shadows(points[sidestepped], laser, last_return, to_edge)
         self._points = concatenate(points[kept], backs, *fronts, *shadows)
 
@@ -229,7 +233,7 @@ def _is_shadow(laser: PosedScan) -> Bools:
 def _in_shadows(
     points: _Points, laser: PosedScan, last_return: Floats, to_edge: Floats
 ) -> list[_Points]:
-    """Where an object may be that has left these points without leaving `range_min`.
+    """Where an object may be that has left these points, and is now inside `range_min`.
 
     It still hides what is behind it, so it fills the narrow runs of beams with no return nearby.
     """

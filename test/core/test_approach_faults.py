@@ -120,6 +120,21 @@ def test_a_leg_that_sidesteps_inside_range_min_is_followed_by_its_shadow():
     assert monitor.safe_speed(-1.0) > 0.6
 
 
+def test_a_leg_that_enters_range_min_sideways_is_found_by_its_shadow():
+    watcher = Watcher(Scanner(beams=360, range_min=0.4), cheap(math.inf))
+    steps = [(x, 0.0) for x in np.arange(1.0, 0.49, -0.1)] + [(0.48, 0.0), (0.38, 0.14)]
+    for x, y in steps:
+        room = replace(HALL, tables=np.array([[START.x + x, START.y + y, 0.04]]))
+        monitor = watcher.sense(room, START)
+    assert monitor.free_distance(np.array([0.35])) < 0.3
+
+
+def test_a_nan_sector_is_masked_where_open_space_reads_zero():
+    monitor = Watcher(TURTLEBOT, cheap(0.0, masked_as=math.nan)).sense(LARGE_HALL)
+    assert monitor.safe_speed(0.0) == 0
+    assert monitor.safe_speed(math.pi) > 0.6
+
+
 def test_a_thin_pole_inside_range_min_is_not_taken_for_lost_beams():
     watcher = Watcher(Scanner(beams=360, range_min=0.6), cheap(math.nan))
     room = replace(HALL, tables=np.array([[4.5, 5.0, 0.012]]))
