@@ -133,7 +133,8 @@ class BeamClassifier:
 
         doubtful = beams.silent & (masked | (self._blind_until > scan.t))
         ranges = np.where(beams.silent & ~doubtful, np.inf, beams.ranges)
-        return replace(beams, ranges=ranges, doubtful=doubtful)
+        untested = beams.silent & ~doubtful & np.isinf(self.last_return)
+        return replace(beams, ranges=ranges, doubtful=doubtful, untested=untested)
 
     def _reach(self, scan: Scan) -> float:
         """The laser's range. If it states none, its longest return so far."""

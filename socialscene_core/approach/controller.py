@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from socialscene_core.approach.beam_testing import BeamTester
 from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.motion_watchdog import NOT_MOVING, CommandWatchdog
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import Phase, Plan
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats, heading, length, unit, wrap
+from socialscene_core.common.geometry import Floats, heading, length, wrap
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,6 @@ class _Parameters:
     max_final_turn: float = math.pi / 2  # rad. Near the goal, it stops if it would turn farther.
     max_dt: float = 0.2  # s. A longer pause between commands allows no larger change of speed.
     held_speed: float = 0.03  # m/s. A robot that may drive no faster is held.
-    look_angle: float = math.pi  # rad. The most that the robot turns to test doubtful beams.
-    look_sector: float = 0.8  # rad, on each side of its heading. It tests the beams in there.
-    look_spacing: float = 0.5  # m. It tests them only once within this distance.
 
 
 _PARAMS = _Parameters()
@@ -47,8 +45,7 @@ class PathFollower:
     def __init__(self, settings: ApproachSettings, watchdog: CommandWatchdog | None = None) -> None:
         self._settings = settings
         self._watchdog = watchdog or CommandWatchdog()
-        self._look_xy = np.full(2, np.inf)  # Where the robot last turned to test doubtful beams.
-        self._look_remaining = 0.0  # rad
+        self._beam_tester = BeamTester(settings.max_turn_rate)
         self.reset()
 
     def reset(self) -> None:
@@ -68,12 +65,16 @@ class PathFollower:
 
         still_turning = abs(desired.turn_rate) > settings.max_turn_rate / 2
         held = safe_speed < min(desired.speed, _PARAMS.held_speed) and not still_turning
-        if plan.moving and self._looks_around(world, monitor, held, dt):
-            desired = Command(0.0, settings.max_turn_rate)
-        elif plan.moving and self._watchdog.is_waiting:
+        test_rate = self._beam_test_rate(world, monitor, held, dt) if plan.moving else 0.0
+        # While odometry is frozen, people seem to walk, so that is not what the plan waits for.
+        if self._watchdog.is_waiting or (self._watchdog.is_late and not plan.moving):
             self.held_by = NOT_MOVING
+        elif test_rate:
+            self.held_by = "the scan does not cover the path ahead, so the robot turns to see it"
         else:
             self.held_by = monitor.why_blocked(world.robot.yaw) if held else None
+        if test_rate:
+            desired = Command(0.0, test_rate)
 
         speed = _step_towards(self._previous.speed, desired.speed, settings.acceleration * dt)
         turn_rate = _step_towards(
@@ -96,29 +97,13 @@ class PathFollower:
         )
         return monitor.braking_speed(distance)
 
-    def _looks_around(
+    def _beam_test_rate(
         self, world: WorldState, monitor: CollisionMonitor, held: bool, dt: float
-    ) -> bool:
-        """Whether the robot turns in place, so that doubtful beams ahead can hit something.
-
-        The beams that pointed through a doorway then return, and those that are masked do not.
-        """
-        laser = world.laser
-        if laser is None or not laser.beams.doubtful.any():
-            self._look_remaining = 0.0
-            return False
-        ahead = laser.bearings(laser.origin + unit([world.robot.yaw]))
-        in_sector = np.abs(wrap(laser.scan.angles - ahead)) < _PARAMS.look_sector
-        if not laser.beams.doubtful[in_sector].any():
-            self._look_remaining = 0.0
-        elif held and math.dist(world.robot_xy, self._look_xy) > _PARAMS.look_spacing:
-            if monitor.covered_distance(world.robot.yaw) == 0:
-                self._look_xy = world.robot_xy
-                self._look_remaining = _PARAMS.look_angle
-                self.held_by = monitor.why_blocked(world.robot.yaw)
-        else:
-            self._look_remaining -= self._settings.max_turn_rate * dt
-        return self._look_remaining > 0
+    ) -> float:
+        """The rate at which to turn in place for a test of the beams ahead, or 0."""
+        is_blind = held and monitor.covered_distance(world.robot.yaw) == 0
+        tester = self._beam_tester
+        return tester.for_doubtful(world, held, is_blind, dt) or tester.for_untested(world, dt)
 
     def _desired_command(self, world: WorldState, plan: Plan, monitor: CollisionMonitor) -> Command:
         """The command before the acceleration limits: follow the path, or turn to the goal yaw."""

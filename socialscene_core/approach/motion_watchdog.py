@@ -29,6 +29,8 @@ class _Parameters:
     max_distance: float = 0.5  # m. The robot waits for odometry that is this far behind.
     max_angle: float = 2.0  # rad
     timeout: float = 3.0  # s for which odometry may be late.
+    clear_distance: float = 0.15  # m. The noise of a frozen pose is less than this movement,
+    max_unclear_distance: float = 0.7  # m, which commands for this distance must bring about.
     fan_size: int = 5  # Directions between the measured yaw and the commanded one.
 
     check_distance: float = 0.35  # m that Nav2 may drive before the scan must show a robot at rest.
@@ -45,7 +47,7 @@ _PARAMS = _Parameters()
 
 
 class CommandWatchdog:
-    """Sums the commands since odometry last showed movement. A slow base only has to move.
+    """Sums the commands since odometry last showed movement. A base may be slow or late.
 
     It outlasts a goal, so that new goals cannot keep a robot with frozen odometry going.
     """
@@ -57,6 +59,8 @@ class CommandWatchdog:
         self._yaw = 0.0
         self._distance = 0.0  # With `_angle`, what was commanded since.
         self._angle = 0.0
+        self._clear_xy = np.zeros(2)  # Where odometry last showed more movement than its noise.
+        self._unclear_distance = 0.0  # What was commanded since.
 
     def update(self, world: WorldState, speed: float, turn_rate: float) -> None:
         """Takes the command since the last call. Raises a final `JoinError` if odometry fails."""
@@ -65,18 +69,24 @@ class CommandWatchdog:
         if not 0 <= dt < _PARAMS.timeout:
             self._restart(world)
             return
-        self._distance += speed * min(dt, _PARAMS.max_dt)
+        distance = speed * min(dt, _PARAMS.max_dt)
+        self._distance += distance
+        self._unclear_distance += distance
         if abs(turn_rate) > _PARAMS.min_turn_rate:
             self._angle += turn_rate * min(dt, _PARAMS.max_dt)
         if math.dist(world.robot_xy, self._xy) > _PARAMS.min_distance:
             self._xy = world.robot_xy
             self._distance = 0.0
+        if math.dist(world.robot_xy, self._clear_xy) > _PARAMS.clear_distance:
+            self._clear_xy = world.robot_xy
+            self._unclear_distance = 0.0
         if abs(wrap(world.robot.yaw - self._yaw)) > _PARAMS.min_angle:
             self._yaw = world.robot.yaw
             self._angle = 0.0
         if self._distance < _PARAMS.late_distance and abs(self._angle) < _PARAMS.late_angle:
             self._on_time = world.t
-        if world.t - self._on_time > _PARAMS.timeout:
+        shows_only_noise = self._unclear_distance > _PARAMS.max_unclear_distance
+        if shows_only_noise or world.t - self._on_time > _PARAMS.timeout:
             self._time = -math.inf
             raise JoinError(ResultCode.BLOCKED, NOT_MOVING, final=True)
 
@@ -90,8 +100,11 @@ class CommandWatchdog:
         """How much farther the robot may be told to drive."""
         if not self.may_turn:
             return 0.0
-        is_late = self._time - self._on_time > _PARAMS.late_time
-        return _PARAMS.max_distance - self._distance if is_late else math.inf
+        return _PARAMS.max_distance - self._distance if self.is_late else math.inf
+
+    @property
+    def is_late(self) -> bool:
+        return self._time - self._on_time > _PARAMS.late_time
 
     @property
     def may_turn(self) -> bool:
@@ -113,6 +126,8 @@ class CommandWatchdog:
         self._yaw = world.robot.yaw
         self._distance = 0.0
         self._angle = 0.0
+        self._clear_xy = world.robot_xy
+        self._unclear_distance = 0.0
         self._on_time = world.t
 
 

@@ -29,6 +29,7 @@ class Beams:
     dropout: Bools  # Single lost beams, for which their neighbors stand in.
     silent: Bools  # They read 0 or NaN, which may mean open space or a fault.
     doubtful: Bools  # Silent, and blind because they should have hit something.
+    untested: Bools  # Silent and taken as open, though they have never returned.
     behind_post: Bools  # Blind, but in a shadow of the robot that is too narrow to stop it.
 
     @classmethod
@@ -51,7 +52,7 @@ class Beams:
         ranges[scan.ranges == -np.inf] = scan.range_min
         ranges[no_return & ~dropout & ~silent] = np.inf
         none = np.zeros(len(ranges), bool)
-        return cls(ranges, dropout, silent, doubtful=none, behind_post=none)
+        return cls(ranges, dropout, silent, doubtful=none, untested=none, behind_post=none)
 
 
 @dataclass(frozen=True)

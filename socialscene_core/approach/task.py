@@ -7,7 +7,7 @@ from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.motion_watchdog import NOT_MOVING
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_selection import TargetSelector
-from socialscene_core.approach.types import JoinError, JoinRequest, Plan, ResultCode
+from socialscene_core.approach.types import JoinError, JoinRequest, Phase, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import wrap
 from socialscene_core.common.timeline import is_continuous
@@ -103,6 +103,8 @@ class JoinTask:
         if world.t - self._last_progress.t > _PARAMS.progress_timeout and self.plan.moving:
             monitor = CollisionMonitor(world, self.settings, self.plan)
             reason = self.held_by or monitor.why_blocked(world.robot.yaw) or NOT_MOVING
+            if self.plan.phase == Phase.TURNING and not self.held_by:
+                reason = "the robot does not settle at the goal pose: the base may lag its commands"
             raise JoinError(ResultCode.BLOCKED, reason, final=True)
 
     def _wait_or_end(self, error: JoinError, t: float) -> Plan:

@@ -170,6 +170,15 @@ def test_it_does_not_drive_into_a_masked_sector(masked_as):
     assert visit.plan.message == "the scan does not cover the path ahead"
 
 
+@pytest.mark.parametrize("value", [0.0, math.nan])
+def test_it_finds_a_box_in_a_sector_that_is_masked_with_the_value_of_open_space(value):
+    room = with_boxes((21.2, 19.85, 21.5, 20.15), room=LARGE_HALL)
+    script = standing(ring("abc", (26.0, 20.0)), "abc")
+    visit = Visit(script, MIDDLE, room, TURTLEBOT, cheap(value, masked_as=value), 0.15)
+    assert clearance(visit, room) > 0.15
+    assert visit.plan.message == "the scan does not cover the path ahead"
+
+
 def test_a_box_that_turns_into_a_masked_sector_is_not_forgotten():
     watcher = Watcher(TURTLEBOT, cheap(0.0, masked_as=0.0))
     room = with_boxes((21.0, 19.8, 21.4, 20.2), room=LARGE_HALL)
@@ -247,6 +256,20 @@ def test_frozen_odometry_ends_the_goal_within_a_meter(freeze_time, yaw):
     assert visit.plan.code == ResultCode.BLOCKED
     assert "odometry" in visit.plan.message
     assert visit.speeds[round(freeze_time / STEP) :].sum() * STEP < 1.0
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.02])
+def test_frozen_odometry_with_noise_ends_the_goal_within_a_meter(noise):
+    rng = np.random.default_rng(0)
+    frozen = frozen_from(2.0)
+
+    def fault(t, observation):
+        odometry = frozen(t, observation).odometry
+        return observation._replace(odometry=Pose(*rng.normal(odometry, noise)))
+
+    visit = Visit(STANDING, Pose(1.0, 5.0, 0.0), fault=fault)
+    assert "odometry" in visit.plan.message
+    assert visit.speeds[round(2.0 / STEP) :].sum() * STEP < 1.0
 
 
 @pytest.mark.parametrize(("share", "delay"), [(0.3, 0), (1.0, 6)])
