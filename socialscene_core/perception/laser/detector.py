@@ -18,7 +18,7 @@ from socialscene_core.perception.laser.leg_networks import (
 from socialscene_core.perception.laser.map_filter import map_odds
 from socialscene_core.perception.laser.scan_matching import ScanMatcher
 from socialscene_core.perception.laser.segmentation import SegmentedScan, bearings
-from socialscene_core.perception.laser.self_filter import without_robot
+from socialscene_core.perception.laser.self_filter import returns_from_robot
 from socialscene_core.perception.tracking.orientation_filter import AXIS_ONLY_STDDEV
 from socialscene_core.scene import OccupancyGrid, People, Scan
 from socialscene_core.settings import Settings, setting
@@ -95,8 +95,8 @@ class LaserDetector:
         from the robot are left out. Without `base_from_laser`, the laser is at its center.
         """
         check_type("the detector's input", scan, Scan)
-        scan = without_robot(scan, self.settings.robot_radius, base_from_laser)
-        segmented = SegmentedScan(scan, self.settings.detection_range)
+        on_robot = returns_from_robot(scan, self.settings.robot_radius, base_from_laser)
+        segmented = SegmentedScan(scan, self.settings.detection_range, on_robot)
         match = self._scan_matcher.update(segmented, scan.frame_id.lstrip("/"))
         if not len(segmented.clusters):
             return People.of(scan.t, None, [], frame_id=scan.frame_id)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialscene_core.common.geometry import Floats, Ints, Points
+from socialscene_core.common.geometry import Bools, Floats, Ints, Points
 from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.errors import InputError
 from socialscene_core.scene import Scan
@@ -63,10 +63,11 @@ class SegmentedScan:
     """One scan as its `clusters` within `max_range` metres, and its `walls`.
 
     `cluster_distances` is the (n, n) matrix of metres between the clusters' centers, and
-    `angle_step` is the positive angle between beams.
+    `angle_step` is the positive angle between beams. The beams `on_robot` belong to no segment, but
+    keep their ranges: the robot hides what is behind it, and is not open space.
     """
 
-    def __init__(self, scan: Scan, max_range: float) -> None:
+    def __init__(self, scan: Scan, max_range: float, on_robot: Bools | None = None) -> None:
         _check_scan(scan)
         self.t = scan.t
         self.angle_step = abs(scan.angle_increment)
@@ -81,6 +82,8 @@ class SegmentedScan:
         self._ranges[:-1] = np.where(hits, scan.ranges, NO_RETURN)
         self._ranges[-1] = self._ranges[0] if self._full_circle else 0.0
 
+        if on_robot is not None:
+            hits &= ~on_robot
         points, edges = self._segment(hits.nonzero()[0])
         self.clusters, wall_points = _classify_segments(points, edges, self.angle_step, max_range)
         self.cluster_distances = np.abs(self.clusters.center[:, None] - self.clusters.center)
