@@ -45,11 +45,7 @@ class BeamTester:
         Beams are also doubtful if they point through a doorway.
         """
         laser = world.laser
-        if (
-            laser is None
-            or not laser.beams.doubtful.any()
-            or not laser.beams.doubtful[_ahead(world, laser, _PARAMS.doubtful_sector)].any()
-        ):
+        if laser is None or not _is_doubtful_ahead(world, laser):
             self._doubtful_remaining = 0.0
         elif held and math.dist(world.robot_xy, self._doubtful_xy) > _PARAMS.doubtful_spacing:
             if is_blind:
@@ -65,11 +61,7 @@ class BeamTester:
         It turns before it first drives, and later only where there is a hit to turn to.
         """
         laser = world.laser
-        if (
-            laser is None
-            or not laser.beams.untested.any()
-            or not laser.beams.untested[_ahead(world, laser, _PARAMS.untested_sector)].all()
-        ):
+        if laser is None or not _is_untested_ahead(world, laser):
             self._untested_remaining = 0.0
         elif self._untested_remaining > 0:
             self._untested_remaining -= self._turn_rate * dt

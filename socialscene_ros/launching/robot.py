@@ -105,7 +105,12 @@ def tracker_sources(args: dict[str, Any]) -> list[str]:
     nodes = chosen_nodes(args)
     sensors = [sensor for sensor in ("laser", "camera") if f"{sensor}_node" in nodes]
     detections = [f"socialscene/detections/{sensor}" for sensor in sensors]
-    return [*detections, *args["people"].replace(",", " ").split()]
+    return [*detections, *people_topics(args)]
+
+
+def people_topics(args: dict[str, Any]) -> list[str]:
+    """The topics of other trackers that the argument `people` lists."""
+    return args["people"].replace(",", " ").split()
 
 
 def people_msgs_topic(args: dict[str, Any]) -> str:

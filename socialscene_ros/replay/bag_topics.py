@@ -61,7 +61,7 @@ class BagTopics:
         required = [self._inputs["scan"]] if self._args["scan"] else []
         if "camera_node" in nodes:
             required += [self._inputs[name] for name in ("image", "depth", "camera_info")]
-        required += self._args["people"].replace(",", " ").split()
+        required += robot.people_topics(self._args)
         for name in required:
             if not self._in_bag(name):
                 raise self._error(

@@ -3,16 +3,11 @@
 A live approach_node would take recorded people and groups for real ones, and drive by them.
 """
 
-import signal
-import threading
 from functools import partial
 from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile
-from rclpy.signals import SignalHandlerOptions
 
 from socialscene_core.common.geometry import Pose
 from socialscene_core.io.messages.common import header_message, transform_message
@@ -20,7 +15,7 @@ from socialscene_core.io.messages.converters import PEOPLE_TYPE, TRACKED_TOPIC
 from socialscene_core.io.sources.fixed_frame import ODOM
 from socialscene_ros.common.base_node import LOSSLESS_DEPTH
 from socialscene_ros.common.interfaces import interface, make_message
-from socialscene_ros.main import STOP_SIGNALS
+from socialscene_ros.common.relay_process import run_relay
 from socialscene_ros.replay.topics import (
     GROUPS_TOPIC,
     JOIN_STATUS_TOPIC,
@@ -30,7 +25,7 @@ from socialscene_ros.replay.topics import (
     replay_name,
 )
 
-_POLL_PERIOD = 0.2  # s, between checks of the graph, or for a stop signal.
+_POLL_PERIOD = 0.2  # s, between checks of the graph.
 # While no live node runs, the number of publishers on these topics: only the relay's own.
 _OWN_PUBLISHER_COUNTS = {TRACKED_TOPIC: 1, GROUPS_TOPIC: 1, JOIN_STATUS_TOPIC: 0}
 _KEEP_ALL = QoSProfile(history=HistoryPolicy.KEEP_ALL)
@@ -115,20 +110,12 @@ class RvizFrame:
         self._publisher.publish(transform_message(make_message, header, self._frame_id, identity))
 
 
-def main() -> None:
-    stopping = threading.Event()
-    for stop_signal in STOP_SIGNALS:
-        signal.signal(stop_signal, lambda *_: stopping.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+def _create_relay() -> ResultRelay:
     relay = ResultRelay()
     if relay.declare_parameter("rviz_frame", False).value:
         RvizFrame(relay)
-    executor = SingleThreadedExecutor()
-    executor.add_node(relay)
-    while not stopping.is_set():
-        executor.spin_once(timeout_sec=_POLL_PERIOD)
-    rclpy.shutdown()
+    return relay
 
 
 if __name__ == "__main__":
-    main()
+    run_relay(_create_relay)

@@ -2,23 +2,19 @@
 
 from socialscene_ros.sim.gazebo.bindings import message_class, transport  # isort: skip
 
-import signal
 import threading
 from pathlib import Path
 from typing import Any
 
-import rclpy
 import yaml
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from socialscene_ros.common.interfaces import interface
-from socialscene_ros.main import STOP_SIGNALS
+from socialscene_ros.common.relay_process import run_relay
 from socialscene_ros.sim.gazebo.conversions import CONVERSIONS, Converter
 
 _QUEUE_DEPTH = 10
-_POLL_PERIOD = 0.2  # s, between checks for a subscriber or for a stop signal.
+_POLL_PERIOD = 0.2  # s, between checks for a subscriber.
 
 
 class Relay(Node):
@@ -80,19 +76,5 @@ class Relay(Node):
         self.create_subscription(ros_type, entry["ros_topic_name"], forward, _QUEUE_DEPTH)
 
 
-def main() -> None:
-    stopping = threading.Event()
-    for stop_signal in STOP_SIGNALS:
-        signal.signal(stop_signal, lambda *_: stopping.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    relay = Relay()
-    executor = SingleThreadedExecutor()
-    executor.add_node(relay)
-    while not stopping.is_set():
-        executor.spin_once(timeout_sec=_POLL_PERIOD)
-    relay.close()
-    rclpy.shutdown()
-
-
 if __name__ == "__main__":
-    main()
+    run_relay(Relay, Relay.close)

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from socialscene_core.common.geometry import Points, as_points, as_xy
+from socialscene_core.simulation.crowd.style import log_uniform
 
 Bounds = tuple[float, float]  # Of a random value. It is uniform, or log-uniform where marked "log".
 
@@ -75,16 +76,12 @@ class Building:
         self._polylines: list[Points] = []
         self._circles: list[tuple[float, float, float]] = []
         self.length = rng.uniform(*_WALLS.building_length)  # Along x.
-        self.width = self._log_uniform(_WALLS.building_width)
+        self.width = log_uniform(self._rng, *_WALLS.building_width)
         self._add_walls()
         self._add_furniture()
         ends = [np.stack([line[:-1], line[1:]], axis=1) for line in self._polylines]
         self.segments = as_xy(np.concatenate([np.zeros((0, 2), complex), *ends]))
         self.circles = np.array(self._circles).reshape(-1, 3)
-
-    def _log_uniform(self, bounds: Bounds) -> float:
-        low, high = bounds
-        return float(low * (high / low) ** self._rng.random())
 
     def _add_walls(self) -> None:
         outdoors = self._rng.random() < _WALLS.outdoor_probability
@@ -105,7 +102,7 @@ class Building:
             section_end = wall_length
             recess = 0.0
             if not plain:
-                section_length = self._log_uniform(_WALLS.section_length)
+                section_length = log_uniform(self._rng, *_WALLS.section_length)
                 section_end = min(section_start + section_length, wall_length)
                 recess = rng.choice(_WALLS.recess_stddevs) * rng.normal()
             short = section_end - section_start < _WALLS.max_curtain_length
@@ -154,46 +151,46 @@ class Building:
         return complex(*self._rng.normal(0, stddev, 2))
 
     def _add_box(self, position: complex, direction: complex) -> None:
-        length = self._log_uniform(_FURNITURE.box_length)
-        width = self._log_uniform(_FURNITURE.box_width)
+        length = log_uniform(self._rng, *_FURNITURE.box_length)
+        width = log_uniform(self._rng, *_FURNITURE.box_width)
         self._polylines.append(position + direction * _closed(_rectangle(length, width)))
 
     def _add_partition(self, position: complex, direction: complex) -> None:
-        length = self._log_uniform(_FURNITURE.partition_length)
+        length = log_uniform(self._rng, *_FURNITURE.partition_length)
         self._polylines.append(position + direction * np.array([0, length]))
 
     def _add_chair(self, position: complex, direction: complex) -> None:
         legs = position + direction * _rectangle(*self._rng.uniform(*_FURNITURE.chair_side, 2))
-        self._add_circles(legs, self._log_uniform(_FURNITURE.chair_leg_radius))
+        self._add_circles(legs, log_uniform(self._rng, *_FURNITURE.chair_leg_radius))
 
     def _add_table(self, position: complex, direction: complex) -> None:
         length = self._rng.uniform(*_FURNITURE.table_length)
         width = self._rng.uniform(*_FURNITURE.table_width)
         legs = position + direction * _rectangle(length, width)
-        self._add_circles(legs, self._log_uniform(_FURNITURE.table_leg_radius))
+        self._add_circles(legs, log_uniform(self._rng, *_FURNITURE.table_leg_radius))
         for _ in range(self._rng.integers(_FURNITURE.max_table_chairs + 1)):
             offset = self._random_offset(_FURNITURE.table_chair_stddev)
             self._add_chair(position + offset, direction)
 
     def _add_railing(self, position: complex, direction: complex) -> None:
         """A railing, or a row of bollards."""
-        radius = self._log_uniform(_FURNITURE.railing_post_radius)
-        spacing = radius * self._log_uniform(_FURNITURE.railing_spacing)
+        radius = log_uniform(self._rng, *_FURNITURE.railing_post_radius)
+        spacing = radius * log_uniform(self._rng, *_FURNITURE.railing_spacing)
         count = self._rng.integers(*_FURNITURE.railing_posts)
         self._add_circles(position + direction * spacing * np.arange(count), radius)
 
     def _add_post(self, position: complex, direction: complex) -> None:
-        self._add_circles(np.array([position]), self._log_uniform(_FURNITURE.post_radius))
+        self._add_circles(np.array([position]), log_uniform(self._rng, *_FURNITURE.post_radius))
 
     def _add_pillar(self, position: complex, direction: complex) -> None:
         """A pillar, a bin or a pot."""
-        self._add_circles(np.array([position]), self._log_uniform(_FURNITURE.pillar_radius))
+        self._add_circles(np.array([position]), log_uniform(self._rng, *_FURNITURE.pillar_radius))
 
     def _add_pile(self, position: complex, direction: complex) -> None:
         """Bags, plants, cables and wheels: a few small objects, each outlined by a random walk."""
         rng = self._rng
         for _ in range(rng.integers(*_FURNITURE.pile_objects)):
-            edge_stddev = self._log_uniform(_FURNITURE.object_edge_stddev)
+            edge_stddev = log_uniform(self._rng, *_FURNITURE.object_edge_stddev)
             vertex_count = rng.integers(*_FURNITURE.object_vertices)
             edges = as_points(rng.normal(0, edge_stddev, (vertex_count, 2)))
             vertices = self._random_offset(_FURNITURE.pile_stddev) + edges.cumsum()
