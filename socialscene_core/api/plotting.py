@@ -1,7 +1,7 @@
 """Pictures and animations of a recording, with what was found in it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile, takewhile
@@ -30,6 +30,7 @@ from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError, check_type
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
+from socialscene_core.io.sensor_view import SensorView
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
 from socialscene_core.play.roles import Roles
 from socialscene_core.play.stage import PlaySettings
@@ -39,6 +40,7 @@ from socialscene_core.visualization.approach import plot_path
 from socialscene_core.visualization.canvas import ANIMATIONS, Canvas, check_picture_name
 from socialscene_core.visualization.groups import plot_groups
 from socialscene_core.visualization.roles import plot_roles
+from socialscene_core.visualization.sensors import plot_sensors, points_to_show
 
 # What each method finds.
 METHODS = {"learned": "groups", "spatial-f": "groups", "filter": "roles", "pairwise": "roles"}
@@ -47,6 +49,7 @@ _PATH_COLUMNS = ("t", "x", "y", "yaw")
 _FRAME_RATES = (2, 4, 5, 10, 20, 25)  # Hz. A GIF counts time in hundredths of a second.
 _RATE_TOLERANCE = 0.02  # So that a recording at 9.99 Hz is shown at 10.
 _TIME_TOLERANCE = 1e-6  # s
+_MAX_FIXED_TRAVEL = 10.0  # m. The view of an animation follows a robot that moves further.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class RenderSettings(Settings):
 
 
 _Results = Iterable[tuple[Frame, Groups | Roles]]
+_ReadSensors = Callable[[Sequence[Frame]], list[SensorView]]
 
 
 class _Picture(NamedTuple):
@@ -69,6 +73,7 @@ class _Picture(NamedTuple):
     t: float
     frame: Frame
     result: Groups | Roles
+    sensors: SensorView = SensorView()
 
 
 class _Times(NamedTuple):
@@ -94,7 +99,8 @@ def plot(
 
     `table` is a DataFrame, the path of a table or bag, or one result of a stage. Of a recording it
     draws the time `at`, or else the busiest moment `between` two times. `path` is the result of
-    `socialscene approach`, and `options` are those of `render`: `show`, `method` and so on.
+    `socialscene approach`, and `options` are those of `render`: `show`, `method` and so on. Of a
+    bag it also draws the scans, the map, the robot, the exclusion zones and the detections.
 
     It draws on the Matplotlib axes `ax`, or on a new pyplot figure. With `output`, it saves a
     picture or an animation to that file instead.
@@ -114,7 +120,7 @@ def plot(
 
     if between is None:
         between = robot_path[[0, -1], 0].tolist() if len(robot_path) else (-math.inf, math.inf)
-    results, times = _results(source, venue, between, animated, options)
+    results, times, read_sensors = _results(source, venue, between, animated, options)
     pictures: Sequence[_Picture]
     if animated:
         max_count = RenderSettings.from_dict(options).pictures
@@ -126,14 +132,18 @@ def plot(
             f"{source_name(source)} has no frame at those times: that sequence runs from "
             f"t = {times.first:.1f} to {times.last:.1f} s"
         )
+    views = read_sensors([picture.frame for picture in pictures])
+    if len(robot_path):  # That robot is drawn, and not the bag's.
+        views = [replace(view, robot=None) for view in views]
+    pictures = [p._replace(sensors=view) for p, view in zip(pictures, views, strict=True)]
     if file is None and ax is None:
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots()
-    positions = [picture.result.people.xy for picture in pictures]
-    canvas = Canvas(np.concatenate([robot_path[:, 1:3], *positions]), axes=ax)
+    follows = not len(robot_path) and _robot_travels_far(views)
+    canvas = Canvas(np.concatenate([robot_path[:, 1:3], _extent(pictures, follows)]), axes=ax)
 
-    draw = partial(_draw, canvas, robot_path, times.known)
+    draw = partial(_draw, canvas, robot_path, times.known, follows)
     if file and animated:
         canvas.animate(file, pictures, draw, fps)
         return canvas.axes
@@ -171,11 +181,12 @@ def _results(
     between: Sequence[float],
     animated: bool,
     options: Mapping[str, Any],
-) -> tuple[_Results, _Times]:
+) -> tuple[_Results, _Times, _ReadSensors]:
     """The result for every frame of the sequence, since each depends on all before it."""
     if isinstance(source, Groups | Roles):
         t = source.people.t
-        return [(Frame("", 0, source.people), source)], _Times(t, t, known=True)
+        results = [(Frame("", 0, source.people), source)]
+        return results, _Times(t, t, known=True), lambda _: [SensorView()]
     settings = RenderSettings.from_dict(options)
     method = options.get("method")
     if method and method not in METHODS:
@@ -187,7 +198,7 @@ def _results(
     finder = GroupFinder()
     if show != "roles":
         finder = GroupFinder(GroupSettings.from_dict(options), venue=venue)
-    recording = open_recording(source, options, finder.frame_id)
+    recording = open_recording(source, options, finder.frame_id, with_sensors=True)
     frames = recording.frames
     if animated or show == "roles":
         frames = recording.timed_frames("animations" if animated else "roles")
@@ -199,8 +210,8 @@ def _results(
     if show == "roles" or (show == "auto" and recording.timed):
         all_roles = list(run_roles(recording.name, sequence, options))
         if show == "roles" or _is_mostly_a_game(all_roles, *between):
-            return all_roles, times
-    return run_stage(finder, sequence), times
+            return all_roles, times, recording.sensor_views
+    return run_stage(finder, sequence), times, recording.sensor_views
 
 
 def _is_mostly_a_game(results: Sequence[tuple[Frame, Roles]], start: float, end: float) -> bool:
@@ -288,11 +299,36 @@ def _extended(results: _Results, path_times: Floats) -> _Results:
             yield frame._replace(people=replace(frame.people, t=t)), result
 
 
-def _draw(canvas: Canvas, robot_path: Floats, timed: bool, picture: _Picture) -> None:
+def _robot_travels_far(views: Sequence[SensorView]) -> bool:
+    centers = np.reshape([view.center for view in views if view.center is not None], (-1, 2))
+    return len(centers) > 0 and bool(np.ptp(centers, axis=0).max() > _MAX_FIXED_TRAVEL)
+
+
+def _extent(pictures: Sequence[_Picture], follows: bool) -> Floats:
+    """The (n, 2) points that the view must hold. If it `follows` the robot, relative to that."""
+    parts = []
+    for picture in pictures:
+        points = np.concatenate([picture.result.people.xy, points_to_show(picture.sensors)])
+        if not follows:
+            parts += [points, *(found.usable()[0].xy for found in picture.sensors.detections)]
+        elif (center := picture.sensors.center) is not None:
+            parts += [points - center, center - points]
+    return np.concatenate(parts)
+
+
+def _draw(
+    canvas: Canvas, robot_path: Floats, timed: bool, follows: bool, picture: _Picture
+) -> None:
+    sensors = picture.sensors
+    if follows and sensors.center is not None:
+        canvas.center_on(sensors.center)
     if isinstance(picture.result, Groups):
         plot_groups(canvas, picture.result)
     else:
         plot_roles(canvas, picture.result)
+    plot_sensors(canvas, sensors)
+    if sensors.scans or sensors.zones or sensors.map:
+        canvas.label_coordinates(picture.frame.people.frame_id)
     plot_path(canvas, robot_path[robot_path[:, 0] <= picture.t])
     frame = picture.frame
     sequence = f"sequence {frame.sequence}, " if frame.sequence else ""

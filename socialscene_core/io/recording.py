@@ -1,19 +1,24 @@
 """Reads the people in any kind of recording: a table, a data set or a bag."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from socialscene_core.errors import InputError
 from socialscene_core.io.facing_check import with_facing_check
 from socialscene_core.io.messages.converters import ConverterSettings
+from socialscene_core.io.sensor_view import SensorView
+from socialscene_core.io.sources.zones import ZoneSettings
 from socialscene_core.io.tables.people import TableSettings, read_people_table, untimed_error
 from socialscene_core.io.tables.sources import TableSource, source_name
 from socialscene_core.perception.laser.detector import LaserSettings
 from socialscene_core.perception.tracking.tracker import TrackerSettings
 from socialscene_core.scene import Frame
 from socialscene_core.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from socialscene_core.io.bags.sensor_log import SensorLog
 
 _BAG_SUFFIXES = (".bag", ".active", ".mcap", ".db3", ".zstd")
 
@@ -34,7 +39,7 @@ class BagSettings(Settings):
     )
 
 
-BAG_SETTINGS = (BagSettings, ConverterSettings, LaserSettings, TrackerSettings)
+BAG_SETTINGS = (BagSettings, ConverterSettings, LaserSettings, TrackerSettings, ZoneSettings)
 SOURCE_SETTINGS: tuple[type[Settings], ...] = (TableSettings, *BAG_SETTINGS)
 
 
@@ -42,6 +47,7 @@ class Recording(NamedTuple):
     name: str
     frames: Iterator[Frame]
     timed: bool  # False for a table whose frames are only assumed to be a second apart.
+    sensor_log: "SensorLog | None" = None
 
     def timed_frames(self, purpose: str) -> Iterator[Frame]:
         """The frames, for a `purpose` (in the plural) that needs their real times."""
@@ -49,22 +55,42 @@ class Recording(NamedTuple):
             raise untimed_error(self.name, purpose)
         return self.frames
 
+    def sensor_views(self, frames: Sequence[Frame]) -> list[SensorView]:
+        """What the sensors showed in some of the frames that have been read.
+
+        The views are empty unless this is a bag that was opened `with_sensors`. Each call reads
+        the bag again, so ask for all frames at once.
+        """
+        return self.sensor_log.views(frames) if self.sensor_log else [SensorView()] * len(frames)
+
 
 def open_recording(
-    source: TableSource, values: Mapping[str, Any], frame_id: str = "", preferred: str = ""
+    source: TableSource,
+    values: Mapping[str, Any],
+    frame_id: str = "",
+    preferred: str = "",
+    with_sensors: bool = False,
 ) -> Recording:
     """The people in a table, a data set or a bag. `values` holds any of the `SOURCE_SETTINGS`.
 
     With a `frame_id` they come in that frame, or the recording is refused. Without one, a bag
-    gives them in the `preferred` frame if it has it and `values` name no other.
+    gives them in the `preferred` frame if it has it and `values` name no other. `with_sensors`
+    prepares `Recording.sensor_views`, which costs time and memory.
     """
     name = source_name(source)
     table_source = _table_in(source)
     if table_source is None:
+        from socialscene_core.io.bags.sensor_log import SensorLog
         from socialscene_core.io.bags.tracking import read_bag
 
-        frames = read_bag(source, values, frame_id, preferred)
-        return Recording(name, with_facing_check(name, frames), timed=True)
+        laser = LaserSettings.from_dict(values)
+        sensor_log = (
+            SensorLog(source, laser.base_frame, laser.robot_radius) if with_sensors else None
+        )
+        frames = read_bag(source, values, frame_id, preferred, sensor_log)
+        return Recording(name, with_facing_check(name, frames), timed=True, sensor_log=sensor_log)
+    if ZoneSettings.from_dict(values).exclusion_zones:
+        raise InputError(f"{name} is a table, and exclusion zones apply only to bags")
     table = read_people_table(table_source, TableSettings.from_dict(values))
     needed = frame_id or BagSettings.from_dict(values).frame.lstrip("/")
     others = {frame.people.frame_id for frame in table.frames} - {"", needed}

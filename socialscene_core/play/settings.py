@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from socialscene_core.common.geometry import Bools, Floats, inside_polygon
+from socialscene_core.common.polygons import has_area, polygon_corners
 from socialscene_core.errors import InputError
 from socialscene_core.play.interactions import parse_kinds
 from socialscene_core.play.roles import RULES
@@ -43,7 +42,8 @@ class GameSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_kinds(self.own_interactions)
-        if self.play_area and (len(self.play_area) % 2 or not self._has_area()):
+        area = self.play_area
+        if area and (len(area) % 2 or not has_area(polygon_corners(area))):
             raise InputError(
                 "play_area must be x y of two opposite corners of a rectangle, or of three or more "
                 f"corners of a polygon, and have an area, not {list(self.play_area)}"
@@ -51,18 +51,7 @@ class GameSettings(Settings):
 
     def in_play_area(self, xy: Floats) -> Bools:
         """Whether each of (n, 2) points is inside the play area."""
-        return inside_polygon(xy, self._corners())
-
-    def _corners(self) -> Floats:
-        corners = np.reshape(self.play_area, (-1, 2))
-        if len(corners) == 2:
-            (x0, y0), (x1, y1) = corners
-            return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
-        return corners
-
-    def _has_area(self) -> bool:
-        corners = self._corners()
-        return bool(np.linalg.matrix_rank(corners - corners[0]) == 2)
+        return inside_polygon(xy, polygon_corners(self.play_area))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from socialscene_core.common.constants import DEFAULT_ROBOT_RADIUS
-from socialscene_core.common.geometry import Floats, unit
+from socialscene_core.common.geometry import Floats, Pose, unit
 from socialscene_core.visualization.canvas import WHITE, Canvas
 from socialscene_core.visualization.colors import INK
 
@@ -32,7 +32,12 @@ def plot_path(canvas: Canvas, rows: Floats, radius: float = DEFAULT_ROBOT_RADIUS
     }
     axes.plot(x, y, markevery=dots.tolist(), zorder=4, **trail)
     axes.add_patch(Circle((x[0], y[0]), radius, fill=False, ec=INK, ls=":", zorder=4))
-    axes.add_patch(Circle((x[-1], y[-1]), radius, color=INK, zorder=7))
-    arrow = (x[-1], y[-1]) + radius * unit(yaw[-1] + _ARROW_ANGLES) * _ARROW_DISTANCES
-    axes.fill(*arrow.T, color=WHITE, lw=0, zorder=7)
+    plot_robot(canvas, Pose(x[-1], y[-1], yaw[-1]), radius)
     canvas.key("robot, each second", **trail)
+
+
+def plot_robot(canvas: Canvas, pose: Pose, radius: float = DEFAULT_ROBOT_RADIUS) -> None:
+    center = (pose.x, pose.y)
+    canvas.axes.add_patch(Circle(center, radius, color=INK, zorder=7))
+    arrow = center + radius * unit(pose.yaw + _ARROW_ANGLES) * _ARROW_DISTANCES
+    canvas.axes.fill(*arrow.T, color=WHITE, lw=0, zorder=7)

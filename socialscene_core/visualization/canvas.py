@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from socialscene_core.common.files import atomic_write
 from socialscene_core.common.geometry import Floats, unit
@@ -38,6 +39,8 @@ _CAPTION_INCHES = 0.45
 _MAX_LABELLED_PEOPLE = 80
 _MIN_FONT_SIZE = 6.0  # points
 _MAX_FONT_SIZE = 11.0  # points
+_MAX_LEGEND_COLUMNS = 6
+_LABEL_LOCATOR = MaxNLocator(nbins=12, steps=[1, 2, 5, 10], integer=True)
 _CIRCLE = unit(np.linspace(0, 2 * np.pi, 28))
 # Outlines of someone at the origin who faces +x, in metres.
 _HEAD_RADIUS = 0.12
@@ -95,6 +98,16 @@ class Canvas:
         edge = _CAPTION_INCHES / figure.get_figheight()
         return figure.add_axes((0.0, edge, 1.0, 1 - 2 * edge))
 
+    @property
+    def corners(self) -> Floats:
+        """The (4, 2) corners of the view."""
+        return self._low + self._size * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+    def center_on(self, xy: Floats) -> None:
+        """Move the view of the canvas's own figure, and clear it."""
+        self._low = xy - self._size / 2
+        self.clear()
+
     def clear(self) -> None:
         """Remove all but the floor."""
         axes = self.axes
@@ -134,14 +147,28 @@ class Canvas:
         if len(people) <= _MAX_LABELLED_PEOPLE:
             self._label_people(people)
 
-    def label(self, xy: Any, text: str, color: Any = INK, size: float = 8) -> None:
-        style: dict[str, Any] = {
-            "ha": "center",
-            "va": "center_baseline",
-            "zorder": 8,
-            "clip_on": True,
-        }
+    def label(self, xy: Any, text: str, color: Any = INK, size: float = 8, **style: Any) -> None:
+        style = {"ha": "center", "va": "center_baseline", "zorder": 8, "clip_on": True} | style
         self.axes.text(xy[0], xy[1], _literal(text), color=color, fontsize=size, **style)
+
+    def dots(self, xy: Floats, color: Color, size: float, zorder: float, marker: str = "o") -> None:
+        """A marker of `size` points at each of (n, 2) positions. They do not widen the view."""
+        line = Line2D(*xy.T, ls="", marker=marker, ms=size, mew=0, color=color, zorder=zorder)
+        self.axes.add_artist(line)
+
+    def label_coordinates(self, frame_id: str) -> None:
+        """Name the frame, and number the grid, so that positions can be read from the picture."""
+        if not self._owns_figure:
+            return  # The user's axes have their own ticks.
+        low = self._low
+        high = self._low + self._size
+        x, y = (_LABEL_LOCATOR.tick_values(low[i], high[i]) for i in (0, 1))
+        inner = low + 0.04 * self._size.max()  # Labels nearer to the corner would overlap.
+        for at in x[(x > inner[0]) & (x < high[0])]:
+            self.label((at, low[1]), f"{at:.10g}", GREY, va="bottom")
+        for at in y[(y > inner[1]) & (y < high[1])]:
+            self.label((low[0], at), f" {at:.10g}", GREY, ha="left")
+        self._grid_caption.set_text(_literal(f"{frame_id}, {self._grid_caption.get_text()}"))
 
     def save(self, path: Path) -> None:
         self.draw_legend()
@@ -184,7 +211,15 @@ class Canvas:
         self.figure.legends.clear()
         if self._legend:
             style = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "columnspacing": 1.2}
-            self.figure.legend(*entries, loc="lower center", ncol=len(self._legend), **style)
+            columns = min(len(self._legend), _MAX_LEGEND_COLUMNS)
+            if len(self._legend) > columns:
+                style |= {
+                    "fontsize": 8,
+                    "borderpad": 0,
+                    "labelspacing": 0.35,
+                    "borderaxespad": 0.35,
+                }
+            self.figure.legend(*entries, loc="lower center", ncol=columns, **style)
 
     def _draw_grid(self) -> None:
         step = 10 ** max(0.0, np.ceil(np.log10(self._size.max() / 40)))
@@ -195,7 +230,8 @@ class Canvas:
         lines += [[(low[0], at), (high[0], at)] for at in y]
         self.axes.add_collection(LineCollection(lines, colors=_GRID, linewidths=0.7, zorder=1))
         style = {"transform": self.axes.transAxes, "ha": "right", "va": "bottom"}
-        self.axes.text(0.985, 1.012, f"grid {step:g} m", color=GREY, fontsize=9, **style)
+        caption = f"grid {step:g} m"
+        self._grid_caption = self.axes.text(0.985, 1.012, caption, color=GREY, fontsize=9, **style)
 
     def _draw_room(self, room: "Room") -> None:
         add = self.axes.add_patch

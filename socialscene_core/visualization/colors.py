@@ -8,6 +8,8 @@ INK: Color = (0.15, 0.17, 0.21)
 GREY: Color = (0.60, 0.62, 0.66)
 RED: Color = (0.84, 0.20, 0.16)
 BLUE: Color = (0.00, 0.45, 0.70)
+BROWN: Color = (0.50, 0.30, 0.12)
+TEAL: Color = (0.00, 0.50, 0.50)
 
 _GROUPS: tuple[Color, ...] = (
     BLUE,

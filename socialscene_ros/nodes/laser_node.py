@@ -8,18 +8,14 @@ from sensor_msgs.msg import LaserScan
 
 from socialscene.msg import People as PeopleMessage
 from socialscene_core.common.transforms import TransformBuffer
-from socialscene_core.io.messages.markers import Markers
 from socialscene_core.io.messages.people import people_message
+from socialscene_core.io.messages.sensor_markers import draw_scan
 from socialscene_core.io.messages.sensors import read_map, read_scan
 from socialscene_core.io.sources.map_frame import look_up_laser_on_map
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
-from socialscene_core.scene import People
-from socialscene_core.visualization.colors import RED
 from socialscene_ros.common.base_node import SocialNode
 from socialscene_ros.common.interfaces import make_message
 from socialscene_ros.common.mount_listener import MountListener
-
-_MARKER_RADIUS = 0.2  # m
 
 
 class LaserNode(SocialNode):
@@ -57,12 +53,6 @@ class LaserNode(SocialNode):
         base_from_laser = self._mount.look_up(scan.frame_id)
         detections = self._detector.update(scan, map_from_laser, base_from_laser)
         self._publisher.publish(people_message(make_message, message.header, detections, "laser"))
-        self.draw(message.header, partial(_draw_detections, detections=detections))
+        self.draw(message.header, partial(draw_scan, scan=scan, detections=detections))
         robot_center = self.values["base_frame"] if base_from_laser else scan.frame_id
         self.diagnostics.values.update(detections=len(detections), robot_center=robot_center)
-
-
-def _draw_detections(markers: Markers, detections: People) -> None:
-    """A disc for each detection, whose opacity is the confidence."""
-    for xy, confidence in zip(detections.xy, detections.confidence.tolist(), strict=True):
-        markers.disc(xy, _MARKER_RADIUS, RED, alpha=confidence)

@@ -20,9 +20,12 @@ from socialscene_core.io.messages.converters import (
     ConverterSettings,
     converters_by_type,
 )
+from socialscene_core.io.messages.markers import Markers
 from socialscene_core.io.messages.people import draw_track_markers, people_message
+from socialscene_core.io.messages.sensor_markers import draw_zones
 from socialscene_core.io.messages.third_party import people_msgs_message
 from socialscene_core.io.sources.sources import ReceiveTime, Sources
+from socialscene_core.io.sources.zones import ZoneFilter, ZoneSettings
 from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import People
 from socialscene_core.settings import Settings, setting
@@ -62,17 +65,18 @@ class SourceSettings(Settings):
 class TrackerNode(SocialNode):
     """Passes the messages of its source topics to `Sources`, and publishes each tracker update."""
 
-    SETTINGS = (SourceSettings, ConverterSettings, TrackerSettings)
+    SETTINGS = (SourceSettings, ConverterSettings, TrackerSettings, ZoneSettings)
 
     def __init__(self) -> None:
         super().__init__("tracker_node")
         self._start_time = time.monotonic()
         self._tracker = Tracker()
+        tf = self.listen_to_tf(on_change=self._process)
+        self._zones = ZoneFilter(tf, partial(self.diagnostics.report, "zones", level=ERROR))
         self.configure(self.values)
         converters = converters_by_type(ConverterSettings.from_dict(self.values))
-        tf = self.listen_to_tf(on_change=self._process)
         self._sources = Sources(
-            self._tracker, tf, self.values["fixed_frame"], converters, self._report
+            self._tracker, tf, self.values["fixed_frame"], converters, self._report, self._zones
         )
 
         source_topics = self.values["sources"] or DETECTION_TOPICS
@@ -92,7 +96,9 @@ class TrackerNode(SocialNode):
         self.create_timer(_POLL_PERIOD, self._on_timer, clock=steady_clock)
 
     def configure(self, values: dict[str, Any]) -> None:
+        zone_settings = ZoneSettings.from_dict(values)
         self._tracker.settings = TrackerSettings.from_dict(values)
+        self._zones.configure(zone_settings)
 
     def _check_topics(self, topics: list[str]) -> None:
         for topic in topics:
@@ -137,7 +143,7 @@ class TrackerNode(SocialNode):
         self._process()
 
     def _process(self) -> None:
-        for message, people in self._sources.process(self._now()):
+        for message, people, *_ in self._sources.process(self._now()):
             header = header_message(make_message, people.t, people.frame_id)
             if message is not None and seconds(message.header.stamp) == people.t:
                 header.stamp = message.header.stamp  # `people.t`, a float, is less precise.
@@ -147,8 +153,15 @@ class TrackerNode(SocialNode):
         self._publisher.publish(people_message(make_message, header, people, "tracker"))
         if self._people_msgs_publisher:
             self._people_msgs_publisher.publish(people_msgs_message(make_message, header, people))
-        self.draw(header, partial(draw_track_markers, people=people))
-        self.diagnostics.values.update(people=len(people), frame=people.frame_id)
+        self.draw(header, partial(self._draw, people))
+        zones = (
+            f"{len(self._zones.placed)} in {self._zones.frame}" if self._zones.placed else "none"
+        )
+        self.diagnostics.values.update(people=len(people), frame=people.frame_id, zones=zones)
+
+    def _draw(self, people: People, markers: Markers) -> None:
+        draw_track_markers(markers, people)
+        draw_zones(markers, self._zones.placed)
 
     def _now(self) -> ReceiveTime:
         return ReceiveTime(steady=time.monotonic(), ros=self.get_clock().now().nanoseconds / 1e9)

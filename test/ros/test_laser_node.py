@@ -57,7 +57,24 @@ def test_every_scan_is_answered_with_its_header_and_a_bad_one_is_named(ros):
     ros.wait_for_diagnostic(
         "angle_increment 0", meanwhile=lambda: pipe.send(pipe.scan(angle_increment=0.0))
     )
-    ros.wait_for(lambda: pipe.detects(PERSON, POSTS) and drawn and len(drawn[-1].markers) == 2)
+    ros.wait_for(lambda: pipe.detects(PERSON, POSTS) and drawn and len(drawn[-1].markers) == 5)
+
+
+def test_the_markers_show_the_scan_and_each_confidence(ros):
+    drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
+    pipe = LaserPipe(ros)
+    ros.wait_for(lambda: pipe.request(pipe.scan()) and drawn)
+    scan = pipe.scan()
+    answer = pipe.request(scan)
+    ros.wait_for(lambda: drawn[-1].markers[0].header == scan.header)
+    returns, *others = drawn[-1].markers
+    first = returns.pose.position
+    xy = np.array([(first.x + point.x, first.y + point.y) for point in returns.points])
+    in_room = xy + LASER_POSE[:2]
+    assert [*in_room.min(axis=0), *in_room.max(axis=0)] == pytest.approx([0, 0, 10, 8], abs=0.15)
+    labels = [marker.text for marker in others if marker.text]
+    assert labels
+    assert labels == [f"{person.confidence:.2f}" for person in answer.people]
 
 
 def test_a_latched_map_discards_furniture_once_tf_reaches_it(ros):

@@ -96,6 +96,44 @@ def test_by_default_one_sensor_is_enough_and_a_frame_with_no_transform_gives_nob
     ros.wait_for(lambda: ros.diagnostics[-1].status[0].message == "ok", send)
 
 
+def test_zones_come_from_a_file_change_while_it_runs_and_are_drawn_and_reported(ros, tmp_path):
+    received = ros.listen(PEOPLE, "socialscene/people")
+    drawn = ros.listen("visualization_msgs/msg/MarkerArray", "socialscene/markers")
+    poses = ros.publisher("geometry_msgs/msg/PoseArray", "poses")
+    ros.send_transform("map", "odom", Pose(10.0, 0.0, 0.0))
+    file = tmp_path / "zones.yaml"
+    file.write_text(
+        "/**/tracker_node:\n  ros__parameters:\n    sources: [poses]\n"
+        '    exclusion_zones: ["rack: 11.5 -0.5 12.5 0.5"]\n'
+    )
+    ros.start("tracker_node", "--params-file", file)
+
+    def send():
+        poses.publish(pose_array(ros.now(), "odom", [(2, 0, 0), (5, 0, 0)], make_message))
+
+    def zones_in_diagnostics():
+        statuses = [message.status[0] for message in ros.diagnostics[-1:]]
+        return [pair.value for status in statuses for pair in status.values if pair.key == "zones"]
+
+    def set_parameter(name, value):
+        return ros.set_parameter("tracker_node", name, value)
+
+    ros.wait_for(lambda: positions(received) == {(5, 0)}, send)
+    ros.wait_for(lambda: zones_in_diagnostics() == ["1 in map"], send)
+    (label,) = [marker for marker in drawn[-1].markers if marker.text]
+    assert (label.text, label.header.frame_id, label.pose.position.x) == ("rack", "odom", 2.0)
+
+    assert "has no area" in set_parameter("exclusion_zones", ["0 0 0 1"]).reason
+    assert set_parameter("exclusion_zones", ["14 -1 16 1"]).successful
+    ros.wait_for(lambda: positions(received) == {(2, 0)}, send)
+    assert set_parameter("zone_frame", "hall").successful
+    ros.wait_for_diagnostic("zones are not applied", "'hall'", meanwhile=send)
+    assert set_parameter("zone_frame", "").successful
+    ros.wait_for(lambda: positions(received) == {(2, 0)}, send)
+    assert set_parameter("exclusion_zones", [""]).successful
+    ros.wait_for(lambda: positions(received) == {(2, 0), (5, 0)}, send)
+
+
 def test_with_no_tf_it_tracks_in_the_sensors_frame_and_keeps_the_stamp(ros):
     received = ros.listen(PEOPLE, "socialscene/people")
     laser = ros.publisher(PEOPLE, LASER)

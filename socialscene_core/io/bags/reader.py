@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,7 +60,9 @@ class Bag:
         ]
         return ", ".join(descriptions) or "no topics"
 
-    def read(self, topics: Collection[str], progress: bool = False) -> Iterator[BagEntry]:
+    def read(
+        self, topics: Collection[str], progress: bool = False
+    ) -> Generator[BagEntry, None, None]:
         """The messages on `topics`, in the order of recording.
 
         Invalid messages are skipped with a warning, and a topic that has no valid one is an

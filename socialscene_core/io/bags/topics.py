@@ -13,6 +13,7 @@ from socialscene_core.io.messages.converters import (
 from socialscene_core.io.sources.ros4hri import FRAME_PREFIXES, list_kind
 
 SCAN_TYPE = "sensor_msgs/msg/LaserScan"
+MAP_TYPES = ("nav_msgs/msg/OccupancyGrid",)
 
 
 def source_topics(bag: Bag, requested: str, people_types: Collection[str]) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from typing import Any
 from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
 from socialscene_core.errors import InputError
 from socialscene_core.io.bags.reader import Bag, BagEntry, open_bag
+from socialscene_core.io.bags.sensor_log import SensorLog
 from socialscene_core.io.bags.topics import (
+    MAP_TYPES,
     SCAN_TYPE,
     is_tracker_output,
     sibling_topic,
@@ -30,18 +33,22 @@ from socialscene_core.io.sources.base_frame import look_up_mount
 from socialscene_core.io.sources.fixed_frame import ODOM
 from socialscene_core.io.sources.map_frame import look_up_laser_on_map, to_model_frame
 from socialscene_core.io.sources.sources import ReceiveTime, Sources, TrackerOutput
+from socialscene_core.io.sources.zones import MAP, ZONES_SETTING, ZoneFilter, ZoneSettings
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
 from socialscene_core.perception.tracking.tracker import Tracker, TrackerSettings
 from socialscene_core.scene import Frame, People
 
 _TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-_MAP_TYPES = ("nav_msgs/msg/OccupancyGrid",)
 
 _log = logging.getLogger(__name__)
 
 
 def read_bag(
-    path: Path, values: Mapping[str, Any], frame_id: str = "", preferred: str = ""
+    path: Path,
+    values: Mapping[str, Any],
+    frame_id: str = "",
+    preferred: str = "",
+    sensor_log: SensorLog | None = None,
 ) -> Iterator[Frame]:
     """The tracked people in a bag. The arguments are those of `recording.open_recording`.
 
@@ -49,13 +56,13 @@ def read_bag(
     whose poses come by TF, the frames are numbered in the order of output.
     """
     with open_bag(path) as bag:
-        yield from _BagPlayer(bag, values).play(frame_id, preferred)
+        yield from _BagPlayer(bag, values, sensor_log).play(frame_id, preferred)
 
 
 class _BagPlayer:
     """Plays a bag to the stages that the nodes run. The times of recording are their clock."""
 
-    def __init__(self, bag: Bag, values: Mapping[str, Any]) -> None:
+    def __init__(self, bag: Bag, values: Mapping[str, Any], sensor_log: SensorLog | None) -> None:
         self._bag = bag
         self._fixed_frame = values.get("frame", "").lstrip("/")
         self._converters = converters_by_type(ConverterSettings.from_dict(values))
@@ -71,9 +78,13 @@ class _BagPlayer:
         }
         self._map_topic = None
         if scan_topics:
-            self._map_topic = sibling_topic(bag, scan_topics[0], "map", _MAP_TYPES)
+            self._map_topic = sibling_topic(bag, scan_topics[0], "map", MAP_TYPES)
 
         self._tracker = Tracker(TrackerSettings.from_dict(values))
+        self._zone_settings = ZoneSettings.from_dict(values)
+        self._zones = ZoneFilter(self._tf, partial(self._report, ZONES_SETTING))
+        self._sensor_log = sensor_log
+        self._logged_topics = sensor_log.choose_topics(bag, self._topics) if sensor_log else set()
         self._last_problems: dict[str, str] = {}  # By topic.
         self._problem_counts = Counter[str]()
         self._frame_warning: str | None = None
@@ -86,18 +97,30 @@ class _BagPlayer:
         if not output_frame and preferred_frame and self._has_frame(preferred_frame):
             output_frame = preferred_frame
 
+        self._configure_zones()
+
         already_tracked = len(self._topics) == 1 and is_tracker_output(self._bag, self._topics[0])
         outputs = self._read_tracks() if already_tracked else self._track()
         frame_count = 0
-        for message_number, people in outputs:
+        for output in outputs:
             try:
-                people, _ = to_model_frame(people, output_frame, self._tf)
+                people, _ = to_model_frame(output.people, output_frame, self._tf)
             except NoTransformError as error:
                 self._report(self._topics[0], str(error))
                 continue
-            yield Frame("", frame_count if message_number is None else message_number, people)
+            frame = Frame("", frame_count if output.tag is None else output.tag, people)
+            if self._sensor_log:
+                self._sensor_log.add_frame(frame, output, self._zones.placed, self._tf)
+            yield frame
             frame_count += 1
         self._summarize_problems(frame_count)
+
+    def _configure_zones(self) -> None:
+        """A bag can be searched for the map's frame first, so the zones' frame never changes."""
+        settings = self._zone_settings
+        if settings.exclusion_zones and not settings.zone_frame and self._has_frame(MAP):
+            settings = replace(settings, zone_frame=MAP)
+        self._zones.configure(settings)
 
     def _has_frame(self, frame: str) -> bool:
         """Whether TF names the frame anywhere in the bag."""
@@ -111,16 +134,20 @@ class _BagPlayer:
     def _read_with_tf(self, topics: Iterable[str]) -> Iterator[BagEntry]:
         """The messages on `topics` and on TF. A TF message is added to the buffer first."""
         tf_topics = _existing(self._tf_topic, self._static_tf_topic)
-        for entry in self._bag.read(tf_topics.union(topics), progress=True):
+        for entry in self._bag.read(tf_topics.union(topics, self._logged_topics), progress=True):
             if entry.topic in tf_topics:
                 add_transforms(self._tf, entry.message, entry.topic == self._static_tf_topic)
+            elif self._sensor_log and entry.topic in self._logged_topics:
+                self._sensor_log.add_message(entry)
             yield entry
 
     def _read_tracks(self) -> Iterator[TrackerOutput]:
-        """What `tracker_node` published, as it was recorded."""
+        """What `tracker_node` published, as it was recorded, without those in the zones."""
         for entry in self._read_with_tf(self._topics):
             if entry.topic in self._topics:
-                yield TrackerOutput(entry.number, read_people(entry.message))
+                people = read_people(entry.message)
+                self._zones.place(people.t, people.frame_id)
+                yield TrackerOutput(entry.number, self._zones.filter_tracks(people))
 
     def _track(self) -> Iterator[TrackerOutput]:
         """Run the tracker. With one source topic, an output's tag is its message's number."""
@@ -146,7 +173,9 @@ class _BagPlayer:
     def _make_sources(self) -> Sources:
         # Unlike a node, a bag can be searched for odometry first, so the frame never changes.
         fixed_frame = self._fixed_frame or (ODOM if self._has_frame(ODOM) else "")
-        sources = Sources(self._tracker, self._tf, fixed_frame, self._converters, self._report)
+        sources = Sources(
+            self._tracker, self._tf, fixed_frame, self._converters, self._report, self._zones
+        )
         for topic, detector in self._laser_detectors.items():
             sources.set_converter(topic, Converter(partial(self._detect_people, detector)))
         return sources
@@ -184,6 +213,11 @@ class _BagPlayer:
         if not frame_count:
             reason = "; ".join(lines) or f"TF has no pose for anyone on {self._topics[0]}"
             raise InputError(f"{self._bag.path}: {reason}")
+        if self._problem_counts[ZONES_SETTING] >= frame_count:
+            problem = self._last_problems[ZONES_SETTING]
+            raise InputError(f"{self._bag.path}: {problem}. Name their frame by --zone-frame")
+        if self._zones.frame and not self._zone_settings.zone_frame:
+            _log.info("%s: the zones are taken to be in '%s'", self._bag.path, self._zones.frame)
         for line in filter(None, [self._frame_warning, *lines]):
             _log.warning("%s: %s", self._bag.path, line)
 

@@ -16,6 +16,7 @@ from socialscene_core.visualization.colors import GREY, Color
 _ARROW = 0
 _CYLINDER = 3
 _LINE_STRIP = 4
+_POINTS = 8
 _TEXT_VIEW_FACING = 9
 _DELETE = 2
 
@@ -79,12 +80,12 @@ class Markers:
 
     def line(self, points: Floats, color: Color, width: float = 0.03) -> None:
         """A line through (n, 2) points."""
-        # Viewers draw points in float32, so for precision they are given relative to the first.
-        marker = self._add(_LINE_STRIP, points[0], _STYLE.line_z, (width, 0.0, 0.0), color)
-        offsets = (points - points[0]).astype(float).tolist()
-        marker.points = [
-            self._make_message("geometry_msgs/msg/Point", x=x, y=y) for x, y in offsets
-        ]
+        self._add_points(_LINE_STRIP, points, (width, 0.0, 0.0), color)
+
+    def points(self, points: Floats, color: Color, size: float) -> None:
+        """A square at each of (n, 2) points."""
+        if len(points):
+            self._add_points(_POINTS, points, (size, size, 0.0), color)
 
     def arrow(self, xy: Any, yaw: float, length: float, color: Color, z: float = 0.1) -> None:
         """A horizontal arrow that starts at `xy`."""
@@ -110,6 +111,16 @@ class Markers:
         self.disc(xy, _STYLE.person_radius, color, alpha, _STYLE.person_height)
         if np.isfinite(yaw):
             self.arrow(xy, yaw, _STYLE.facing_arrow_length, color, _STYLE.facing_arrow_z)
+
+    def _add_points(
+        self, marker_type: int, points: Floats, scale: tuple[float, float, float], color: Color
+    ) -> None:
+        # Viewers draw points in float32, so for precision they are given relative to the first.
+        marker = self._add(marker_type, points[0], _STYLE.line_z, scale, color)
+        offsets = (points - points[0]).astype(float).tolist()
+        marker.points = [
+            self._make_message("geometry_msgs/msg/Point", x=x, y=y) for x, y in offsets
+        ]
 
     def _add(
         self,

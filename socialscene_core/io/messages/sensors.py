@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from socialscene_core.common.geometry import Floats, unit
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import MessageFactory, read_pose, seconds, set_pose
 from socialscene_core.scene import OccupancyGrid, Scan
@@ -33,6 +34,12 @@ def scan_message(make_message: MessageFactory, header: Any, scan: Scan) -> Any:
         range_max=float(scan.range_max),
         ranges=array("f", scan.ranges.astype(np.float32).tobytes()),
     )
+
+
+def scan_points(scan: Scan) -> Floats:
+    """The (n, 2) positions of the returns, in the laser's frame."""
+    points = scan.ranges[scan.hits, None] * unit(scan.angles[scan.hits])
+    return points[np.isfinite(points).all(axis=1)]
 
 
 def read_map(message: Any) -> OccupancyGrid:

@@ -16,6 +16,7 @@ from socialscene_core.io.messages.converters import HRI_IDS_TYPE, Converter
 from socialscene_core.io.sources.fixed_frame import FixedFrame
 from socialscene_core.io.sources.ros4hri import Ros4HriSource
 from socialscene_core.io.sources.transform_queue import PendingMessage, ReadyMessage, TransformQueue
+from socialscene_core.io.sources.zones import ZoneFilter
 from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.scene import People
 
@@ -34,6 +35,8 @@ class TrackerOutput(NamedTuple):
 
     tag: Any  # What `Sources.add` was given with the message. None for a ROS4HRI sample.
     people: People
+    topic: str = ""
+    detections: People | None = None  # The message's, in the fixed frame, with the excluded ones.
 
 
 class Sources:
@@ -51,9 +54,11 @@ class Sources:
         fixed_frame: str,
         converters: Mapping[str, Converter],
         report: Callable[[str, str], None],
+        zones: ZoneFilter | None = None,
     ) -> None:
         self.fixed_frame = FixedFrame(tf, fixed_frame)
         self.ros4hri_lists: dict[str, Ros4HriSource] = {}  # By topic.
+        self._zones = zones or ZoneFilter(tf, partial(report, ""))
         self._tracker = tracker
         self._tf = tf
         self._converters_by_type = converters
@@ -93,12 +98,12 @@ class Sources:
         self._sample_ros4hri(now)
         for ready in self._queue.take_ready(now.steady):
             try:
-                people = self._update_tracker(ready)
+                output = self._update_tracker(ready)
             except InputError as error:
                 self._report(ready.message.topic, str(error))
                 continue
-            if people is not None:
-                yield TrackerOutput(ready.message.tag, people)
+            if output is not None:
+                yield output
 
     def _add_people(
         self, topic: str, converter: Converter, message: Any, now: ReceiveTime, tag: Any
@@ -136,7 +141,7 @@ class Sources:
                 )
                 self._queue.add(pending)
 
-    def _update_tracker(self, ready: ReadyMessage) -> People | None:
+    def _update_tracker(self, ready: ReadyMessage) -> TrackerOutput | None:
         """The tracks after this message, or None if there is no fixed frame yet."""
         message = ready.message
         # Read even with no fixed frame, so that an invalid message is reported.
@@ -148,7 +153,11 @@ class Sources:
         if not np.isfinite(detections.xy).all():
             self._report(message.topic, "someone whose position is not finite was left out")
         detections = replace(detections, t=message.t, frame_id=ready.fixed_frame)
-        return self._tracker.update(detections, message.topic)
+        self._zones.place(message.t, ready.fixed_frame)
+        people = self._tracker.update(self._zones.filter_detections(detections), message.topic)
+        return TrackerOutput(
+            message.tag, self._zones.filter_tracks(people), message.topic, detections
+        )
 
 
 class _ClockCheck:
