@@ -24,7 +24,7 @@ from socialscene_core.io.bags.records import (
     iterate_library,
     zstd,
 )
-from socialscene_core.io.bags.recovery import mcap, scan
+from socialscene_core.io.bags.recovery import mcap, ros1, scan
 
 # For example "run.bag.active", or "run_3.mcap.zstd", which is part 3 of a split bag.
 _FILE_NAME = re.compile(
@@ -80,6 +80,8 @@ def _open_file(path: Path, stack: ExitStack) -> BagFile:
     storage = name["storage"]
     path.open("rb").close()  # A missing or forbidden file is reported as that, and not as damage.
     uncompressed = _decompress(path, stack) if path.suffix == ".zstd" else path
+    if storage == "bag":
+        ros1.check_version(uncompressed)
 
     if not scan.has_silent_damage(uncompressed, storage):
         with suppress(DamagedBagError):

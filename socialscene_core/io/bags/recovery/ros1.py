@@ -8,6 +8,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from socialscene_core.errors import InputError
 from socialscene_core.io.bags.records import Channel, DamagedBagError, Record, call_library
 from socialscene_core.io.bags.recovery.stream import (
     Format,
@@ -21,15 +22,19 @@ from socialscene_core.io.bags.recovery.stream import (
 )
 
 _MAGIC = b"#ROSBAG V2.0\n"
+_OLD_MAGIC = re.compile(rb"#ROS(?:RECORD|LOG) V(1\.\d)\n")
 _MAX_HEADER_SIZE = 0xFFFF  # bytes. The only long field is a topic's name.
 _INDEX_ENTRY_SIZE = 12  # bytes: a time and an offset.
 _MISSTATED_INDEX_ENTRY_SIZE = 20  # bytes. Bags of 2010 state this, so rosbags refuses them.
 
 # The opcodes of records.
 _MESSAGE = 2
+_BAG_HEADER = 3
 _MESSAGE_INDEX = 4
 _CHUNK = 5
+_CHUNK_INFO = 6
 _CONNECTION = 7
+_MISSTATED_INDEX = -1  # Our own, for a message index that states a wrong size.
 
 # The size of a header, and the size and the name of its first field.
 _RECORD_START = re.compile(
@@ -37,11 +42,44 @@ _RECORD_START = re.compile(
 )
 
 
+def check_version(path: Path) -> None:
+    """Refuse a bag in one of the formats from before 2010."""
+    with path.open("rb") as file:
+        old = _OLD_MAGIC.match(file.read(32))
+    if old:
+        raise InputError(
+            f"{path} is in the ROS 1 bag format {old[1].decode()}, and only format 2.0 can be "
+            "read: convert it with ROS 1's `rosbag fix`"
+        )
+
+
 def scan(path: Path) -> Iterator[Item]:
     """The channels, the messages and the damage in a file that rosbags cannot read."""
+    index = _IndexCheck()
     with path.open("rb") as file:
-        yield from scan_file(file, _MAGIC, _FORMAT)
-    yield DamagedBagError("it has no valid index")  # Or rosbags would have read it.
+        yield from scan_file(file, _MAGIC, Format(_RECORD_START, _read_header, index.read_body))
+    if not index.is_only_misstated:
+        yield DamagedBagError("it has no valid index")  # Or rosbags would have read it.
+
+
+class _IndexCheck:
+    """Recognizes a complete bag whose index states a wrong size, which is not damage."""
+
+    def __init__(self) -> None:
+        self._is_misstated = False
+        self._stated_chunks = 0
+        self._indexed_chunks = 0
+
+    @property
+    def is_only_misstated(self) -> bool:
+        return self._is_misstated and 0 < self._stated_chunks == self._indexed_chunks
+
+    def read_body(self, header: Header, body: bytes) -> Iterator[Item]:
+        if header.opcode == _BAG_HEADER:
+            (self._stated_chunks,) = header.fields.numbers("chunk_count", "<I")
+        self._indexed_chunks += header.opcode == _CHUNK_INFO
+        self._is_misstated |= header.opcode == _MISSTATED_INDEX
+        return _read_body(header, body)
 
 
 def _read_header(stream: Stream) -> Header:
@@ -59,7 +97,8 @@ def _read_header(stream: Stream) -> Header:
         size = min(size or stream.remaining, stream.remaining)
     elif opcode == _MESSAGE_INDEX:
         (entry_count,) = fields.numbers("count", "<I")
-        if size == entry_count * _MISSTATED_INDEX_ENTRY_SIZE:
+        if entry_count and size == entry_count * _MISSTATED_INDEX_ENTRY_SIZE:
+            opcode = _MISSTATED_INDEX
             size = entry_count * _INDEX_ENTRY_SIZE
     return Header(opcode, size, fields)
 
