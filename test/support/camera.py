@@ -96,24 +96,24 @@ def yolo_message(make_message, t, skeletons, frame, centers=None, class_name="pe
     return make_message("yolo_msgs/msg/DetectionArray", header=header, detections=detections)
 
 
-def zed_message(make_message, t, skeletons, frame, body_format=2):
+def zed_message(make_message, t, skeletons, frame, body_format=2, package="zed_msgs"):
     objects = []
     for number, joints in enumerate(skeletons):
         points = np.full((70, 3), np.nan, np.float32)
         points[list(ZED_LAYOUTS[body_format])] = joints
         person = make_message(
-            "zed_msgs/msg/Object", label=f"Body_{number}", label_id=number, confidence=80.0
+            f"{package}/msg/Object", label=f"Body_{number}", label_id=number, confidence=80.0
         )
         person.position = np.nanmean(points, axis=0)
         person.tracking_available = person.skeleton_available = True
         person.tracking_state = 1
         person.body_format = body_format
         person.skeleton_3d.keypoints = [
-            make_message("zed_msgs/msg/Keypoint3D", kp=point) for point in points
+            make_message(f"{package}/msg/Keypoint3D", kp=point) for point in points
         ]
         objects.append(person)
     return make_message(
-        "zed_msgs/msg/ObjectsStamped",
+        f"{package}/msg/ObjectsStamped",
         header=header_message(make_message, t, frame),
         objects=objects,
     )

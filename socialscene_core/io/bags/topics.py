@@ -7,6 +7,9 @@ from socialscene_core.io.bags.reader import Bag, absolute_topic
 from socialscene_core.io.messages.converters import (
     DETECTION_TOPICS,
     HRI_IDS_TYPE,
+    HUNAV_TYPE,
+    MEASUREMENTS_TYPE,
+    OLD_ZED_TYPE,
     PEOPLE_TYPE,
     TRACKED_TOPIC,
 )
@@ -14,6 +17,10 @@ from socialscene_core.io.sources.ros4hri import FRAME_PREFIXES, list_kind
 
 SCAN_TYPE = "sensor_msgs/msg/LaserScan"
 MAP_TYPES = ("nav_msgs/msg/OccupancyGrid",)
+
+# Without `--topic`, these count only in a bag that has no other people and no scans.
+_LAST_RESORT_TYPES = (HUNAV_TYPE, MEASUREMENTS_TYPE, OLD_ZED_TYPE)
+_LEGS_TOPIC = "/leg_tracker_measurements"  # leg_detector's single legs, in the type of its people.
 
 
 def source_topics(bag: Bag, requested: str, people_types: Collection[str]) -> list[str]:
@@ -79,7 +86,9 @@ def _default_topics(bag: Bag, usable: list[str]) -> list[str]:
         for topic in usable
         if bag.types[topic] != HRI_IDS_TYPE or list_kind(topic) == preferred_kind
     ]
-    candidates = tracked or others
+    preferred = [topic for topic in others if bag.types[topic] not in _LAST_RESORT_TYPES]
+    without_legs = [topic for topic in others if not topic.endswith(_LEGS_TOPIC)]
+    candidates = tracked or preferred or without_legs or others
     if len(candidates) > 1:
         listed = ", ".join(candidates)
         raise _topic_error(bag, f"has people or laser scans on {listed}: choose by --topic")

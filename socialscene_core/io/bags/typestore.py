@@ -42,6 +42,7 @@ def known_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     folders = {"socialscene": common.DEFINITIONS}
     folders |= {folder.name: folder for folder in _THIRD_PARTY_DEFINITIONS.iterdir()}
+    folders["zed_interfaces"] = folders["zed_msgs"]  # The package was renamed.
     for package, folder in folders.items():
         for file in folder.glob("*.msg"):
             definition = file.read_text(encoding="utf-8")
@@ -65,6 +66,8 @@ def _parse_definition(typename: str, definition: str) -> Typestore:
     """A store of one type and the types that it contains, from their .msg or IDL text."""
     unreadable = f"the bag's definition of {typename} cannot be read"
     idl_texts = [part.partition("\n")[2] for part in definition.split(_IDL_SEPARATOR)[1:]]
+    # Until 2011, ROS 1 had its header in another package.
+    definition = definition.replace("roslib/Header", "std_msgs/Header")
     store = get_typestore(Stores.EMPTY)
     try:
         for idl_text in idl_texts:

@@ -60,7 +60,7 @@ def read_yolo(message: Any, transform: Transform | None = None, frame_id: str = 
 
 
 def read_zed(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
-    """The people in a `zed_msgs/ObjectsStamped`, from body tracking or from object detection."""
+    """The people in a ZED's `ObjectsStamped`, from body tracking or from object detection."""
     people = [
         item
         for item in message.objects
@@ -74,7 +74,7 @@ def read_zed(message: Any, transform: Transform | None = None, frame_id: str = "
     return _locate(joints, centers, boxes, transform, _ZED_ADVICE).people(
         seconds(message.header.stamp),
         frame_id or message.header.frame_id,
-        [str(person.label_id) if person.tracking_available else "" for person in people],
+        [_zed_id(person) for person in people],
         confidence=[person.confidence / 100 for person in people],  # The ZED gives percent.
     )
 
@@ -108,12 +108,18 @@ def _yolo_joints(person: Any) -> Sequence[Any]:
     return [_xyz(points[i]) if i in points else _MISSING_JOINT for i in _YOLO_JOINTS]
 
 
+def _zed_id(person: Any) -> str:
+    """In ROS 1, `label_id` is the class wherever there is an `instance_id`."""
+    return str(getattr(person, "instance_id", person.label_id)) if person.tracking_available else ""
+
+
 def _zed_joints(person: Any) -> Sequence[Any]:
     if not person.skeleton_available:
         return [_MISSING_JOINT] * 4
-    if person.body_format not in _ZED_JOINTS_BY_FORMAT:
-        raise InputError(f"the ZED body_format {person.body_format} is not BODY_18, _34 or _38")
-    return [person.skeleton_3d.keypoints[i].kp for i in _ZED_JOINTS_BY_FORMAT[person.body_format]]
+    body_format = getattr(person, "body_format", 0)  # ROS 1 has only BODY_18, and no such field.
+    if body_format not in _ZED_JOINTS_BY_FORMAT:
+        raise InputError(f"the ZED body_format {body_format} is not BODY_18, _34 or _38")
+    return [person.skeleton_3d.keypoints[i].kp for i in _ZED_JOINTS_BY_FORMAT[body_format]]
 
 
 def _xyz(point: Any) -> tuple[float, float, float]:

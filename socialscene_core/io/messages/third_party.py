@@ -1,6 +1,8 @@
 """Other trackers' messages. Each reader takes the arguments of `people.read_people`."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ from socialscene_core.io.messages.people import read_poses, read_xyz
 from socialscene_core.scene import MAX_PEOPLE, People, check_limit
 
 _HUNAV_TAGS = {"id", "group_id"}  # The tag names by which a person from HuNavSim is recognized.
+_HUNAV_NOT_PEOPLE = (2, 3)  # The values ROBOT and OTHER of an agent's `type`.
+_LEG_NAME = "leg_detector"  # The `name` that leg_detector gives to a single leg.
 _SPENCER_MAX_VARIANCE = 99_999  # A larger variance means "not set".
 _UNCLASSIFIED = "unclassified"  # The class of a Detection3D that has no results.
 _MAX_CLASSES_IN_ERROR = 5
@@ -72,6 +76,60 @@ def people_msgs_message(make_message: MessageFactory, header: Any, people: Peopl
         set_xy(person.velocity, people.velocity[row])
         persons.append(person)
     return make_message("people_msgs/msg/People", header=header, people=persons)
+
+
+def read_agents(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
+    """The people in a `hunav_msgs/Agents`. Its fields differ between versions of HuNavSim.
+
+    As in HuNavSim's own `people_msgs/People`, the id is the name and the facing is `yaw`.
+    """
+    agents = [a for a in message.agents if getattr(a, "type", 0) not in _HUNAV_NOT_PEOPLE]
+    _check_count(agents)
+    transform = transform or Transform()
+    names = [getattr(agent, "name", "") for agent in agents]
+    return _make_people(
+        message,
+        frame_id,
+        ids=_unique_ids(names, [str(agent.id) for agent in agents]),
+        xy=transform.points(read_xyz(agent.position.position for agent in agents))[:, :2],
+        yaw=heading(transform.vectors(unit([agent.yaw for agent in agents]))),
+    )
+
+
+def measurements_frame(message: Any) -> str | None:
+    """The frame of a PositionMeasurementArray. leg_detector names it only in each measurement."""
+    frames = [item.header.frame_id for item in (*message.people, message)]
+    return next(filter(None, frames), "" if len(message.people) else None)
+
+
+def measurements_time(message: Any) -> float:
+    """The time of the scan. leg_detector stamps the array itself when it publishes it."""
+    stamps = [seconds(item.header.stamp) for item in message.people]
+    return max(stamps, default=0.0) or seconds(message.header.stamp)
+
+
+def read_measurements(
+    message: Any, transform: Transform | None = None, frame_id: str = ""
+) -> People:
+    """A `people_msgs/PositionMeasurementArray`, from leg_detector or face_detector.
+
+    Its covariance is left out: both compute it from constants, and neither measures it.
+    """
+    items = message.people
+    _check_count(items)
+    if any(item.name == _LEG_NAME and item.object_id.startswith("legtrack") for item in items):
+        raise InputError("these are single legs: use leg_detector's people_tracker_measurements")
+    # leg_detector's `object_id` is "leg|leg", and changes with either leg. Its `name` lasts.
+    names = [item.name if "|" in item.object_id else "" for item in items]
+    people = _make_people(
+        message,
+        frame_id or measurements_frame(message) or "",
+        ids=_unique_ids(names, [item.object_id for item in items]),
+        xy=(transform or Transform()).points(read_xyz(item.pos for item in items))[:, :2],
+        yaw=np.full(len(items), np.nan),
+        confidence=np.minimum([item.reliability for item in items], 1.0),
+    )
+    return replace(people, t=measurements_time(message))
 
 
 def read_spencer(message: Any, transform: Transform | None = None, frame_id: str = "") -> People:
@@ -165,6 +223,13 @@ def _hypothesis(result: Any) -> Any:
 
 def _is_class_name(class_name: str) -> bool:
     return class_name != _UNCLASSIFIED and not class_name.isdecimal()
+
+
+def _unique_ids(names: list[str], fallbacks: list[str]) -> list[str]:
+    """Each name, or its fallback where it is empty or repeated."""
+    uses = Counter(names)
+    pairs = zip(names, fallbacks, strict=True)
+    return [name if name and uses[name] == 1 else fallback for name, fallback in pairs]
 
 
 def _check_count(persons: Sequence[Any]) -> None:

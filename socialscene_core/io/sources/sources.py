@@ -11,7 +11,6 @@ import numpy as np
 from socialscene_core.common.timeline import is_continuous
 from socialscene_core.common.transforms import TransformBuffer
 from socialscene_core.errors import InputError
-from socialscene_core.io.messages.common import seconds
 from socialscene_core.io.messages.converters import HRI_IDS_TYPE, Converter
 from socialscene_core.io.sources.fixed_frame import FixedFrame
 from socialscene_core.io.sources.ros4hri import Ros4HriSource
@@ -108,7 +107,7 @@ class Sources:
     def _add_people(
         self, topic: str, converter: Converter, message: Any, now: ReceiveTime, tag: Any
     ) -> None:
-        stamp = seconds(message.header.stamp)
+        stamp = converter.stamp(message)
         # One zero may be the start of a simulation. A second shows a source that sets no stamps.
         is_unstamped = stamp == 0 and self._last_stamps.get(topic) == 0
         self._last_stamps[topic] = stamp

@@ -1,0 +1,3 @@
+std_msgs/Header header
+PositionMeasurement[] people
+float32[] cooccurrence
