@@ -14,6 +14,7 @@ from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.groups import TOLERANCES, Score, frame_rates
 from socialscene_core.groups.stage import GroupFinder
 from socialscene_core.io.messages.common import seconds
+from socialscene_core.io.sources.fixed_frame import LEVEL_FROM_OPTICAL
 from socialscene_core.io.tables.dataset import Labels
 from socialscene_core.perception.camera.depth import DepthImage
 from socialscene_core.perception.camera.detector import CameraDetections, CameraDetector, RGBDFrame
@@ -24,7 +25,7 @@ from socialscene_core.scene import People
 from socialscene_core.simulation.mingling import Mingling
 from socialscene_core.simulation.room import reception_hall
 from socialscene_core.simulation.sensors.laser import SimulatedLaser
-from support import clip
+from support import clip, four_people
 from support.camera import intrinsics_of
 from support.camera_rig import CameraRig
 from support.simulated_camera import Camera, SimulatedCamera, skeletons_of
@@ -142,6 +143,26 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
+def real_depth_figures(data: Path) -> None:
+    color, depth = four_people.load(data)
+    frame = RGBDFrame(0.0, color, DepthImage(depth, 0.001), four_people.INTRINSICS)
+    bodies = CameraDetector().update(frame).bodies
+    xy = LEVEL_FROM_OPTICAL.points(bodies.position)[:, :2]
+    yaw = heading(LEVEL_FROM_OPTICAL.vectors(bodies.front))
+    rows = [
+        (
+            person + 1,
+            f"{length(xy[found]):.1f}",
+            f"{length(xy[found] - four_people.XY[person]):.2f}",
+            f"{np.degrees(yaw[found]):.0f}°",
+            f"{np.degrees(bodies.yaw_stddev[found]):.0f}°",
+        )
+        for person, found in zip(*matched(four_people.XY, xy), strict=True)
+    ]
+    columns = ("Person", "Range, m", "From the label, m", "Yaw", "`yaw_stddev`")
+    print_table(f"Real depth: {len(xy)} people found", columns, rows)
+
+
 def skeleton_figures(count: int = 5000) -> None:
     rng = np.random.default_rng(SEED)
     rows = []
@@ -211,6 +232,7 @@ def main() -> None:
         "clip": clip_figures,
         "crowds": lambda data: crowd_figures(clip.CrowdScenes(data)),
         "node": lambda data: node_figures(clip.CrowdScenes(data)),
+        "depth": real_depth_figures,
         "skeletons": lambda _: skeleton_figures(),
         "fusion": lambda _: fusion_figures(),
     }

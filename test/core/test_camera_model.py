@@ -5,11 +5,14 @@ import zipfile
 import numpy as np
 import pytest
 
+from socialscene_core.common.geometry import wrap
 from socialscene_core.errors import InputError
+from socialscene_core.io.sources.fixed_frame import LEVEL_FROM_OPTICAL
 from socialscene_core.perception.camera.depth import DepthImage
 from socialscene_core.perception.camera.detector import CameraDetector, CameraSettings, RGBDFrame
 from socialscene_core.perception.camera.download import default_path
 from socialscene_core.perception.camera.pose_estimator import PoseLandmarks, Region
+from support import four_people
 from support.camera import intrinsics_of, need_pose_model, portraits
 
 
@@ -40,6 +43,41 @@ def test_nobody_is_located_with_holes_or_with_depth_in_the_wrong_unit(detect, fa
     color, depth = portraits(2.0)
     detections = detect(0.0, color, depth * factor)
     assert (len(detections.confidence), detections.rejected_count) == (0, 1)
+
+
+def assert_four_people(color, depth, intrinsics=four_people.INTRINSICS):
+    need_pose_model()
+    frame = RGBDFrame(0.0, color, DepthImage(depth, 0.001), intrinsics)
+    bodies = CameraDetector().update(frame).bodies
+    order = bodies.position[:, 0].argsort()
+    xy = LEVEL_FROM_OPTICAL.points(bodies.position[order])[:, :2]
+    front = LEVEL_FROM_OPTICAL.vectors(bodies.front[order])
+    assert xy == pytest.approx(four_people.XY, abs=0.2)
+    yaw = np.arctan2(front[:, 1], front[:, 0])
+    assert np.abs(wrap(yaw - four_people.YAW)).max() < four_people.YAW_TOLERANCE
+
+
+@pytest.mark.parametrize(
+    ("step", "info_size"), [(1, (1920, 1080)), (1, (960, 540)), (4, (960, 540))]
+)
+def test_four_people_are_found_in_real_depth_of_another_size(data, step, info_size):
+    color, depth = four_people.load(data)
+    assert_four_people(color, depth[::step, ::step], four_people.INTRINSICS.resized(info_size))
+
+
+@pytest.mark.parametrize("arm_in_front", [False, True])
+def test_someone_whose_jacket_gives_no_depth_is_located_by_head_and_thighs(data, arm_in_front):
+    color, depth = four_people.load(data)
+    depth[430:555, 980:1100] = 0  # What little the third person's black jacket returns.
+    if arm_in_front:
+        depth[450:530, 980:1002] = 3600
+    assert_four_people(color, depth)
+
+
+def test_depth_of_another_shape_is_refused(detect):
+    color, depth = portraits()
+    with pytest.raises(InputError, match="size is 480x360 and the colour image's is 640x360"):
+        detect(0.0, color, depth[:, :480])
 
 
 def test_camera_info_of_another_size_is_refused():

@@ -9,9 +9,11 @@ from socialscene_core.io.messages.common import header_message, seconds
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.scene import People
 from socialscene_ros.common.interfaces import make_message
+from support import four_people
 from support.camera import (
     OPTICAL_FRAME,
     image_message,
+    info_message,
     need_pose_model,
     portraits,
     yolo_message,
@@ -71,6 +73,18 @@ def test_each_of_three_people_is_found_in_compressed_color_and_millimetres_with_
     assert not [topic for topic, types in published if "Image" in types[0]]
 
 
+def test_four_people_in_a_real_frame_are_found_and_tracked(ros, data):
+    need_pose_model()
+    color, depth = four_people.load(data)
+    rig = CameraRig(ros)
+    rig.load(color, depth)
+    rig.info = info_message(make_message, four_people.INTRINSICS)
+    ros.start("tracker_node")
+    people = tracked(ros, rig.send, count=4)
+    assert people.xy[::-1] == pytest.approx(four_people.XY, abs=0.2)
+    assert np.abs(wrap(people.yaw[::-1] - four_people.YAW)).max() < four_people.YAW_TOLERANCE
+
+
 def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
     color, depth = portraits(1.5, 2.0)
     faults = [
@@ -81,7 +95,7 @@ def test_each_bad_input_is_named_and_the_node_goes_on(ros, rig):
         ),
         (
             "depth",
-            image_message(make_message, 0.0, depth[::2, ::2], "32FC1"),
+            image_message(make_message, 0.0, depth[::2, ::2], "32FC1", "depth_optical_frame"),
             ["size", "320x180", "640x360"],
         ),
         ("color", image_message(make_message, 0.0, depth, "hsv32"), ["colour encoding", "hsv32"]),

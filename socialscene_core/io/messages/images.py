@@ -46,7 +46,17 @@ _DEPTH_HEADER = struct.Struct("<iff")
 
 def read_rgbd(color: Any, depth: Any, intrinsics: CameraIntrinsics) -> RGBDFrame:
     """Two image messages as one frame, with the color image's stamp."""
-    return RGBDFrame(seconds(color.header.stamp), read_color(color), read_depth(depth), intrinsics)
+    frame = RGBDFrame(seconds(color.header.stamp), read_color(color), read_depth(depth), intrinsics)
+    color_frame = color.header.frame_id.lstrip("/")
+    depth_frame = depth.header.frame_id.lstrip("/")
+    if frame.depth.size != frame.color.size and depth_frame != color_frame:
+        raise InputError(
+            "the depth image's size is {}x{} and the colour image's is {}x{}, and their frames "
+            "differ too: use the depth that is aligned to the colour".format(
+                *frame.depth.size, *frame.color.size
+            )
+        )
+    return frame
 
 
 def read_color(message: Any) -> Image.Image:

@@ -8,7 +8,12 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats
 from socialscene_core.errors import InputError
-from socialscene_core.perception.camera.depth import CameraIntrinsics, DepthImage, back_project
+from socialscene_core.perception.camera.depth import (
+    CameraIntrinsics,
+    DepthImage,
+    back_project,
+    resize_pixels,
+)
 from socialscene_core.perception.camera.download import default_path
 from socialscene_core.perception.camera.multi_person import MultiPoseEstimator
 from socialscene_core.perception.camera.pose_estimator import PoseEstimator
@@ -50,7 +55,10 @@ class CameraSettings(Settings):
 
 
 class RGBDFrame(NamedTuple):
-    """A color image, the depth image that is aligned to it, and the color camera's intrinsics."""
+    """A color image, the depth image that is aligned to it, and the color camera's intrinsics.
+
+    The images show the same view, but may differ in size. The intrinsics are for either size.
+    """
 
     t: float
     color: "Image"
@@ -87,12 +95,14 @@ class CameraDetector:
         poses = self._estimator.update(frame.t, frame.color, self.settings.pose_score)
         joints = np.empty((len(poses), 4, 3))
         joint_stddev = np.empty(len(poses))
+        depth_intrinsics = frame.intrinsics.resized(frame.depth.size)
         for row, pose in enumerate(poses):
+            pixels = resize_pixels(pose.pixels, frame.color.size, frame.depth.size)
             joints[row], joint_stddev[row] = back_project(
-                pose.pixels, pose.relative_joints, frame.depth, frame.intrinsics
+                pixels, pose.relative_joints, frame.depth, depth_intrinsics
             )
 
-        _, fy = frame.intrinsics.focal_length
+        _, fy = frame.intrinsics.resized(frame.color.size).focal_length
         radii = np.array([pose.region.radius for pose in poses])
         sizes = radii * joints[..., 2].mean(axis=1) / fy
         valid = (_PARAMS.min_size < sizes) & (sizes < _PARAMS.max_size)
@@ -114,14 +124,17 @@ def _load_blazepose(settings: CameraSettings) -> PoseEstimator:
 
 def _check_sizes(frame: RGBDFrame) -> None:
     color_size = "{}x{}".format(*frame.color.size)
-    depth_size = "{1}x{0}".format(*frame.depth.values.shape)
+    depth_size = "{}x{}".format(*frame.depth.size)
     info_size = "{}x{}".format(*frame.intrinsics.size)
-    if depth_size != color_size:
+    color_width, color_height = frame.color.size
+    depth_width, depth_height = frame.depth.size
+    # The images must have the same shape, to within the rounding of one pixel of the smaller.
+    if abs(color_width * depth_height - depth_width * color_height) > max(color_width, depth_width):
         raise InputError(
             f"the depth image's size is {depth_size} and the colour image's is {color_size}: "
             "use the depth that is aligned to the colour"
         )
-    if info_size != color_size:
+    if info_size not in (color_size, depth_size):
         raise InputError(
             f"camera_info is for a size of {info_size} and the image's is {color_size}: "
             "use the colour camera's camera_info"
