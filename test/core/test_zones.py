@@ -111,6 +111,15 @@ def test_someone_who_starts_in_a_zone_is_reported_once_they_leave_it(tmp_path, i
     assert 3.0 <= people.x.min() < 3.4
 
 
+def test_a_position_that_is_not_finite_does_not_disturb_a_walker_in_a_zone(tmp_path):
+    def positions_at(t):
+        return {"lost": (np.nan, 0.0), "far": (np.inf, 0.0), "walker": (t - 2, 0.0)}
+
+    people = tracked(bag_of(tmp_path, positions_at))
+    assert people.id.nunique() == 1
+    assert set(people.frame.diff().dropna()) == {1}
+
+
 def test_a_reflection_that_walks_behind_a_mirror_is_nobody(tmp_path):
     def positions_at(t):
         distance = 0.3 + abs(4 - t)

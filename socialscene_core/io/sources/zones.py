@@ -109,12 +109,15 @@ class ZoneFilter:
         self.frame = ""  # The frame in which the zones' corners were last taken to be.
         self._tf = tf
         self._report = report
-        self._zones: list[Zone] = []
-        self._named_frame = ""
         self._reported = People.of(0.0, None, [])
+        self._centers = np.zeros((0, 2))  # Of the `placed` zones.
+        self.configure(ZoneSettings())
 
     def configure(self, settings: ZoneSettings) -> None:
         self._zones = settings.zones()
+        # A circle around each zone, so that most zones need no test of their polygon.
+        self._zone_centers = np.reshape([xy.mean(axis=0) for _, xy in self._zones], (-1, 2))
+        self._radii = np.array([length(xy - xy.mean(axis=0)).max() for _, xy in self._zones])
         self._named_frame = settings.zone_frame.lstrip("/")
         self.placed = []
         self.frame = ""
@@ -132,12 +135,14 @@ class ZoneFilter:
         except NoTransformError as error:
             self._report(f"the zones are not applied: {error}")
             return
-        if abs(people_from_zones.matrix[2, 2]) < _PARAMS.min_vertical:
+        rotation = people_from_zones.matrix
+        if abs(rotation[2, 2]) < _PARAMS.min_vertical:
             self._report(f"the zones are not applied: the z axis of '{self.frame}' is not vertical")
             return
-        self.placed = [
-            Zone(name, people_from_zones.points(corners)) for name, corners in self._zones
-        ]
+        planar_rotation = rotation[:2, :2].T
+        offset = np.array(people_from_zones.translation[:2])
+        self.placed = [Zone(name, xy @ planar_rotation + offset) for name, xy in self._zones]
+        self._centers = self._zone_centers @ planar_rotation + offset
 
     def filter_detections(self, detections: People) -> People:
         """Those outside the zones, and the one that is nearest to each person who walks."""
@@ -166,8 +171,12 @@ class ZoneFilter:
         return people
 
     def _inside(self, xy: Floats) -> Bools:
-        with np.errstate(invalid="ignore", over="ignore"):  # A position may not be finite.
-            return np.any([inside_polygon(xy, zone.corners) for zone in self.placed], axis=0)
+        inside = np.zeros(len(xy), bool)
+        in_circle = cdist(self._centers, xy) <= self._radii[:, None]
+        for row in in_circle.any(axis=1).nonzero()[0]:
+            near = in_circle[row]
+            inside[near] |= inside_polygon(xy[near], self.placed[row].corners)
+        return inside
 
 
 def _is_walking(people: People) -> Bools:
