@@ -16,6 +16,7 @@ from socialscene_core.evaluation.groups import Score, frame_rates
 from socialscene_core.groups.stage import GroupFinder
 from socialscene_core.io.tables.dataset import Labels, read_dataset
 from socialscene_core.perception.laser.detector import LaserDetector
+from socialscene_core.perception.laser.preprocessing import Odometry
 from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.scene import Groups, People, Scan
 from socialscene_core.simulation.room import Room
@@ -113,7 +114,8 @@ def detections(room: Room, samples: list[Sample], with_map: bool) -> list[People
     detector.map = room.grid() if with_map else None
     for sample in samples:
         map_from_laser = Transform.of_pose(sample.pose)
-        found.append(map_from_laser.people(detector.update(sample.scan, map_from_laser), "map"))
+        people = detector.update(sample.scan, map_from_laser, odometry=Odometry(map_from_laser))
+        found.append(map_from_laser.people(people, "map"))
     return found
 
 

@@ -66,8 +66,8 @@ The command line has the same settings as options: `max_speed` is `--max-speed`.
 Every node reports on `/diagnostics` once a second, and draws on `socialscene/markers` while someone
 listens. A *newest* input takes best-effort and reliable publishers, and drops what the node has no
 time for. A *latched* topic is reliable and transient-local. camera_node takes images reliably
-wherever their publisher is reliable. laser_node reads TF once it has a map, and group_node when it
-has a venue's model. Every node has this parameter:
+wherever their publisher is reliable. group_node reads TF when it has a venue's model.
+Every node has this parameter:
 """
 
 

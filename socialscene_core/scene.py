@@ -105,6 +105,16 @@ class People:
     def facing_known(self) -> Bools:
         return np.isfinite(self.yaw_stddev)
 
+    @property
+    def probability(self) -> Floats:
+        """That each is a person: the `confidence`, or 1 where that is not stated."""
+        return np.where(self.confidence > 0, np.minimum(self.confidence, 1.0), 1.0)
+
+    @property
+    def are_likely(self) -> Bools:
+        """Who is more likely a person than not. The others start no game and draw no robot."""
+        return self.probability >= 0.5
+
     def take(self, rows: Ints | Bools) -> "People":
         """Some of the people, by index or by mask."""
         arrays: dict[str, Any] = {
@@ -276,6 +286,7 @@ class Scan:
     range_min: float
     range_max: float
     ranges: Floats
+    time_increment: float = 0.0
 
     def __post_init__(self) -> None:
         with np.errstate(invalid="ignore"):  # Some drivers send signalling NaNs.

@@ -72,7 +72,7 @@ def fit_mlp(
         batch=batch,
         l2_penalty=penalty / batch,
     )
-    return _for_raw_features(network.layers, mean, scale)
+    return for_raw_features(network.layers, mean, scale)
 
 
 def random_mlp(
@@ -86,7 +86,7 @@ def random_mlp(
     for fan_in, fan_out in pairwise((features.shape[1], *hidden, outputs)):
         weights = rng.normal(0, fan_in**-0.5, (fan_in, fan_out)).astype(np.float32)
         layers.append((weights, np.zeros(fan_out, np.float32)))
-    return _for_raw_features(layers, *_mean_and_scale(features))
+    return for_raw_features(layers, *mean_and_scale(features))
 
 
 def train_mlp(
@@ -106,7 +106,7 @@ def train_mlp(
     `batch` random rows, and the learning rate falls linearly from `rate` to zero. `features` may
     have more columns than `network` has inputs; the extra ones start with zero weights.
     """
-    mean, scale = _mean_and_scale(features)
+    mean, scale = mean_and_scale(features)
     layers = _for_standardized_features(network.layers, mean, scale)
     optimizer = _Adam(list(chain.from_iterable(layers)))
     for step in range(steps):
@@ -114,7 +114,7 @@ def train_mlp(
         standardized = (features[rows] - mean) / scale
         gradients = loss_gradients(layers, standardized, targets[rows], l2_penalty)
         optimizer.step(list(chain.from_iterable(gradients)), rate * (1 - step / steps))
-    return _for_raw_features(layers, mean, scale)
+    return for_raw_features(layers, mean, scale)
 
 
 def loss_gradients(
@@ -169,9 +169,9 @@ class _Adam:
             parameter -= learning_rate * mean / (np.sqrt(mean_square) + _PARAMS.epsilon)
 
 
-def _mean_and_scale(features: Weights) -> tuple[Weights, Weights]:
+def mean_and_scale(features: NDArray[Any]) -> tuple[Weights, Weights]:
     """For each column, what standardizes it as (feature - mean) / scale."""
-    sample = features[:: 1 + len(features) // _PARAMS.max_sample_rows]
+    sample = features[:: 1 + len(features) // _PARAMS.max_sample_rows].astype(np.float32)
     return sample.mean(axis=0), np.maximum(sample.std(axis=0), _PARAMS.min_scale)
 
 
@@ -186,7 +186,7 @@ def _for_standardized_features(
     return [first_layer, *((weights.copy(), biases.copy()) for weights, biases in layers[1:])]
 
 
-def _for_raw_features(layers: Sequence[Layer], mean: NDArray[Any], scale: NDArray[Any]) -> MLP:
+def for_raw_features(layers: Sequence[Layer], mean: NDArray[Any], scale: NDArray[Any]) -> MLP:
     """The network that standardizes its features and then applies `layers`."""
     weights, biases = layers[0]
     raw_weights = (weights / scale[:, None]).astype(weights.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats, Ints, length
 from socialscene_core.common.kalman import VelocityEstimator
-from socialscene_core.common.named_arrays import remap
+from socialscene_core.common.named_arrays import remap, rows_of
 from socialscene_core.common.stage import InputCheck
 from socialscene_core.common.timeline import Timeline
 from socialscene_core.errors import InputError, check_type
@@ -145,15 +145,18 @@ class RoleFinder:
         self._unseen_first_taggers = set(self._settings.first_taggers)
 
     def _select_players(self, people: People) -> Ints:
-        """The rows of the people in the play area, or of the fastest `MAX_PLAYERS` of them."""
-        rows = np.arange(len(people))
+        """The rows of the people in the play area, or of the fastest `MAX_PLAYERS` of them.
+
+        Something that may not be a person does not become a player.
+        """
+        is_player = rows_of(people.ids, self._player_ids) >= 0
+        may_play = is_player | people.are_likely
         if self._settings.play_area:
-            rows = rows[self._settings.in_play_area(people.xy)]
+            may_play &= self._settings.in_play_area(people.xy)
+        rows = may_play.nonzero()[0]
         self.crowded = len(rows) > MAX_PLAYERS
         if not self.crowded:
             return rows
-        player_ids = set(self._player_ids)
-        is_player = np.array([person_id in player_ids for person_id in people.ids])
         speed = length(self._crowd_velocities.step(people, self._timeline.clock).state.velocity)
         priority = speed + _PARAMS.speed_hysteresis * is_player
         # Positions break ties, so that the order of the input has no effect.

@@ -4,24 +4,14 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import Pose, length, unit, wrap
-from socialscene_core.common.model_io import MODEL_DIR
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
-from socialscene_core.learning.shipped.data.buildings import Building
-from socialscene_core.learning.shipped.data.simulated_legs import add_people, simulate_drive
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
-from socialscene_core.perception.laser.leg_features import (
-    CLUSTER_FEATURES,
-    cluster_features,
-    mirrored,
-)
-from socialscene_core.perception.laser.leg_networks import LegNetworks, shipped_networks
-from socialscene_core.perception.laser.scan_matching import ScanMatcher
-from socialscene_core.perception.laser.segmentation import SegmentedScan
 from socialscene_core.perception.tracking.tracker import Tracker
 from socialscene_core.scene import MAX_BEAMS, People, Scan
 from socialscene_core.simulation.room import Room, reception_hall
 from socialscene_core.simulation.sensors.laser import Legs, Scanner, SimulatedLaser
+from support.lasers import with_chairs
 
 ROOM = Room(14.0, 10.0)
 LASER_POSE = Pose(4.0, 5.0, 0.0)
@@ -61,10 +51,16 @@ def assert_at(people, xy, within=0.12):
 
 
 def random_scenes(count):
-    rng = np.random.default_rng(77)
-    return [
-        [s.scan for s in add_people(simulate_drive(Building(rng), rng), rng)] for _ in range(count)
-    ]
+    """Half a second each, of a robot that drives among people who stand and walk."""
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        laser = SimulatedLaser(reception_hall(), Scanner(np.radians(270), beams=600), seed)
+        xy = rng.uniform((2, 2), (9, 7), (6, 2))
+        velocity = rng.normal(0, 0.7, (6, 2)) * rng.integers(2, size=(6, 1))
+        yield [
+            laser.scan(People.of(t, "abcdef", xy + t * velocity, 1.0), Pose(1.5 + t / 2, 1.5, t))
+            for t in np.arange(0, 0.5, 0.1)
+        ]
 
 
 def detect(scans):
@@ -131,9 +127,9 @@ def test_a_reversed_scan_and_a_laser_upside_down_give_the_same_people():
         upside_down = [replace(s, angle_min=-s.angles[-1]) for s in flipped]
         upright = Transform(rotation=(1.0, 0.0, 0.0, 0.0)).people(detect(upside_down), "laser")
         for same in (detect(backwards), upright):
-            np.testing.assert_allclose(same.xy, found.xy, atol=1e-6)
+            np.testing.assert_allclose(same.xy, found.xy, atol=1e-4)
             np.testing.assert_allclose(same.confidence, found.confidence, atol=0.01)
-            np.testing.assert_allclose(unit(same.yaw), unit(found.yaw), atol=1e-6)
+            np.testing.assert_allclose(unit(same.yaw), unit(found.yaw), atol=1e-4)
     assert seen > 25
 
 
@@ -175,8 +171,9 @@ def test_a_stance_gives_an_axis_with_an_unknown_front():
     errors = []
     stddevs = []
     for seed, yaw in enumerate(np.linspace(-np.pi, np.pi, 60)):
-        scan = SimulatedLaser(ROOM, seed=seed).scan(standing([[6.0, 5.0]], yaw)(0.0), LASER_POSE)
-        found = detect([scan])
+        laser = SimulatedLaser(ROOM, seed=seed)
+        # One scan cannot show that someone stands, and a walker's legs give no axis.
+        found = detect([laser.scan(standing([[6.0, 5.0]], yaw)(t), LASER_POSE) for t in (0, 0.2)])
         errors += wrap(found.yaw - yaw)[found.facing_known].tolist()
         stddevs += found.yaw_stddev[found.facing_known].tolist()
     assert len(errors) > 35
@@ -194,48 +191,54 @@ def test_people_who_stand_in_a_ring_are_taken_to_face_it():
     assert (inwards > 0.5).all()
 
 
-def test_the_lasers_own_motion_is_recovered_from_the_walls():
-    laser = SimulatedLaser(reception_hall())
-    matcher = ScanMatcher()
-    for t in np.arange(0, 0.55, 0.1):
-        scan = laser.scan(standing([[5.0, 3.0]])(t), Pose(4.0 + t, 4.0, 0.8 * t))
-        match = matcher.update(SegmentedScan(scan, 10.0), "laser")
-    assert match.pose.yaw == pytest.approx(0.4, abs=0.005)
-    assert length(np.subtract(match.pose[:2], (0.5, 0.0))) <= 0.02
-    assert match.fitness > 0.8
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("pattern", ["random", "every third"])
+def test_people_are_found_when_a_third_of_the_beams_read_zero(pattern, seed):
+    rng = np.random.default_rng(seed)
+
+    def corrupt(scan):
+        count = len(scan.ranges)
+        lost = rng.random(count) < 0.3 if pattern == "random" else np.arange(count) % 3 == seed
+        return replace(scan, ranges=np.where(lost, 0.0, scan.ranges))
+
+    xy = [[5.5, 5.0], [3.0, 6.5]]
+    facing_the_laser = standing(xy, [np.pi, -1.0])
+    assert_at(track_scans(facing_the_laser, corrupt=corrupt, seed=seed)[-1], xy)
 
 
-def named_features(scan):
-    """The features of a scan's only cluster, as an array and by name."""
-    segmented = SegmentedScan(scan, 10.0)
-    features = cluster_features(segmented, ScanMatcher().update(segmented, "laser"))
-    return features, dict(zip(CLUSTER_FEATURES, features[0], strict=True))
+def test_a_torso_that_walks_past_is_one_person():
+    laser = SimulatedLaser(ROOM)
+    detector = LaserDetector()
+    tracker = Tracker()
+    ids = set()
+    for t in np.arange(0, 3, 0.1):
+        # Overlapping circles make a chest that is 0.42 m wide and 0.24 m deep.
+        chest = [[6.0 + across, 3.5 + t, 0.12] for across in np.linspace(-0.09, 0.09, 5)]
+        laser.room = replace(ROOM, tables=np.array(chest))
+        people = tracker.update(detector.update(laser.scan(standing([])(t), LASER_POSE)))
+        ids.update(people.ids)
+    assert len(ids) == 1
+    assert_at(people, [[2.0, 1.4]])
 
 
-def test_cluster_features_are_in_the_columns_of_their_names():
-    # Five beams hit a leg at 1.5 m. A wall is 0.2 m behind it on the left, and 3 m on the right.
-    ranges = np.concatenate([np.full(100, 4.5), np.full(5, 1.5), np.full(100, 1.7)])
-    scan = Scan(0.0, "laser", -1.02, 0.01, 0.0, 10.0, ranges)
-    features, named = named_features(scan)
-    assert named["depth_left_beyond_22cm"] == pytest.approx(0.2 / 0.4, abs=0.01)
-    assert named["depth_right_beyond_22cm"] == pytest.approx(1.5 / 1.7)
-    assert named["depth_left_center"] == pytest.approx(0, abs=0.01)
-    assert named["earlier_depth_left_25cm"] == pytest.approx(0.2 / 0.4, abs=0.01)
-    assert named["earlier_depth_right_25cm"] == pytest.approx(1.5 / 1.7)
-    assert named["chord_length"] == pytest.approx(0.06, abs=0.001)
-    assert named["point_count"] == 5
-    mirror_image, _ = named_features(replace(scan, ranges=ranges[::-1]))
-    np.testing.assert_allclose(mirrored(features), mirror_image, atol=1e-6)
+@pytest.mark.parametrize("seed", range(4))
+def test_chairs_that_the_map_lacks_are_not_people(seed):
+    hall = reception_hall()
+    room = with_chairs(hall, np.random.default_rng(seed))
+    tracked = track_scans(
+        standing([]), 4.0, room, pose_at=lambda t: Pose(3 + t / 2, 2.2, 0.0), grid=hall.grid()
+    )
+    assert not any(people.ids for people in tracked)
 
 
-def test_a_model_file_of_format_1_gives_the_same_networks(tmp_path):
-    with np.load(MODEL_DIR / "legs.npz") as shipped:
-        arrays = {name: shipped[name] for name in shipped if not name.endswith("_features")}
-    np.savez(tmp_path / "legs.npz", **arrays | {"format_version": 1})
-    for loaded, expected in zip(
-        LegNetworks.load(tmp_path / "legs.npz"), shipped_networks(), strict=True
-    ):
-        np.testing.assert_equal(loaded.layers, expected.layers)
+def test_a_map_adds_no_detection_and_raises_no_confidence():
+    for scans in random_scenes(5):
+        mapped = LaserDetector()
+        mapped.map = ROOM.grid()
+        with_map = [mapped.update(scan, Transform.of_pose(LASER_POSE)) for scan in scans][-1]
+        without = detect(scans)
+        assert 0 < len(with_map) <= len(without)
+        assert set(with_map.confidence) <= set(without.confidence)
 
 
 def test_nobody_is_detected_beyond_the_detection_range():

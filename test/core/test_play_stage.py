@@ -219,3 +219,14 @@ def test_a_chase_is_found_in_a_packed_crowd(method):
     last = find_roles(frames, method=method, game_on=True)[-1]
     assert last.taggers == ["cat"]
     assert np.count_nonzero(last.role) == MAX_PLAYERS
+
+
+def test_things_that_only_might_be_people_start_no_game_but_a_player_stays_one():
+    def with_confidence(confidence_at):
+        frames = [
+            replace(people, confidence=np.full(3, confidence_at(people.t))) for people in catch()
+        ]
+        return named_roles(find_roles(frames, game_on=True)[20])
+
+    assert set(with_confidence(lambda t: 0.4).values()) == {Role.NONE}
+    assert with_confidence(lambda t: 0.9 if t < 1 else 0.4)["cat"] == Role.TAGGER

@@ -53,6 +53,25 @@ def test_weak_detections_keep_a_track_but_confirm_none():
     assert track(lambda t: detected(t, [1, 1], confidence=0.99 if t < 1 else 0.2), 10)[-1].ids
 
 
+@pytest.mark.parametrize("rate", [5, 30])
+@pytest.mark.parametrize("confidence", [0.45, 0.7, 0.95])
+def test_many_doubtful_detections_do_not_make_a_certain_track(confidence, rate):
+    last = track(lambda t: detected(t, [1, 1], confidence=confidence), 20, rate)[-1]
+    assert last.confidence == pytest.approx([confidence])
+
+
+def test_someone_who_was_certain_stays_likely_while_their_detections_are_weak():
+    last = track(lambda t: detected(t, [1, 1], confidence=0.99 if t < 2 else 0.3), 12)[-1]
+    assert 0.6 < last.confidence[0] < 0.9
+
+
+def test_a_doubtful_track_is_not_reported_for_long_after_its_last_detection():
+    def seen_for_20_s(t):
+        return detected(t, [[0, 0], [5, 0]], confidence=[0.4, 0.99]) if t < 20 else detected(t, [])
+
+    np.testing.assert_allclose(track(seen_for_20_s, 25)[-1].xy, [[5, 0]], atol=0.01)
+
+
 def test_people_who_cross_keep_their_ids_in_any_order():
     rng = np.random.default_rng(0)
 

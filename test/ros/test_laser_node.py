@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("socialscene.msg")
 
 from socialscene_core.common.geometry import Pose
-from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.common import header_message, seconds
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import map_message, scan_message
 from socialscene_core.scene import People
@@ -96,13 +96,32 @@ def test_the_range_changes_while_it_runs_within_its_bounds(ros):
 
 
 @pytest.mark.parametrize("t", [None, 100.0], ids=["tf_static", "tf"])
-def test_returns_within_the_robots_circle_are_left_out_and_tf_is_not_followed(ros, t):
+def test_returns_within_the_robots_circle_are_left_out(ros, t):
     pipe = LaserPipe(ros, base_frame="chassis")
     ros.wait_for(lambda: pipe.detects(PERSON, POSTS))
     mount = Pose(-POSTS[0], -POSTS[1], 0.0)
     ros.wait_for(
         lambda: pipe.detects(PERSON), lambda: ros.send_transform("chassis", "laser", mount, t)
     )
-    ros.wait_for(lambda: not ros.node.count_subscribers("/tf"))
     assert ros.set_parameter("laser_node", "robot_radius", 0.0).successful
     ros.wait_for(lambda: pipe.detects(PERSON, POSTS))
+
+
+def test_a_scan_waits_for_late_odometry_but_not_for_odometry_that_has_stopped(ros):
+    pipe = LaserPipe(ros)
+    pipe.request(pipe.scan())
+
+    def send_with_late_odometry():
+        scan = pipe.scan()
+        pipe.send(scan)
+        ros.send_transform("odom", "laser", LASER_POSE, seconds(scan.header.stamp) - 0.2)
+
+    def odometry_is(state):
+        values = [
+            v for array in ros.diagnostics[-1:] for status in array.status for v in status.values
+        ]
+        return any((value.key, value.value) == ("odometry", state) for value in values)
+
+    ros.wait_for(lambda: odometry_is("used"), send_with_late_odometry)
+    ros.wait_for(lambda: odometry_is("none"), lambda: pipe.send(pipe.scan()))
+    assert pipe.detects(PERSON, POSTS)

@@ -29,9 +29,9 @@ from socialscene_core.io.messages.converters import (
 )
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import read_map, read_scan
-from socialscene_core.io.sources.base_frame import look_up_mount
 from socialscene_core.io.sources.fixed_frame import ODOM
-from socialscene_core.io.sources.map_frame import look_up_laser_on_map, to_model_frame
+from socialscene_core.io.sources.laser import LaserSource
+from socialscene_core.io.sources.map_frame import to_model_frame
 from socialscene_core.io.sources.sources import ReceiveTime, Sources, TrackerOutput
 from socialscene_core.io.sources.zones import MAP, ZONES_SETTING, ZoneFilter, ZoneSettings
 from socialscene_core.perception.laser.detector import LaserDetector, LaserSettings
@@ -177,7 +177,8 @@ class _BagPlayer:
             self._tracker, self._tf, fixed_frame, self._converters, self._report, self._zones
         )
         for topic, detector in self._laser_detectors.items():
-            sources.set_converter(topic, Converter(partial(self._detect_people, detector)))
+            laser = LaserSource(detector, self._tf, partial(self._report, str(self._map_topic)))
+            sources.set_converter(topic, Converter(partial(_detect_people, laser)))
         return sources
 
     def _set_map(self, entry: BagEntry) -> None:
@@ -188,17 +189,6 @@ class _BagPlayer:
             return
         for detector in self._laser_detectors.values():
             detector.map = grid
-
-    def _detect_people(
-        self, detector: LaserDetector, message: Any, fixed_from_laser: Transform, fixed_frame: str
-    ) -> People:
-        """What `laser_node` would detect in a LaserScan, in the fixed frame."""
-        scan = read_scan(message)
-        report = partial(self._report, str(self._map_topic))
-        map_from_laser = look_up_laser_on_map(scan, detector.map, self._tf, report)
-        base_from_laser = look_up_mount(scan.frame_id, detector.settings.base_frame, self._tf)
-        detections = detector.update(scan, map_from_laser, base_from_laser)
-        return fixed_from_laser.people(detections, fixed_frame)
 
     def _report(self, topic: str, problem: str) -> None:
         self._last_problems[topic] = problem
@@ -220,6 +210,13 @@ class _BagPlayer:
             _log.info("%s: the zones are taken to be in '%s'", self._bag.path, self._zones.frame)
         for line in filter(None, [self._frame_warning, *lines]):
             _log.warning("%s: %s", self._bag.path, line)
+
+
+def _detect_people(
+    laser: LaserSource, message: Any, fixed_from_laser: Transform, fixed_frame: str
+) -> People:
+    """What `laser_node` would detect in a LaserScan, in the fixed frame."""
+    return fixed_from_laser.people(laser.detect(read_scan(message)), fixed_frame)
 
 
 def _existing(*topics: str | None) -> set[str]:

@@ -20,6 +20,7 @@ def read_scan(message: Any) -> Scan:
         range_min=float(message.range_min),
         range_max=float(message.range_max),
         ranges=message.ranges,
+        time_increment=float(message.time_increment),
     )
 
 
@@ -30,6 +31,7 @@ def scan_message(make_message: MessageFactory, header: Any, scan: Scan) -> Any:
         angle_min=float(scan.angle_min),
         angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
         angle_increment=float(scan.angle_increment),
+        time_increment=float(scan.time_increment),
         range_min=float(scan.range_min),
         range_max=float(scan.range_max),
         ranges=array("f", scan.ranges.astype(np.float32).tobytes()),

@@ -9,6 +9,12 @@ ODOM = "odom"
 LEVEL_FROM_OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))
 
 
+def find_odometry_frame(tf: TransformBuffer, sensor_frame: str) -> str:
+    """`odom` if TF has it, or else a frame such as `robot1/odom` above the sensor, or else ""."""
+    candidates = [ODOM] if ODOM in tf else tf.path_to_root(sensor_frame)
+    return next((frame for frame in candidates if frame.rpartition("/")[2].startswith(ODOM)), "")
+
+
 class FixedFrame:
     """The frame that the user named, or else the odometry's frame, or else a fallback.
 
@@ -38,15 +44,10 @@ class FixedFrame:
         )
 
     def choose_odometry(self, sensor_frame: str) -> None:
-        """Choose `odom` if TF has it, or else a frame such as `robot1/odom` above the sensor."""
-        if self._is_final:
-            return
-        candidates = [ODOM] if ODOM in self._tf else self._tf.path_to_root(sensor_frame)
-        for frame in candidates:
-            if frame.rpartition("/")[2].startswith(ODOM):
-                self.name = frame
-                self._is_final = True
-                return
+        """Choose the odometry's frame, if TF has one."""
+        if not self._is_final and (frame := find_odometry_frame(self._tf, sensor_frame)):
+            self.name = frame
+            self._is_final = True
 
     def choose_fallback(self, topic: str, sensor_frame: str, is_optical: bool) -> None:
         """Choose the root of the sensor's TF tree, unless there is a better frame.

@@ -1,135 +1,119 @@
-"""Trains the shipped leg networks, on simulated scenes and on leg_tracker's recordings."""
+"""Trains the shipped person network for lasers, on simulated scenes and leg_tracker's scans."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from socialscene_core.common.geometry import Floats, Ints
-from socialscene_core.common.mlp import MLP
-from socialscene_core.learning.mlp import fit_mlp
-from socialscene_core.learning.shipped.data import real_legs
-from socialscene_core.learning.shipped.data.buildings import Building
-from socialscene_core.learning.shipped.data.simulated_legs import (
+from socialscene_core.common.geometry import Ints, direction
+from socialscene_core.common.mlp import Weights
+from socialscene_core.common.named_arrays import NamedArrays, concatenate
+from socialscene_core.common.parallel import parallel_map
+from socialscene_core.learning.shipped.data.laser import recordings
+from socialscene_core.learning.shipped.data.laser.buildings import Building
+from socialscene_core.learning.shipped.data.laser.scenes import (
+    BACKGROUND,
     UNLABELED,
-    LabeledScan,
-    add_people,
-    simulate_drive,
+    LabeledScene,
+    simulate_scene,
 )
-from socialscene_core.perception.laser import leg_features
-from socialscene_core.perception.laser.leg_networks import LegNetworks, PairClass, classify_clusters
-from socialscene_core.perception.laser.scan_matching import ScanMatcher
-from socialscene_core.perception.laser.segmentation import SegmentedScan, bearings
+from socialscene_core.perception.laser.features import cluster_features
+from socialscene_core.perception.laser.network import (
+    AXIS,
+    LOGITS,
+    OFFSET,
+    OFFSET_UNIT,
+    Output,
+    save_network,
+)
 
 
 @dataclass(frozen=True)
 class _Parameters:
-    max_range: float = 12.0  # m. Clusters further away are not trained on.
-    buildings: int = 4000
-    drives_per_building: int = 4
-    real_room_scenes: int = 7000  # Recorded in an empty room, with simulated people added.
-    real_walker_passes: int = 4  # Over the recordings of walkers, each augmented differently.
-    first_scan_probability: float = 0.5  # That a scene is also used without its earlier scans.
-    cluster_layers: tuple[int, ...] = (96, 48)  # hidden units
-    cluster_epochs: int = 18
-    cluster_l2_penalty: float = 0.01
-    pair_layers: tuple[int, ...] = (32, 16)  # hidden units
+    shards: int = 18  # Each is made by one process, from a seed of its own.
+    buildings_per_shard: int = 2500
+    scenes_per_building: int = 6
+    recorded_scenes_per_shard: int = 1500
+    label_offsets: tuple[float, ...] = (-0.8, -0.4, 0.0, 0.4, 0.8)  # In a cluster's half angles.
+    max_offset: float = 0.8  # m. A cluster further from the person's center is of mixed pixels.
 
 
 _PARAMS = _Parameters()
 
 
-class LegExample(NamedTuple):
-    """One training scan."""
+@dataclass
+class Examples(NamedArrays):
+    """A row for each cluster whose label is known."""
 
-    scan: SegmentedScan
-    features: Floats  # A row of `CLUSTER_FEATURES` for each cluster.
-    labels: Ints  # For each cluster, as `LabeledScan` has them for each beam.
-
-
-def rebuild(path: Path, seed: int, data: Path) -> None:
-    """`data` is the folder that holds `laser/leg_tracker`."""
-    rng = np.random.default_rng(seed)
-    scenes = _training_scenes(data / "laser" / "leg_tracker", rng)
-    examples = list(make_examples(scenes, rng))
-    fit(examples, seed).save(path)
+    features: NDArray[np.float16]
+    targets: Weights  # By `Output`, with 0 or 1 for a logit. NaN where there is nothing to learn.
 
 
-def make_examples(
-    scenes: Iterable[list[LabeledScan]], rng: np.random.Generator
-) -> Iterator[LegExample]:
-    """The last scan of each scene, with the features that the detector would compute."""
-    for scene in scenes:
-        scans = [SegmentedScan(labeled.scan, _PARAMS.max_range) for labeled in scene]
-        last_scan = scans[-1]
-        labels = _cluster_labels(last_scan, scene[-1])
-        histories = [scans]
-        if rng.random() < _PARAMS.first_scan_probability:
-            histories.append([last_scan])
-        if not len(labels):
-            continue
-        for history in histories:
-            matcher = ScanMatcher()
-            matches = [matcher.update(scan, frame_id="") for scan in history]
-            features = leg_features.cluster_features(last_scan, matches[-1])
-            yield LegExample(last_scan, features.astype(np.float32), labels)
+def rebuild(path: Path, seed: int, data: Path | None = None) -> None:
+    """`data` is the folder that holds `laser/leg_tracker`. Without it, all scenes are simulated."""
+    from socialscene_core.learning.shipped.legs_fit import fit  # Only this needs PyTorch.
+
+    recorded = recordings.read_training_scans(data / "laser" / "leg_tracker") if data else []
+    jobs = [(recorded, seed, shard) for shard in range(_PARAMS.shards)]
+    examples = concatenate(*parallel_map(make_shard, jobs))
+    save_network(fit(examples.features, examples.targets, seed), path, seed)
 
 
-def fit(examples: list[LegExample], seed: int) -> LegNetworks:
-    """The pair network reads the cluster network's logits, so it is trained second."""
-    cluster_network = _fit_cluster_network(examples, seed)
-    return LegNetworks(cluster_network, _fit_pair_network(examples, cluster_network, seed))
+def make_shard(recorded: list[recordings.LabeledScans], seed: int, shard: int) -> Examples:
+    return make_examples(_training_scenes(recorded, np.random.default_rng([seed, shard])))
 
 
-def _training_scenes(folder: Path, rng: np.random.Generator) -> Iterator[list[LabeledScan]]:
-    for scans in islice(real_legs.empty_scenes(folder, rng), _PARAMS.real_room_scenes):
-        yield add_people(scans, rng)
-    for _ in range(_PARAMS.real_walker_passes):
-        yield from real_legs.walker_scenes(folder, rng)
-    for _ in range(_PARAMS.buildings):
-        building = Building(rng)
-        for _ in range(_PARAMS.drives_per_building):
-            yield add_people(simulate_drive(building, rng), rng)
-
-
-def _cluster_labels(segmented: SegmentedScan, labeled: LabeledScan) -> Ints:
-    """The median label of three beams of each cluster, as the middle one may pass between legs."""
-    clusters = segmented.clusters
-    angles = bearings(np.array([clusters.first_point, clusters.center, clusters.last_point]))
-    beams = np.rint((angles - labeled.scan.angle_min) / labeled.scan.angle_increment).astype(int)
-    _, median, _ = np.sort(labeled.labels.take(beams, mode="wrap"), axis=0)
-    return median
-
-
-def _fit_cluster_network(examples: list[LegExample], seed: int) -> MLP:
-    features = np.concatenate([example.features for example in examples])
-    labels = np.concatenate([example.labels for example in examples])
-    known = labels != UNLABELED
-    is_leg = labels[known] >= 0
-    return fit_mlp(
-        features[known],
-        is_leg,
-        _PARAMS.cluster_layers,
-        seed,
-        epochs=_PARAMS.cluster_epochs,
-        penalty=_PARAMS.cluster_l2_penalty,
+def make_examples(scenes: Iterable[LabeledScene]) -> Examples:
+    return concatenate(
+        *(_examples(scene) for scene in scenes if len(scene.window.now.scan.clusters))
     )
 
 
-def _fit_pair_network(examples: list[LegExample], cluster_network: MLP, seed: int) -> MLP:
-    inputs = []
-    classes = []
-    for scan, features, labels in examples:
-        leg_logits = classify_clusters(cluster_network, features)
-        near, far = leg_features.candidate_pairs(scan, leg_logits)
-        known = (labels[near] != UNLABELED) & (labels[far] != UNLABELED)
-        near = near[known]
-        far = far[known]
-        inputs.append(leg_features.pair_features(scan, features, leg_logits, near, far))
-        both_legs = (labels[near] >= 0) & (labels[far] >= 0)
-        people = np.where(labels[near] == labels[far], PairClass.ONE_PERSON, PairClass.TWO_PEOPLE)
-        classes.append(np.where(both_legs, people, PairClass.CLUTTER))
-    return fit_mlp(np.concatenate(inputs), np.concatenate(classes), _PARAMS.pair_layers, seed)
+def _training_scenes(
+    recorded: list[recordings.LabeledScans], rng: np.random.Generator
+) -> Iterator[LabeledScene]:
+    legs = recordings.recorded_legs(recorded)
+    clutter = recordings.recorded_clutter(recorded, rng)
+    for _ in range(_PARAMS.buildings_per_shard):
+        building = Building(rng, clutter)
+        for _ in range(_PARAMS.scenes_per_building):
+            yield simulate_scene(building, rng, legs)
+    if recorded:
+        yield from islice(
+            recordings.recorded_scenes(recorded, rng), _PARAMS.recorded_scenes_per_shard
+        )
+
+
+def _examples(scene: LabeledScene) -> Examples:
+    centers = scene.window.now.scan.clusters.center
+    features, mirrored = cluster_features(scene.window)
+    labels = _cluster_labels(scene)
+    rows = (labels >= 0).nonzero()[0]
+    to_cluster_frame = direction(centers[rows]).conj()
+    offsets = (scene.positions[labels[rows]] - centers[rows]) * to_cluster_frame
+    axes = scene.axes[labels[rows]] * to_cluster_frame**2
+
+    left = np.where(mirrored[rows], -1, 1)
+    targets = np.full((len(centers), len(Output)), np.nan, np.float32)
+    targets[:, LOGITS] = 0
+    standing_kind = np.where(scene.has_moved[labels[rows]], Output.MOVED_LOGIT, Output.STILL_LOGIT)
+    targets[rows, np.where(axes == 0, Output.WALKING_LOGIT, standing_kind)] = 1
+    targets[rows, OFFSET] = np.column_stack([offsets.real, left * offsets.imag]) / OFFSET_UNIT
+    targets[rows, AXIS] = np.column_stack([axes.real, left * axes.imag])
+    labels[rows[np.abs(offsets) > _PARAMS.max_offset]] = UNLABELED
+    return Examples(features.astype(np.float16), targets)[labels != UNLABELED]
+
+
+def _cluster_labels(scene: LabeledScene) -> Ints:
+    """A cluster is a person's if most of its beams are, and background if all are."""
+    scan = scene.window.now.scan
+    clusters = scan.clusters
+    spread = clusters.half_angle[:, None] * _PARAMS.label_offsets
+    beams = scan.beams_at(clusters.bearing[:, None] + spread)
+    labels = np.sort(scene.labels.take(beams, mode="clip"), axis=1)
+    median = labels[:, len(_PARAMS.label_offsets) // 2]
+    is_mixed = (median == BACKGROUND) & (labels[:, -1] >= 0)
+    return np.where(is_mixed, UNLABELED, median)

@@ -1,7 +1,7 @@
 """The state of each track, and how time and a detection change it.
 
 A track has three filters: a Kalman filter for its motion, an orientation filter for its yaw, and a
-binary Bayes filter for its existence, which is whether it is a person at all.
+sequential test of its existence, which decides whether it is reported as a person at all.
 """
 
 from dataclasses import dataclass
@@ -56,9 +56,21 @@ class _ExistenceParameters:
     established_weight: float = 0.15  # The weight of evidence against an established track.
 
 
+@dataclass(frozen=True)
+class _ConfidenceParameters:
+    # s. The time constants with which a track's confidence follows that of its detections.
+    rise_time: float = 0.2
+    fall_time: float = 1.0
+    established_fall_time: float = 20.0  # Someone who walked here is a person, however they stand.
+    # A track is reported while it is unseen for none of its time at the first of these confidences,
+    # and for all of it from the second.
+    coasting_confidences: tuple[float, float] = (0.4, 0.97)
+
+
 _MOTION = _MotionParameters()
 _YAW = _YawParameters()
 _EXISTENCE = _ExistenceParameters()
+_CONFIDENCE = _ConfidenceParameters()
 
 
 @dataclass
@@ -72,7 +84,8 @@ class Tracks(NamedArrays):
     unseen_for: Floats  # s, since the last detection.
     time_since_moved: Floats  # s
     time_since_yaw: Floats  # s, since a source measured the yaw, front included.
-    log_odds: Floats  # that the track is a person.
+    log_odds: Floats  # that its detections stay above the neutral confidence.
+    confidence: Floats  # That it is a person. It is 0 before the first detection.
     confirmed: Bools  # Only confirmed tracks are reported.
     established: Bools  # Has been a person beyond doubt, so its log-odds fall slowly.
 
@@ -96,6 +109,7 @@ def initiate(xy: Floats) -> Tracks:
         time_since_moved=np.zeros(count),
         time_since_yaw=np.full(count, np.inf),
         log_odds=np.zeros(count),
+        confidence=np.zeros(count),
         confirmed=np.zeros(count, bool),
         established=np.zeros(count, bool),
     )
@@ -154,11 +168,25 @@ def update_existence(
     plausible = log_odds >= _EXISTENCE.unconfirm_log_odds
     tracks.confirmed = plausible & (tracks.confirmed | (log_odds >= _EXISTENCE.confirm_log_odds))
     tracks.established = plausible & (tracks.established | certain)
+    _update_confidence(tracks, confidence, dt)
+
+
+def _update_confidence(tracks: Tracks, confidence: Floats, dt: Floats) -> None:
+    """In place: a running mean. A detector that mistakes a chair does so in every scan, so many
+    doubtful detections do not add up to a certain one.
+    """
+    fall_time = np.where(
+        tracks.established, _CONFIDENCE.established_fall_time, _CONFIDENCE.fall_time
+    )
+    time_constant = np.where(confidence > tracks.confidence, _CONFIDENCE.rise_time, fall_time)
+    kept = np.exp(-dt / time_constant) * (tracks.confidence > 0)
+    tracks.confidence = confidence + kept * (tracks.confidence - confidence)
 
 
 def confirm(tracks: Tracks) -> None:
     """In place: accept the tracks as people, because another tracker reports them."""
     tracks.log_odds.fill(_EXISTENCE.max_log_odds)
+    tracks.confidence.fill(1.0)
     tracks.confirmed.fill(True)
     tracks.established.fill(True)
 
@@ -218,9 +246,11 @@ def report_timeout(tracks: Tracks, walking_timeout: float, standing_timeout: flo
     """The seconds for which each track is reported after its last detection.
 
     It is the time that the person had stood, up to `standing_timeout` and at least
-    `walking_timeout`. It shrinks in proportion where the log-odds are below their maximum.
+    `walking_timeout`. It shrinks in proportion where the log-odds are below their maximum, and
+    where the confidence is low.
     """
     timeout = np.maximum(np.minimum(tracks.standing_time, standing_timeout), walking_timeout)
+    timeout *= np.interp(tracks.confidence, _CONFIDENCE.coasting_confidences, (0.0, 1.0))
     return timeout * np.maximum(tracks.log_odds / _EXISTENCE.max_log_odds, 0.0)
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from itertools import compress, count, islice
 
 import numpy as np
-from scipy.special import expit
 
 from socialscene_core.common.geometry import Bools, Floats, Ints
 from socialscene_core.common.named_arrays import concatenate, rows_of
@@ -236,7 +235,7 @@ class Tracker:
             yaw_stddev=yaw_stddev,
             velocity=tracks.motion.velocity[rows],
             position_stddev=np.sqrt(tracks.motion.position_variance[rows]),
-            confidence=expit(tracks.log_odds[rows]),
+            confidence=tracks.confidence[rows],
             unseen_for=tracks.unseen_for[rows],
         )
 

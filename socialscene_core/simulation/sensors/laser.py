@@ -47,10 +47,18 @@ class Scanner:
     noise: float = 0.01  # m, the standard deviation of a range.
     dropout: float = 0.0  # The fraction of beams that have no return.
     frame_id: str = "laser"
+    sweep_time: float = 0.0  # s, for all the beams.
+    spins_clockwise: bool = False  # Its driver then lists the beams in reverse order of time.
 
     @property
     def angles(self) -> Floats:
         return (np.arange(self.beams) / self.beams - 0.5) * self.field_of_view
+
+    @property
+    def beam_times(self) -> Floats:
+        """Seconds after the stamp."""
+        times = np.arange(self.beams, dtype=float) * (self.sweep_time / self.beams)
+        return times[::-1] if self.spins_clockwise else times
 
     def measure(self, t: float, distances: Floats, rng: np.random.Generator) -> Scan:
         """The scan that it reports for the true `distances` along its beams."""
@@ -64,6 +72,7 @@ class Scanner:
             range_min=self.range_min,
             range_max=self.range_max,
             ranges=ranges,
+            time_increment=self.sweep_time / self.beams,
         )
 
 
@@ -160,10 +169,13 @@ class SimulatedLaser:
         self._legs = Legs(seed)
         self._rng = np.random.default_rng(seed)
 
-    def scan(self, people: People, pose: Pose) -> Scan:
-        """What a laser at `pose` sees at `people.t`. Both are in the room's frame."""
+    def scan(self, people: People, pose: Pose, turn_rate: float = 0.0) -> Scan:
+        """What a laser at `pose` sees at `people.t`. Both are in the room's frame.
+
+        It turns at `turn_rate`, in rad/s, during the sweep.
+        """
         origin = np.array(pose[:2])
-        beams = unit(self.scanner.angles + pose.yaw)
+        beams = unit(self.scanner.angles + pose.yaw + turn_rate * self.scanner.beam_times)
         circles = np.vstack([self._legs.update(people), self.room.tables])
         distances = np.minimum(
             distances_to_circles(origin, beams, circles),
