@@ -44,6 +44,11 @@ VARIANTS = {
 UNLISTED = {
     "camera_node": {Endpoint("in", "image", "sensor_msgs/CompressedImage", "newest"): ""},
     "tracker_node": {Endpoint("in", "<sources>", "see [robot.md](robot.md)", "newest"): ""},
+    "group_node": {
+        Endpoint(
+            "out", "humans/persons/<id>/engagement_status", "hri_msgs/EngagementLevel", "reliable"
+        ): "hri_groups:=true"
+    },
     "approach_node": {
         Endpoint("action", "socialscene/join_group", "socialscene/JoinGroup"): "",
         Endpoint("out", "cmd_vel", "geometry_msgs/Twist or TwistStamped", "reliable"): (
@@ -66,8 +71,8 @@ The command line has the same settings as options: `max_speed` is `--max-speed`.
 Every node reports on `/diagnostics` once a second, and draws on `socialscene/markers` while someone
 listens. A *newest* input takes best-effort and reliable publishers, and drops what the node has no
 time for. A *latched* topic is reliable and transient-local. camera_node takes images reliably
-wherever their publisher is reliable. laser_node reads TF once it has a map, and group_node when it
-has a venue's model. Every node has this parameter:
+wherever their publisher is reliable. laser_node reads TF once it has a map.
+Every node has this parameter:
 """
 
 

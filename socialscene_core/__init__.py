@@ -21,7 +21,10 @@ _EXPORTS = {
     "perception.tracking.tracker": ("Tracker", "TrackerSettings"),
     "play.roles": ("Role", "Roles"),
     "play.stage": ("PlaySettings", "RoleFinder"),
-    "scene": ("Groups", "InvolvementLevel", "OccupancyGrid", "People", "Scan"),
+    "scene": (
+        *("EngagementLevel", "Engagements", "Event", "EventKind", "Groups", "InvolvementLevel"),
+        *("OccupancyGrid", "People", "Scan"),
+    ),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 
@@ -47,6 +50,10 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from socialscene_core.play.roles import Roles as Roles
     from socialscene_core.play.stage import PlaySettings as PlaySettings
     from socialscene_core.play.stage import RoleFinder as RoleFinder
+    from socialscene_core.scene import EngagementLevel as EngagementLevel
+    from socialscene_core.scene import Engagements as Engagements
+    from socialscene_core.scene import Event as Event
+    from socialscene_core.scene import EventKind as EventKind
     from socialscene_core.scene import Groups as Groups
     from socialscene_core.scene import InvolvementLevel as InvolvementLevel
     from socialscene_core.scene import OccupancyGrid as OccupancyGrid

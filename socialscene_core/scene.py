@@ -224,6 +224,47 @@ class InvolvementLevel(IntEnum):
     MEMBER = 3
 
 
+class EngagementLevel(IntEnum):
+    """Engagement with the robot. The values are those of the `Engagement` message."""
+
+    UNKNOWN = 0
+    DISENGAGED = 1
+    ENGAGING = 2
+    ENGAGED = 3
+    DISENGAGING = 4
+
+
+@dataclass(frozen=True)
+class Engagements:
+    """Who is in conversation with the robot. The arrays have a row for each of `Groups.people`."""
+
+    robot: Pose
+    level: Ints  # An `EngagementLevel`.
+    probability: Floats  # That they are in conversation with the robot.
+    distance: Floats  # From the robot's center.
+    time_in_level: Floats
+    group_id: int = 0  # The group that the robot stands in. 0 with nobody, or with one person.
+
+
+class EventKind(IntEnum):
+    """The values are those of the `Event` message."""
+
+    GROUP_FORMED = 1
+    GROUP_ENDED = 2
+    PERSON_JOINED = 3
+    PERSON_LEFT = 4
+    ENGAGED = 5
+    DISENGAGED = 6
+
+
+class Event(NamedTuple):
+    """A lasting change in who is with whom."""
+
+    kind: EventKind
+    group_id: int  # 0 for none.
+    people: tuple[str, ...]  # The group's members, or the one person whom it concerns.
+
+
 @dataclass(frozen=True)
 class Groups:
     """Who is with whom among `people`."""
@@ -241,6 +282,9 @@ class Groups:
     radius: Floats  # Of the o-space.
     velocity: Floats  # (groups, 2)
     confidence: Floats  # From 0 to 1.
+
+    engagement: Engagements | None = None  # None without a robot.
+    events: tuple[Event, ...] = ()  # Those that this frame completes.
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -5,12 +5,14 @@ from itertools import count
 
 Members = frozenset[str]  # The ids of a group's members.
 
-_MAX_AGE = 5.0  # s. A group that is undetected for longer does not get its id back.
 _MIN_SHARED_MEMBERS = 2  # A group must share this many with a known group to inherit its id.
 
 
 class GroupIdTracker:
-    """Gives each group the id of the most similar known group, or else a new id."""
+    """Gives each group the id of the most similar known group, or else a new id.
+
+    A group is known until `end` is called for it.
+    """
 
     def __init__(self, first_id: int) -> None:
         self._unused_ids = count(max(first_id, 1))
@@ -19,12 +21,10 @@ class GroupIdTracker:
     def reset(self) -> None:
         """Forget the groups, but not which ids have been used."""
         self._members: dict[int, Members] = {}
-        self._unseen_for: dict[int, float] = {}
         self._previous_ids: dict[Members, int] = {}
 
-    def update(self, groups: list[Members], elapsed: float) -> tuple[int, ...]:
-        """The id of each group, `elapsed` seconds after the previous frame."""
-        self._delete_expired(elapsed)
+    def update(self, groups: list[Members]) -> tuple[int, ...]:
+        """The id of each group of the next frame."""
         ids = {group: self._previous_ids[group] for group in groups if group in self._previous_ids}
         changed = sorted((group for group in groups if group not in ids), key=min)
         if changed:
@@ -33,18 +33,12 @@ class GroupIdTracker:
             if group not in ids:
                 ids[group] = next(self._unused_ids)
             self._members[ids[group]] = group
-            self._unseen_for.pop(ids[group], None)
-        lost_ids = set(self._previous_ids.values()) - set(ids.values())
-        self._unseen_for |= dict.fromkeys(lost_ids, 0.0)
         self._previous_ids = ids
         return tuple(ids[group] for group in groups)
 
-    def _delete_expired(self, elapsed: float) -> None:
-        for group_id in list(self._unseen_for):
-            self._unseen_for[group_id] += elapsed
-            if self._unseen_for[group_id] > _MAX_AGE:
-                del self._unseen_for[group_id]
-                del self._members[group_id]
+    def end(self, group_id: int) -> None:
+        """Never give this id again. Its group must not be in the newest frame."""
+        del self._members[group_id]
 
     def _match(self, groups: list[Members], taken_ids: set[int]) -> dict[Members, int]:
         """Greedy matching to known groups, by the Jaccard index. The older id wins a tie."""

@@ -1,4 +1,4 @@
-"""The group stage: people in; groups, their o-spaces and everyone's involvement out."""
+"""The group stage: people in; groups, involvement, engagement with the robot and events out."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,19 +6,30 @@ from pathlib import Path
 import numpy as np
 
 from socialscene_core.common.facing import facing_vectors
-from socialscene_core.common.geometry import Ints, as_points
+from socialscene_core.common.geometry import Ints, Pose, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
 from socialscene_core.common.stage import InputCheck
 from socialscene_core.errors import InputError, check_type
 from socialscene_core.groups.associates.classifier import AssociateFilter, load_associate_classifier
 from socialscene_core.groups.detector import Detector
+from socialscene_core.groups.engagement import EngagementFilter
+from socialscene_core.groups.events import EngagementEvents, GroupEvents
 from socialscene_core.groups.group_ids import GroupIdTracker, Members
 from socialscene_core.groups.learned.detector import LearnedDetector
+from socialscene_core.groups.movement import MovementDetector
 from socialscene_core.groups.o_space import o_spaces
 from socialscene_core.groups.spatial_f.detector import SpatialF
 from socialscene_core.groups.spatial_f.frustum import Frustum
 from socialscene_core.groups.timing import TimedStage
-from socialscene_core.scene import Groups, InvolvementLevel, People
+from socialscene_core.scene import (
+    MAX_COORDINATE,
+    EngagementLevel,
+    Engagements,
+    Event,
+    Groups,
+    InvolvementLevel,
+    People,
+)
 from socialscene_core.settings import Settings, setting
 
 METHODS = ("learned", "spatial-f")
@@ -37,7 +48,7 @@ class GroupSettings(Settings):
 
 
 class GroupFinder:
-    """Finds the groups in a stream of frames.
+    """Finds the groups in a stream of frames, who is engaged with the robot, and what has changed.
 
     Group ids count up from `first_id`, and none is used twice, even after `reset`. `venue` is a
     model that is already in memory, in place of the file that the settings name. `settings` may
@@ -59,6 +70,12 @@ class GroupFinder:
         self._associates = AssociateFilter(load_associate_classifier(venue))
         self._check_input = InputCheck()
         self._group_ids = GroupIdTracker(first_id)
+        self._movement = MovementDetector()
+        self._engagement = EngagementFilter(self._detector)
+        self._group_events = GroupEvents(self._group_ids)
+        self._engagement_events = EngagementEvents()
+        self._restart_events: list[Event] = []
+        self._robot: Pose | None = None  # In the frame that is being processed.
         self._steps = TimedStage(self._run_steps, self._reset_steps)
 
     @property
@@ -67,11 +84,18 @@ class GroupFinder:
         return self._detector.frame_id
 
     def reset(self) -> None:
+        """Begin another stream. No event tells of the end of the last one's groups."""
         self._steps.reset()
+        self._group_events.reset()
+        self._engagement_events.reset()
 
-    def update(self, people: People) -> Groups:
-        """The groups among `people`, who are the next frame of the stream."""
+    def update(self, people: People, robot: Pose | None = None) -> Groups:
+        """The groups among `people`, who are the next frame of the stream.
+
+        With the `robot`'s pose in the people's frame, the result also has their `engagement`.
+        """
         people = self._check_input(people)
+        self._robot = None if robot is None else _checked_pose(robot)
         if people.frame_id and self.frame_id not in ("", people.frame_id):
             raise InputError(
                 f"the model was trained in the frame '{self.frame_id}', and cannot be used for "
@@ -81,9 +105,16 @@ class GroupFinder:
         return groups if groups.people is people else replace(groups, people=people)
 
     def _run_steps(self, people: People, elapsed: float) -> Groups:
-        """Detect groups, classify associates, fit o-spaces and assign ids."""
-        partition = self._detector.update(people, elapsed)
+        """Detect groups, classify associates, fit o-spaces, assign ids and find events."""
         facing = facing_vectors(people)
+        has_moved = self._movement.update(people, facing)
+        if self._robot is None:
+            partition = self._detector.update(people, elapsed)
+            engagement = None
+        else:
+            partition, engagement = self._engagement.update(
+                people, facing, has_moved, self._robot, elapsed
+            )
         involvement = self._associates.update(
             people, facing, partition, elapsed, self.settings.feedback
         )
@@ -91,22 +122,53 @@ class GroupFinder:
         member_of = np.where(is_member, partition.group_of, -1)
         spaces = o_spaces(as_points(people.xy), facing, as_points(partition.velocity), member_of)
         members = _member_ids(people, member_of, len(partition.confidence))
+        ids = self._group_ids.update(members)
+
+        events = self._restart_events
+        self._restart_events = []
+        members_by_id = dict(zip(ids, members, strict=True))
+        moved_by_person = dict(zip(people.ids, has_moved.tolist(), strict=True))
+        events += self._group_events.update(people.t, elapsed, members_by_id, moved_by_person)
+        if engagement is not None:
+            engagement = _with_group_id(engagement, member_of, ids)
+        events += self._engagement_events.update(people, engagement)
         return Groups(
             people=people,
             group_of=involvement.group_of,
             level=involvement.level,
             score=involvement.score,
-            ids=self._group_ids.update(members, elapsed),
+            ids=ids,
             center=spaces.center,
             radius=spaces.radius,
             velocity=spaces.velocity,
             confidence=partition.confidence,
+            engagement=engagement,
+            events=tuple(events),
         )
 
     def _reset_steps(self) -> None:
+        self._restart_events = self._engagement_events.end_all() + self._group_events.end_all()
+        self._group_events.reset()
+        self._movement.reset()
+        self._engagement.reset()
         self._detector.reset()
         self._associates.reset()
         self._group_ids.reset()
+
+
+def _checked_pose(robot: Pose) -> Pose:
+    check_type("robot", robot, Pose)
+    if not (abs(robot.x) < MAX_COORDINATE and abs(robot.y) < MAX_COORDINATE):
+        raise InputError(f"the robot's position must be finite, not ({robot.x}, {robot.y})")
+    return robot
+
+
+def _with_group_id(engagement: Engagements, member_of: Ints, ids: tuple[int, ...]) -> Engagements:
+    """The robot stands in the group that has the most members who are engaged with it."""
+    rows = member_of[(engagement.level == EngagementLevel.ENGAGED.value) & (member_of >= 0)]
+    return (
+        replace(engagement, group_id=ids[np.bincount(rows).argmax()]) if len(rows) else engagement
+    )
 
 
 def _resolve_method(requested: str, venue: ModelFile | None) -> str:

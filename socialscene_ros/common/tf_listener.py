@@ -45,13 +45,13 @@ class TfListener:
     def _on_message(self, static: bool, message: Any) -> None:
         add_transforms(self.buffer, message, static)
         subscription = self._static_subscription if static else self._dynamic_subscription
-        for queued in _take_queued(subscription):
+        for queued in take_queued(subscription):
             add_transforms(self.buffer, queued, static)
         for callback in self.callbacks:
             callback()
 
 
-def _take_queued(subscription: Any) -> Iterator[Any]:
+def take_queued(subscription: Any) -> Iterator[Any]:
     """The messages that wait in a subscription's queue. This is our only non-public call of rclpy.
 
     The executor takes one message from each subscription in a cycle. On a busy robot, TF arrives

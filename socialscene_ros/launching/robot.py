@@ -92,7 +92,7 @@ def parameter_overrides(args: dict[str, Any]) -> dict[str, dict[str, Any]]:
         values["nodes"] = shared_process_nodes(args)
     return {
         "/**/*": {name: value for name, value in values.items() if name != "method"},
-        "/**/**/group_node": values,
+        "/**/**/group_node": values | {"base_frame": _base_frame(args, "group_node")},
         "/**/**/laser_node": _laser_footprint(args),
     }
 
@@ -143,16 +143,20 @@ def _from_file(args: dict[str, Any], node: str) -> dict[str, Any]:
     return node_parameters(path, absolute_name(node, args["namespace"]))
 
 
+def _base_frame(args: dict[str, Any], node: str) -> Any:
+    """A node's own `base_frame`, or approach_node's if its own is the default."""
+    default = InputSettings.base_frame
+    own = _from_file(args, node).get("base_frame", default)
+    return own if own != default else _from_file(args, "approach_node").get("base_frame", default)
+
+
 def _laser_footprint(args: dict[str, Any]) -> dict[str, Any]:
     """approach_node's `robot_radius` and `base_frame`, for laser_node.
 
     laser_node keeps a larger radius or another frame of its own. A default is not its own, since a
     copy of the shipped file lists every default.
     """
-    defaults: dict[str, Any] = {
-        "robot_radius": ApproachSettings.robot_radius,
-        "base_frame": InputSettings.base_frame,
-    }
+    defaults: dict[str, Any] = {"robot_radius": ApproachSettings.robot_radius}
     robot = defaults | _from_file(args, "approach_node")
     laser = _from_file(args, "laser_node")
     own = {name: value for name, value in laser.items() if value != defaults.get(name)}
@@ -161,4 +165,4 @@ def _laser_footprint(args: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(radius, int | float):
             problem = f"robot_radius must be a number, not {radius!r}"
             raise InputError(f"{args['params_file']}: {problem}")
-    return {"robot_radius": max(radii), "base_frame": own.get("base_frame", robot["base_frame"])}
+    return {"robot_radius": max(radii), "base_frame": _base_frame(args, "laser_node")}

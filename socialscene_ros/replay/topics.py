@@ -16,6 +16,8 @@ RESULT_TYPES = {
     **dict.fromkeys(DETECTION_TOPICS, PEOPLE_TYPE),
     GROUPS_TOPIC: "socialscene/msg/Groups",
     "socialscene/involvement": "socialscene/msg/Involvements",
+    "socialscene/engagement": "socialscene/msg/Engagements",
+    "socialscene/events": "socialscene/msg/Event",
     "socialscene/roles": "socialscene/msg/Roles",
     "socialscene/tags": "socialscene/msg/Tag",
     MARKERS_TOPIC: "visualization_msgs/msg/MarkerArray",
@@ -31,6 +33,7 @@ _ROBOT_INTERFACES = (
     "socialscene/path",
     *(f"socialscene/join_group/_action/{part}" for part in _ACTION_PARTS),
     "humans/interactions/groups",
+    "humans/persons",  # group_node puts each person's engagement_status under this name.
     "/parameter_events",  # An rclcpp node takes use_sim_time from any node that has its name.
 )
 

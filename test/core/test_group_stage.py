@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from socialscene_core.common.geometry import rotate
+from socialscene_core.groups.events import GroupEvents
 from socialscene_core.groups.group_ids import GroupIdTracker
 from socialscene_core.groups.o_space import o_spaces
 from socialscene_core.groups.stage import METHODS, GroupFinder, GroupSettings
@@ -20,8 +21,15 @@ def finder(request):
 
 def ids_over_time(*frames):
     """For frames that are a second apart, each a string of groups such as 'abc de'."""
-    ids = GroupIdTracker(first_id=1)
-    return [ids.update(list(map(frozenset, frame.split())), 1.0) for frame in frames]
+    tracker = GroupIdTracker(first_id=1)
+    events = GroupEvents(tracker)
+    found = []
+    for t, frame in enumerate(frames):
+        groups = list(map(frozenset, frame.split()))
+        found.append(tracker.update(groups))
+        members = dict(zip(found[-1], groups, strict=True))
+        events.update(t, 1.0, members, dict.fromkeys("abcdef", True))
+    return found
 
 
 def check_consistent(groups):

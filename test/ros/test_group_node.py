@@ -3,14 +3,14 @@ import pytest
 
 pytest.importorskip("socialscene.msg")
 
-from socialscene.msg import Involvement, Person
+from socialscene.msg import Engagement, Event, Involvement, Person
 from socialscene_core.common.geometry import Pose, rotate
 from socialscene_core.io.messages.common import seconds
 from socialscene_core.io.messages.people import read_people
-from socialscene_core.scene import InvolvementLevel
+from socialscene_core.scene import EngagementLevel, EventKind, InvolvementLevel
 from support.pipes import GroupPipe, members
 from support.ros import as_message
-from support.scenes import PARTY, PARTY_GROUPS, people_of
+from support.scenes import PARTY, PARTY_GROUPS, people_of, visitor
 
 
 def test_groups_and_involvement_carry_the_header_of_their_input(ros):
@@ -32,6 +32,74 @@ def test_groups_and_involvement_carry_the_header_of_their_input(ros):
 
 def test_the_levels_are_those_of_the_message():
     assert all(getattr(Involvement, level.name) == level for level in InvolvementLevel)
+    assert all(getattr(Engagement, level.name) == level for level in EngagementLevel)
+    assert all(getattr(Event, kind.name) == kind for kind in EventKind)
+
+
+def stand_with_visitor(ros, pipe, times, rows=PARTY):
+    """Send frames with a visitor. The robot is at the origin, by a chain of three frames."""
+    ros.send_transform("base_footprint", "base_link", Pose(0.0, 0.0, 0.0))
+    for t in times:
+        ros.send_transform("odom", "carrier", Pose(2.0, 0.0, 0.0), t)
+        ros.send_transform("carrier", "base_footprint", Pose(-2.0, 0.0, 0.0), t)
+        ros.send_transform("base_link", "wheel", Pose(0.0, 0.2, t), t)
+        pipe.request(people_of([visitor(8), *rows], t))
+
+
+@pytest.mark.parametrize("lossless", [False, True])
+def test_engagement_is_published_while_tf_has_the_robot(ros, lossless):
+    engagement = ros.listen("socialscene/msg/Engagements", "socialscene/engagement")
+    events = ros.listen("socialscene/msg/Event", "socialscene/events")
+    pipe = GroupPipe(ros, lossless=lossless)
+    pipe.request(people_of([], 1.0))
+    ros.wait_for(lambda: ros.node.count_publishers("socialscene/events"))
+    assert not engagement
+    times = iter(np.arange(1.5, 50, 0.1))
+    ros.wait_for(lambda: len(events) == 3, lambda: stand_with_visitor(ros, pipe, [next(times)]))
+    ids = {frozenset(group.members): group.id for group in pipe.answers[-1].groups}
+    assert {(event.kind, event.group_id, frozenset(event.people)) for event in events} == {
+        (Event.ENGAGED, 0, frozenset("v")),
+        *((Event.GROUP_FORMED, ids[group], group) for group in PARTY_GROUPS),
+    }
+    t = next(times)
+    stand_with_visitor(ros, pipe, [t])
+    ros.wait_for(lambda: engagement[-1].header == pipe.answers[-1].header)
+    first, *others = engagement[-1].people
+    assert (first.person_id, first.level, first.distance) == ("v", Engagement.ENGAGED, 1.0)
+    assert [other.level for other in others] == [Engagement.DISENGAGED] * len(PARTY)
+
+    pipe.request(people_of([visitor(8), *PARTY], t + 6))
+    ros.wait_for(lambda: events[-1].kind == Event.DISENGAGED)
+    assert seconds(engagement[-1].header.stamp) == pytest.approx(t)
+
+
+def test_rep_155_has_each_persons_engagement(ros):
+    topic = "/humans/persons/{}/engagement_status"
+    engaged = ros.listen("hri_msgs/msg/EngagementLevel", topic.format("v"))
+    apart = ros.listen("hri_msgs/msg/EngagementLevel", topic.format("p7_b"))
+    pipe = GroupPipe(ros, hri_groups=True)
+    times = iter(np.arange(1.0, 50, 0.1))
+    ros.wait_for(
+        lambda: apart and engaged and engaged[-1].level == engaged[-1].ENGAGED,
+        lambda: stand_with_visitor(ros, pipe, [next(times)], [("7 b", 5.0, 5.0, 0.0)]),
+    )
+    assert apart[-1].level == apart[-1].DISENGAGED
+    pipe.request(people_of([], next(times)))
+    ros.wait_for(lambda: engaged[-1].level == engaged[-1].UNKNOWN)
+    pipe.request(people_of([], next(times) + 6))
+    ros.wait_for(lambda: not ros.node.count_publishers(topic.format("v")))
+
+
+def test_a_rep_155_group_that_has_dispersed_never_returns(ros):
+    received = ros.listen("hri_msgs/msg/Group", "/humans/interactions/groups", latched=True)
+    pipe = GroupPipe(ros, hri_groups=True)
+    pipe.request(people_of(PARTY[:3], 1.0))
+    ros.wait_for(lambda: received)
+    pipe.request(people_of([], 1.1))
+    pipe.request(people_of(PARTY[:3], 1.2))
+    ros.wait_for(lambda: len(received) == 3)
+    first, dispersed, again = (group.group_id for group in received)
+    assert first == dispersed != again
 
 
 def test_an_untouched_orientation_is_an_unknown_facing():

@@ -20,3 +20,8 @@ def people_of(rows, t=0.0, frame_id="odom"):
 
 PARTY = [*ring("abc", (2.0, 2.0)), *ring("de", (6.0, 2.0), 0.5), ("f", 4.0, 7.0, 1.0)]
 PARTY_GROUPS = {frozenset("abc"), frozenset("de")}
+
+
+def visitor(t):
+    """A row for v, who walks up to the origin, stands 1 m from it from 4 s to 15 s, and leaves."""
+    return ("v", max(5 - t, 1.0, t - 14), 0.0, np.pi if t < 15 else 0.0)

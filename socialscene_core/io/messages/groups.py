@@ -1,4 +1,4 @@
-"""Conversions of `socialscene/Groups` and `socialscene/Involvements`, and markers for groups."""
+"""Conversions of the messages of groups, involvement, engagement and events, and their markers."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from socialscene_core.io.messages.common import MessageFactory, set_xy
 from socialscene_core.io.messages.markers import Markers
-from socialscene_core.scene import Groups, InvolvementLevel, People
+from socialscene_core.scene import Engagements, Event, Groups, InvolvementLevel, People
 from socialscene_core.visualization.colors import GREY, group_colors
 
 _NO_GROUP_ID = 0  # A singleton's `group_id` in an Involvement message.
@@ -76,6 +76,44 @@ def involvements_message(make_message: MessageFactory, header: Any, groups: Grou
         )
     ]
     return make_message("socialscene/msg/Involvements", header=header, people=entries)
+
+
+def engagements_message(
+    make_message: MessageFactory, header: Any, people: People, engagement: Engagements
+) -> Any:
+    """A `socialscene/Engagements`."""
+    entries = [
+        make_message(
+            "socialscene/msg/Engagement",
+            person_id=person_id,
+            level=level,
+            probability=probability,
+            distance=distance,
+            time_in_level=time_in_level,
+        )
+        for person_id, level, probability, distance, time_in_level in zip(
+            people.ids,
+            engagement.level.tolist(),
+            engagement.probability.tolist(),
+            engagement.distance.tolist(),
+            engagement.time_in_level.tolist(),
+            strict=True,
+        )
+    ]
+    return make_message(
+        "socialscene/msg/Engagements", header=header, people=entries, group_id=engagement.group_id
+    )
+
+
+def event_message(make_message: MessageFactory, header: Any, event: Event) -> Any:
+    """A `socialscene/Event`."""
+    return make_message(
+        "socialscene/msg/Event",
+        header=header,
+        kind=event.kind.value,
+        group_id=event.group_id,
+        people=list(event.people),
+    )
 
 
 def read_groups(message: Any, people: People) -> Groups:

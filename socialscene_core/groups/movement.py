@@ -1,0 +1,68 @@
+"""Who has just moved. If nobody has, a change in the detector's answer is probably noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from socialscene_core.common.geometry import Bools, Floats, Points, as_points
+from socialscene_core.common.named_arrays import NamedArrays
+from socialscene_core.common.person_state import PersonState
+from socialscene_core.common.running_mean import sample_weight
+from socialscene_core.scene import People
+
+MAX_HIDDEN = 5.0  # s. Someone who is missing from the input for longer has gone.
+STILL_DELAY = 10.0  # s for which a change among people who have not moved must last.
+RECENT = 5.0  # s for which a movement can explain a change.
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    time_constant: float = 0.5  # s, of the running means of position and facing.
+    min_step: float = 0.3  # m
+    # The distance between two facing vectors, which is 1 for a turn of 60°. It is over 1 so that a
+    # facing that becomes unknown is no turn.
+    min_turn: float = 1.05
+
+
+_PARAMS = _Parameters()
+
+
+@dataclass
+class _State(NamedArrays):
+    """A row for each person. The rest pose is where their last step or turn ended."""
+
+    position: Points
+    facing: Points
+    rest_position: Points
+    rest_facing: Points
+    moved_at: Floats
+
+    @classmethod
+    def initial(cls, count: int) -> "_State":
+        position, facing, rest_facing = np.zeros((3, count), complex)
+        rest_position = np.full(count, np.inf, complex)
+        return cls(position, facing, rest_position, rest_facing, np.zeros(count))
+
+
+class MovementDetector:
+    """Compares each person's smoothed pose with their rest pose. Appearing counts as a step."""
+
+    def __init__(self) -> None:
+        self._state = PersonState(_State.initial, MAX_HIDDEN)
+
+    def reset(self) -> None:
+        self._state.reset()
+
+    def update(self, people: People, facing: Points) -> Bools:
+        """Whether each person has stepped or turned in the last `RECENT` seconds."""
+        weight = sample_weight(self._state.begin_frame(people.ids, people.t), _PARAMS.time_constant)
+        state = self._state.rows
+        state.position += weight * (as_points(people.xy) - state.position)
+        state.facing += weight * (facing - state.facing)
+        moves = abs(state.position - state.rest_position) > _PARAMS.min_step
+        moves |= abs(state.facing - state.rest_facing) > _PARAMS.min_turn
+        if moves.any():
+            state.rest_position[moves] = state.position[moves]
+            state.rest_facing[moves] = state.facing[moves]
+            state.moved_at[moves] = people.t
+        return people.t - state.moved_at < RECENT
