@@ -15,6 +15,7 @@ from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Pose, length
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, Violation, evaluate_run
+from socialscene_core.evaluation.staying import MAX_GROUP_DISPLACEMENT
 from socialscene_core.groups.stage import GroupFinder
 from socialscene_core.scene import People
 from socialscene_core.simulation.closed_loop import STEP, Observation, drive
@@ -27,17 +28,21 @@ from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, Trac
 
 # m from the robot's edge. The simulator pushes closer people away, so this counts as contact.
 CONTACT_DISTANCE = ROBOT_OBSTACLE_RADIUS + TORSO_RADIUS - SETTINGS.robot_radius + 0.01
-MAX_GROUP_DISPLACEMENT = 2.0  # m. A group that moves farther has walked away.
+CALM = Style(stay_duration=120.0)
 NOISE = TrackerNoise(position_noise=0.03, yaw_noise=0.15)
 
 
 class Party:
-    """An `Environment` of simulated people and furniture. `run` has each step's ground truth."""
+    """An `Environment` of simulated people and furniture. `run` has each step's ground truth.
 
-    def __init__(self, seed: int) -> None:
+    People who do not notice the robot still walk round it.
+    """
+
+    def __init__(self, seed: int, style: Style = CALM, notices_robot: bool = True) -> None:
+        self.notices_robot = notices_robot
         self._rng = np.random.default_rng([seed, 2])
-        self.room = self._furnished_room()
-        self._scene = Mingling(seed, self.room, Style(stay_duration=120.0))
+        self.room = furnished_room(self._rng)
+        self._scene = Mingling(seed, self.room, style)
         self._tracker = NoisyTracker(NOISE, seed)
         self._laser = SimulatedLaser(self.room, seed=seed)
         self._finder = GroupFinder()
@@ -47,31 +52,38 @@ class Party:
         self.run: list[GroundTruth] = []
 
     def __call__(self, robot: Pose) -> Observation:
-        people = self._scene.step(STEP, robot)
+        # A ring opens only for a robot that faces it.
+        people = self._scene.step(STEP, robot if self.notices_robot else robot._replace(yaw=np.nan))
         self.run.append(GroundTruth(robot, people, self._scene.labels.groups))
-        groups = self._finder.update(self._tracker.update(people))
+        groups = self._finder.update(self._tracker.update(people), robot)
         return Observation(groups, self._laser.scan(people, robot), robot)
 
-    def request(self) -> tuple[frozenset[str], str, Pose]:
-        """A group, one of its members, and a start 3 m from them and 1.2 m from everyone else."""
+    def request(self, nearest: bool = False) -> tuple[frozenset[str], str, Pose]:
+        """A group, one of its members, and a start 3 m from them and 1.2 m from everyone else.
+
+        The start is anywhere, or the `nearest` of many.
+        """
         groups = self._scene.labels.groups
         people = self._scene.people
         member_ids = groups[self._rng.integers(len(groups))]
         starts = self._rng.uniform(0, (self.room.width, self.room.depth), (500, 2))
         min_distances = [3.0 if name in member_ids else 1.2 for name in people.ids]
         clear_of_people = (length(starts[:, None] - people.xy) > min_distances).all(axis=1)
-        x, y = starts[(clear_of_people & (self.room.clearance(starts) > 0.5)).argmax()]
+        starts = starts[clear_of_people & (self.room.clearance(starts) > 0.5)]
+        centroid = people.xy[np.isin(people.ids, list(member_ids))].mean(axis=0)
+        x, y = starts[length(starts - centroid).argmin() if nearest else 0]
         person_id = str(self._rng.choice(sorted(member_ids)))
         return member_ids, person_id, Pose(x, y, self._rng.uniform(-3, 3))
 
-    def _furnished_room(self) -> Room:
-        """Four round tables, a counter along one wall, and two posters on the opposite wall."""
-        width, depth = self._rng.uniform((11, 9), (14, 11))
-        tables = self._rng.uniform((1.4, 1.5, 0.2), (width - 1.4, depth - 1.4, 0.5), (4, 3))
-        counter_x = self._rng.uniform(0, width - 2)
-        counter = np.array([[counter_x, 0, counter_x + 2, 0.6]])
-        posters = np.array([[x, depth, -np.pi / 2] for x in (width / 3, 2 * width / 3)])
-        return Room(width, depth, tables, counter, posters)
+
+def furnished_room(rng: np.random.Generator) -> Room:
+    """Four round tables, a counter along one wall, and two posters on the opposite wall."""
+    width, depth = rng.uniform((11, 9), (14, 11))
+    tables = rng.uniform((1.4, 1.5, 0.2), (width - 1.4, depth - 1.4, 0.5), (4, 3))
+    counter_x = rng.uniform(0, width - 2)
+    counter = np.array([[counter_x, 0, counter_x + 2, 0.6]])
+    posters = np.array([[x, depth, -np.pi / 2] for x in (width / 3, 2 * width / 3)])
+    return Room(width, depth, tables, counter, posters)
 
 
 class PartyOutcome(NamedTuple):

@@ -75,7 +75,7 @@ class FaultyEnvironment:
         self._shown |= np.concatenate([measured, detected])
         tracks = self._tracker.update(odom_from_room.people(detections, "odom"))
         maps = self.maps.layers(self.bodies, odom_from_room)
-        return Observation(self._finder.update(tracks), scan, odometry, maps)
+        return Observation(self._finder.update(tracks, odometry), scan, odometry, maps)
 
     def _make_movers(self, rng: np.random.Generator) -> dict[int, UntrackedLeg | NewLethalCells]:
         """The objects that move or appear, by their rows."""

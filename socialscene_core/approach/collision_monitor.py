@@ -45,7 +45,7 @@ class CollisionMonitor:
         self._settings = settings
         person_distance = settings.min_person_distance(plan.escaping)
         self._min_person_distance = person_distance + _PARAMS.person_margin
-        self._obstacles = Obstacles(world, settings.robot_radius, plan.avoids_unknown)
+        self._obstacles = Obstacles(world, settings, plan.avoids_unknown)
 
         people = world.people
         age = min(max(world.t - people.t, 0.0), _PARAMS.max_extrapolation)
@@ -108,6 +108,7 @@ class CollisionMonitor:
             "a person blocks the path": self._to_people(vectors)[0],
             "an obstacle blocks the path": self._obstacles.to_hits(vectors)[0],
             "an obstacle on the map blocks the path": self._obstacles.to_mapped(vectors)[0],
+            "the path leaves drive_area": self._obstacles.to_edge(vectors)[0],
             "the scan does not cover the path ahead": self.covered_distance(direction),
         }
         reason = min(distances, key=distances.__getitem__)

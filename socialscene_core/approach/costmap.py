@@ -1,5 +1,6 @@
 """The costmap around the robot and its target: social costs, obstacles and maps combined."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,8 +12,8 @@ from socialscene_core.approach.obstacles import Obstacles
 from socialscene_core.approach.planner import DijkstraPlanner
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.social_layer import RESOLUTION, SocialLayer
+from socialscene_core.approach.types import JoinError, Plan
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import (
     Bools,
     Floats,
@@ -32,12 +33,13 @@ class _Parameters:
     # Paths keep these margins beyond the minimum distances, so the collision monitor seldom acts.
     person_margin: float = 0.06  # m
     obstacle_margin: float = 0.04  # m
+    area_margin: float = 0.1  # m
     tight_person_margin: float = 0.03  # m. It applies to the first step, and when escaping.
 
     inflation_cost: float = 6.0  # Where the robot's edge touches an obstacle.
     inflation_radius: float = 0.4  # m from the robot's edge, at which that cost reaches 0.
     unknown_cost: float = 5.0  # On an unknown cell of a map, if there is no way round.
-    poster_view_cost: float = 15.0  # Between a group and its poster.
+    avoided_cost: float = 15.0  # In a zone to avoid, such as between a group and its poster.
     intrusion_cost: float = 500.0  # For each m by which an escaping robot is too close to a person.
     enclosed_radius: float = 2.0  # m. A robot that can reach no farther cell is enclosed.
     approach_tolerance: float = 0.001  # m. A step that closes less distance is not an approach.
@@ -54,7 +56,7 @@ class Costmap:
     """The grid for one plan, which extends `margin` metres around the robot and the target.
 
     `target_members` is a mask of the world's people. `free` marks the cells where the robot's
-    center may be. Costs are relative: a metre of empty floor costs 1.
+    center may stop. Costs are relative: a metre of empty floor costs 1.
     """
 
     def __init__(
@@ -68,7 +70,7 @@ class Costmap:
         people = world.people
         self._settings = settings
         self._start = world.robot_xy
-        standing = length(people.velocity) < WALKING_SPEED
+        standing = world.standing
         self._standing_xy = people.xy[standing]
         robot_and_target = np.vstack([self._start, people.xy[target_members]])
         self.grid = Grid.around(robot_and_target, margin, RESOLUTION)
@@ -84,7 +86,7 @@ class Costmap:
         self._unknown = _occupancy(self.grid, np.vstack([np.zeros((0, 2)), *unknown]))
         lethal = [hits[~walks], *mapped, *(unknown if avoids_unknown else [])]
         at_rest = replace(world, laser=None, remembered=hits[~walks])
-        self._obstacles = Obstacles(at_rest, settings.robot_radius, avoids_unknown)
+        self._obstacles = Obstacles(at_rest, settings, avoids_unknown)
 
         occupied = _occupancy(self.grid, np.vstack([hits[~is_leg], *mapped]))
         self._obstacle_distance = _distance_field(self.grid, occupied)
@@ -97,11 +99,15 @@ class Costmap:
         min_obstacle_distance = settings.robot_radius + _PARAMS.obstacle_margin
         min_person_distance = settings.min_person_distance() + _PARAMS.person_margin
         self._clear_of_obstacles = _is_clear(self.grid, np.vstack(lethal), min_obstacle_distance)
-        self.free = (
+        area = self._obstacles.area
+        self._clear_of_obstacles &= area.allows(self.grid.centers, _PARAMS.area_margin)
+        self._in_area = area.clearance(self.grid.centers) >= _PARAMS.area_margin
+        self._passable = (
             self._clear_of_obstacles
             & (self._social.person_distance >= min_person_distance)
             & (self._social.group_distance >= settings.robot_radius)
         )
+        self.free = self._passable & self._in_area
 
     def is_structure(self, points: Floats) -> Bools:
         """Whether each of (..., 2) points is on a wall or furniture."""
@@ -120,14 +126,15 @@ class Costmap:
             self._obstacle_distance[cells] - self._settings.robot_radius,
         )
 
-    def plan_paths(self, goals: Floats, poster_views: list[Floats]) -> tuple[DijkstraPlanner, bool]:
+    def plan_paths(self, goals: Floats, avoided: list[Floats]) -> tuple[DijkstraPlanner, bool]:
         """The paths from the robot to all cells, and whether they are escape paths.
 
         The robot escapes between people if it is enclosed, or if it cannot reach a free cell
-        without coming too close to someone. `goals` is (n, 2).
+        without coming too close to someone. `goals` is (n, 2), and `avoided` has the corners of
+        convex zones that have a high cost.
         """
-        cost = self._cost(poster_views)
-        usual_cost = np.where(self.free, cost, np.inf)
+        cost = self._cost(avoided)
+        usual_cost = np.where(self._passable, cost, np.inf)
         planner = DijkstraPlanner(self.grid, usual_cost, self._start, self._allows_step)
         if self._is_enclosed(planner, goals):
             allows_step = partial(self._allows_step, escaping=True)
@@ -135,16 +142,17 @@ class Costmap:
             return DijkstraPlanner(self.grid, escape_cost, self._start, allows_step), True
         return planner, False
 
-    def _cost(self, poster_views: list[Floats]) -> Floats:
+    def _cost(self, avoided: list[Floats]) -> Floats:
         """The cost of each cell for a metre of path, whether the cell is free or not."""
         robot_radius = self._settings.robot_radius
         closeness = 1 - (self._inflated_distance - robot_radius) / _PARAMS.inflation_radius
         cost = 1 + self._social.cost + _PARAMS.inflation_cost * np.clip(closeness, 0, 1) ** 2
         cost += _PARAMS.unknown_cost * self._unknown
-        for corners in poster_views:
+        cost += _PARAMS.avoided_cost * ~self._in_area
+        for corners in avoided:
             window = self.grid.window(corners, robot_radius)
-            blocks_view = hull_distance(self.grid.centers[window], corners) < robot_radius
-            cost[window] += _PARAMS.poster_view_cost * blocks_view
+            in_zone = hull_distance(self.grid.centers[window], corners) < robot_radius
+            cost[window] += _PARAMS.avoided_cost * in_zone
         return cost
 
     def _is_enclosed(self, planner: DijkstraPlanner, goals: Floats) -> bool:
@@ -175,9 +183,22 @@ class Costmap:
         fits = person_distance >= escape_limit + _PARAMS.tight_person_margin
         escape_radius = _PARAMS.enclosed_radius + 2 * usual_limit
         near_robot = length(self.grid.centers - self._start) < escape_radius
-        passable = self.free | (fits & near_robot & self._clear_of_obstacles)
+        passable = self._passable | (fits & near_robot & self._clear_of_obstacles)
         intrusion = np.maximum(usual_limit - person_distance, 0)
         return np.where(passable, cost + _PARAMS.intrusion_cost * intrusion, np.inf)
+
+
+def with_unknown_if_needed(world: WorldState, search: Callable[[bool], Plan]) -> Plan:
+    """Plans through unknown cells of a map only if there is no way round them.
+
+    `search` takes `avoids_unknown`, and raises a `JoinError` if it finds no plan.
+    """
+    try:
+        return search(True)
+    except JoinError:
+        if not any((layer.map.cells < 0).any() for layer in world.maps):
+            raise
+        return search(False)
 
 
 def _occupancy(grid: Grid, points: Floats) -> Bools:

@@ -159,6 +159,9 @@ class ScanWatchdog:
             self._moved_time = world.t
             self._distance = 0.0
             return
+        if max_speed == 0 and t - anchor.t > _PARAMS.timeout:
+            self._anchor = world  # A crowd changes around a robot that stands for long.
+            self._unchecked = None
         self._distance += max_speed * dt
         is_due = self._distance > _PARAMS.check_distance and max_speed > 0
         if not is_due or t - anchor.t < _PARAMS.min_check_time:

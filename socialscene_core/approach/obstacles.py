@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from socialscene_core.approach.drive_area import DriveArea
+from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Bools, Floats, length, unit
 from socialscene_core.common.neighbors import nearest
@@ -29,10 +31,12 @@ class Obstacles:
     """The laser's hits and the mapped obstacles near the robot, relative to its center.
 
     The robot may always move away from what is too close. Unknown cells of a map are obstacles
-    if it `avoids_unknown`.
+    if it `avoids_unknown`, and so is the edge of its `area`.
     """
 
-    def __init__(self, world: WorldState, robot_radius: float, avoids_unknown: bool) -> None:
+    def __init__(self, world: WorldState, settings: ApproachSettings, avoids_unknown: bool) -> None:
+        self.area = DriveArea(world, settings)
+        robot_radius = settings.robot_radius
         self._radius = robot_radius
         reach = HORIZON + robot_radius
         hits = world.laser_obstacles - world.robot_xy
@@ -45,7 +49,11 @@ class Obstacles:
 
     def free_distance(self, vectors: Floats) -> Floats:
         """Along each of (k, 2) unit vectors."""
-        return np.minimum(self.to_hits(vectors), self.to_mapped(vectors))
+        to_obstacles = np.minimum(self.to_hits(vectors), self.to_mapped(vectors))
+        return np.minimum(to_obstacles, self.to_edge(vectors))
+
+    def to_edge(self, vectors: Floats) -> Floats:
+        return self.area.free_distance(vectors, HORIZON)
 
     def to_hits(self, vectors: Floats) -> Floats:
         return cast_rays(vectors, self._hits, self._radius + _PARAMS.laser_margin)

@@ -69,6 +69,10 @@ class DijkstraPlanner:
         """The cost of the path to each of (n, 2) points, or inf if there is none."""
         return self._path_cost[self._grid.nearest_cells(points)]
 
+    def cell_cost_at(self, points: Floats) -> Floats:
+        """The cost of a metre of path at each of (n, 2) points."""
+        return self._cost[self._grid.nearest_cells(points)]
+
     def path_to(self, end: Floats) -> Floats:
         """The (n, 2) path from the start to a reachable `end`, with points about a cell apart."""
         end_cell = self._grid.nearest_cells(end)

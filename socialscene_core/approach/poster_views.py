@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from socialscene_core.approach.costmap import Costmap
-from socialscene_core.approach.target_group import GREETING_RANGE, TargetGroup
+from socialscene_core.approach.member_evidence import GREETING_RANGE
+from socialscene_core.approach.target_group import TargetGroup
 from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Floats, as_xy, length, sample_segments, unit
 

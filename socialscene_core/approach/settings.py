@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from socialscene_core.common.area import AREA_FORMAT, check_area
 from socialscene_core.common.constants import BODY_RADIUS, DEFAULT_ROBOT_RADIUS
 from socialscene_core.settings import Settings, setting
 
@@ -44,6 +45,13 @@ class ApproachSettings(Settings):
     goal_timeout: float = setting(
         120.0, "Time limit of a goal that sets no timeout", unit="s", bounds=(0.1, 3600.0)
     )
+    drive_area: tuple[float, ...] = setting(
+        (), f"{AREA_FORMAT}. The whole robot stays inside it", unit="m"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_area("drive_area", self.drive_area)
 
     def min_person_distance(self, escaping: bool = False) -> float:
         """From the robot's center to a person's.

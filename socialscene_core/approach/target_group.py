@@ -1,13 +1,25 @@
 """The people whom the robot is to join, followed through changes of ids and of membership."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
+from socialscene_core.approach.join_criteria import MAX_MEMBER_DISTANCE
+from socialscene_core.approach.member_evidence import (
+    FACING_ANGLE,
+    TRUSTED_YAW_STDDEV,
+    TURNED_AWAY_ANGLE,
+    attend_to_robot,
+    in_greeting_range,
+    is_leaving,
+    newcomers,
+    still_together,
+)
 from socialscene_core.approach.people_predictor import SAME_PERSON_DISTANCE
 from socialscene_core.approach.social_layer import UNRELIABLE_YAW_STDDEV
-from socialscene_core.approach.types import JoinError, ResultCode
+from socialscene_core.approach.stance import DOUBTFUL_YAW_STDDEV, StanceEstimator
+from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import Bools, Floats, Ints, heading, length, wrap
@@ -16,19 +28,14 @@ from socialscene_core.common.reidentification import reidentify
 from socialscene_core.common.running_mean import running_mean
 from socialscene_core.scene import Groups, InvolvementLevel, People
 
-GREETING_RANGE = 2.5  # m. When the robot is this close to a member, members may turn to face it.
-
 
 @dataclass(frozen=True)
 class _Parameters:
     time_constant: float = 1.5  # s, of the running mean that gives the membership probability.
     member_threshold: float = 0.5  # A person with a higher membership probability is a member.
     forget_threshold: float = 0.05  # A person with no higher probability is forgotten.
-    max_neighbor_distance: float = 2.5  # m, from a member to the nearest other member.
-    leaving_distance: float = 1.25  # m. Someone who walks this far from the others has left.
     max_center_shift: float = 0.5  # m. A detected group this close to the target has not moved.
-    turned_away_angle: float = np.radians(120)  # rad, from the direction to the group's centroid.
-    trusted_yaw_stddev: float = 0.3  # rad. A noisier yaw that is turned away is a tracking error.
+    max_newcomer_shift: float = 1.0  # m. The same once the robot has joined, and others come.
 
 
 _PARAMS = _Parameters()
@@ -43,6 +50,8 @@ class TargetGroup:
     associates: Bools  # In the same detected group, but not members.
     requested: Bools  # The person whom the request names, if any.
     robot_xy: Floats
+    side: float | None = None  # rad. The line on which to meet someone whose front is in doubt.
+    joined: bool = False  # The robot has arrived, and stays.
 
     @property
     def xy(self) -> Floats:
@@ -60,6 +69,13 @@ class TargetGroup:
         counts = np.bincount(self.groups.group_of[self.members] + 1)  # Bin 0 counts singletons.
         return int(counts.argmax()) - 1
 
+    def named_in(self, plan: Plan) -> Plan:
+        """The plan, with the ids of the group and of its members."""
+        members = tuple(compress(self.groups.people.ids, self.members))
+        is_group = len(members) > 1 and self.group_row >= 0
+        group_id = self.groups.ids[self.group_row] if is_group else 0
+        return replace(plan, group_id=group_id, members=members)
+
     def yaw_as_group(self, members: Bools) -> Floats:
         """The yaws of these people, assuming that they form a group.
 
@@ -73,8 +89,8 @@ class TargetGroup:
         reliable = stddev < UNRELIABLE_YAW_STDDEV
         if len(xy) > 1:
             to_centroid = heading(xy.mean(axis=0) - xy)
-            turned_away = np.abs(wrap(yaw - to_centroid)) > _PARAMS.turned_away_angle
-            flipped = turned_away & (stddev > _PARAMS.trusted_yaw_stddev)
+            turned_away = np.abs(wrap(yaw - to_centroid)) > TURNED_AWAY_ANGLE
+            flipped = turned_away & (stddev > TRUSTED_YAW_STDDEV)
             return np.where(reliable & ~flipped, yaw, to_centroid)
         to_robot = heading(self.robot_xy - xy)
         # Of yaw and yaw + pi, the one that is closer to the direction of the robot.
@@ -94,10 +110,16 @@ class _Membership(NamedArrays):
 class TargetGroupTracker:
     """Follows one target group, whose first members are the `rows` of `people`.
 
-    `person_id` is the person whom the request names, if any.
+    `person_id` is the person whom the request names, if any. Someone who is met `alone` counts
+    without a group at whose edge they stand. Set `joined` when the robot has arrived and stays.
     """
 
-    def __init__(self, people: People, rows: Ints, person_id: str = "") -> None:
+    def __init__(
+        self, people: People, rows: Ints, person_id: str = "", alone: bool = False
+    ) -> None:
+        self.joined = False
+        self._alone = alone
+        self._stance = StanceEstimator()
         self._membership = _Membership(np.ones(len(rows)), people.xy[rows])
         self._membership_ids = tuple(people.ids[row] for row in rows)
         self._previous_people = people
@@ -114,18 +136,47 @@ class TargetGroupTracker:
         requested = self._requested_person(people, were_members)
 
         group_row = self._match_detected_group(groups, probability, requested & ~world.lost)
+        is_member = groups.level == InvolvementLevel.MEMBER
+        if self._alone and not (were_members & is_member).any():
+            group_row = -1
         in_group = (groups.group_of == group_row) & (group_row >= 0)
-        evidence = in_group & (groups.level == InvolvementLevel.MEMBER)
+        evidence = in_group & is_member
         # The detector may drop people who turn to the robot, or miss the whole group for a while.
-        if group_row < 0 or _in_greeting_range(world, were_members):
-            evidence |= _still_together(world, were_members)
+        if self.joined and group_row < 0:
+            evidence |= were_members & attend_to_robot(world) & (groups.group_of < 0)
+        if group_row < 0 or (not self.joined and in_greeting_range(world, were_members)):
+            evidence |= still_together(world, were_members)
         evidence |= were_members & world.lost
         evidence |= requested
 
         probability = self._update_membership(people, probability, evidence, absent_rows)
         members = probability > _PARAMS.member_threshold
         self._check_joinable(world, members)
-        return TargetGroup(groups, members, in_group & ~members, requested, world.robot_xy)
+        associates = in_group & ~members
+        if self.joined:
+            associates |= newcomers(world, members)
+        side = self._side_of(world, members)
+        return TargetGroup(
+            groups, members, associates, requested, world.robot_xy, side, self.joined
+        )
+
+    def _side_of(self, world: WorldState, members: Bools) -> float | None:
+        """The line on which to meet a single person whose front is in doubt, or None."""
+        people = world.people
+        row = int(members.argmax())
+        if members.sum() > 1 or people.yaw_stddev[row] <= DOUBTFUL_YAW_STDDEV:
+            return None
+        to_robot = world.robot_xy - people.xy[row]
+        # Someone who has walked up to the robot faces it, and so may someone whom it has joined.
+        came_up = (
+            not self._stance.has_estimate
+            and length(to_robot) < MAX_MEMBER_DISTANCE
+            and people.yaw_stddev[row] < UNRELIABLE_YAW_STDDEV
+            and abs(wrap(heading(to_robot) - people.yaw[row])) < FACING_ANGLE
+        )
+        if self.joined or came_up:
+            return float(heading(to_robot))
+        return self._stance.update(world, row)
 
     def _associate(self, people: People) -> tuple[Ints, Ints]:
         """Each person's row of `_membership` or -1, and the rows whose person is absent.
@@ -147,9 +198,12 @@ class TargetGroupTracker:
         return previous_rows, np.delete(absent_rows, matches[matched])
 
     def _requested_person(self, people: People, members: Bools) -> Bools:
-        """A mask of the named person. Once they leave, the target is the rest of their group."""
+        """A mask of the named person. Once they leave, the target is the rest of their group.
+
+        A robot that has joined stays with whoever stays.
+        """
         requested = np.array([name == self._person_id for name in people.ids], bool)
-        if self._min_members > 1 and _is_leaving(people, requested, members):
+        if self.joined or (self._min_members > 1 and is_leaving(people, requested, members)):
             self._person_id = ""
             return np.zeros_like(requested)
         return requested
@@ -170,7 +224,8 @@ class TargetGroupTracker:
             return best
         centroid = groups.people.xy[groups.members(best)].mean(axis=0)
         shift = length(centroid - self._membership.xy.mean(axis=0))
-        return best if shift < _PARAMS.max_center_shift else -1
+        max_shift = _PARAMS.max_newcomer_shift if self.joined else _PARAMS.max_center_shift
+        return best if shift < max_shift else -1
 
     def _update_membership(
         self, people: People, probability: Floats, evidence: Bools, absent_rows: Ints
@@ -190,42 +245,16 @@ class TargetGroupTracker:
         return probability
 
     def _check_joinable(self, world: WorldState, members: Bools) -> None:
-        if (members & ~world.lost).sum() < self._min_members:
+        present = members & ~world.lost
+        if self.joined:
+            # The robot is one of the party, so one person is enough. It follows nobody far.
+            has_dispersed = not in_greeting_range(world, present)
+        else:
+            has_dispersed = present.sum() < self._min_members
+        if has_dispersed:
             reason = "the group has dispersed" if self._min_members > 1 else "the person has gone"
             raise JoinError(ResultCode.DISPERSED, reason)
-        if length(np.median(world.people.velocity[members], axis=0)) > WALKING_SPEED:
+        speed = length(np.median(world.people.velocity[members], axis=0))
+        if speed > WALKING_SPEED and not self.joined:
             reason = "the target is walking, and only standing people can be joined"
             raise JoinError(ResultCode.WALKING, reason)
-
-
-def _is_leaving(people: People, person: Bools, members: Bools) -> bool:
-    """Whether one person is walking away while at least two other members stay."""
-    walking = length(people.velocity) > WALKING_SPEED
-    staying_xy = people.xy[members & ~person & ~walking]
-    if len(staying_xy) < 2 or not (person & walking).any():
-        return False
-    return bool(length(staying_xy - people.xy[person]).min() > _PARAMS.leaving_distance)
-
-
-def _in_greeting_range(world: WorldState, members: Bools) -> bool:
-    distances = length(world.robot_xy - world.people.xy[members])
-    return bool(distances.min(initial=np.inf) < GREETING_RANGE)
-
-
-def _still_together(world: WorldState, members: Bools) -> Bools:
-    """The members who stand near another member, and face either the group or the robot."""
-    together = np.zeros_like(members)
-    people = world.people.take(members)
-    if len(people) < 2:
-        return together
-    neighbor_distance = np.sort(length(people.xy[:, None] - people.xy), axis=1)[:, 1]
-    yaw = np.nan_to_num(people.yaw)
-    angle_to_centroid = np.abs(wrap(yaw - heading(people.xy.mean(axis=0) - people.xy)))
-    angle_to_robot = np.abs(wrap(yaw - heading(world.robot_xy - people.xy)))
-    attentive = (
-        (angle_to_centroid < _PARAMS.turned_away_angle)
-        | (angle_to_robot < np.pi - _PARAMS.turned_away_angle)
-        | (people.yaw_stddev > _PARAMS.trusted_yaw_stddev)
-    )
-    together[members] = attentive & (neighbor_distance < _PARAMS.max_neighbor_distance)
-    return together

@@ -1,22 +1,26 @@
 """Selects the target group for a request, or for a point that was clicked."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from socialscene_core.approach.drive_area import DriveArea
 from socialscene_core.approach.goal_selection import GoalSelector
+from socialscene_core.approach.join_criteria import MAX_MEMBER_DISTANCE
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_group import TargetGroupTracker
 from socialscene_core.approach.types import JoinError, JoinRequest, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats, length
-from socialscene_core.scene import Groups
+from socialscene_core.common.geometry import Bools, Floats, Ints, length
+from socialscene_core.scene import Groups, InvolvementLevel
 
 
 @dataclass(frozen=True)
 class _Parameters:
-    max_candidates: int = 5  # A request for any group tries this many of the nearest groups.
+    max_candidates: int = 5  # A request for any group or person tries this many of the nearest.
     good_score: float = 0.5  # A goal pose with a higher score ends the search.
     switch_margin: float = 0.2  # Another group must score this much more to become the target.
     search_delay: float = 3.0  # s without a good goal pose, after which other groups are tried.
@@ -29,8 +33,8 @@ _PARAMS = _Parameters()
 class TargetSelector:
     """Plans for the people whom a request names.
 
-    A request for any group selects the nearest one with a good goal pose, or else the one with
-    the best. If the target has no good goal pose for a while, a clearly better group replaces it.
+    A request for any group or person selects the nearest with a good goal pose, or else the one
+    with the best. If the target has no good goal pose for a while, a much better one replaces it.
     """
 
     def __init__(self, request: JoinRequest, settings: ApproachSettings) -> None:
@@ -39,13 +43,21 @@ class TargetSelector:
         self._goal_selector: GoalSelector | None = None
         self._delay_start = -math.inf  # The time of the last good plan, or of the last search.
 
+    @property
+    def goal_selector(self) -> GoalSelector:
+        """Of the current target. There is one once `update` has returned a plan."""
+        assert self._goal_selector is not None
+        return self._goal_selector
+
     def update(self, world: WorldState) -> Plan:
         """The next plan. Raises a `JoinError` if there is none."""
         if self._goal_selector is None:
-            nearest = _candidate_targets(self._request, world)[0]
-            self._goal_selector = GoalSelector(nearest, self._settings)
-        any_group = not (self._request.group_id or self._request.person_id)
-        may_switch = any_group and world.t - self._delay_start > _PARAMS.search_delay
+            targets = self._candidate_targets(world)
+            if not targets:
+                raise JoinError(ResultCode.NO_SUCH_GROUP, self._why_no_target())
+            self._goal_selector = GoalSelector(targets[0], self._settings)
+        any_target = not (self._request.group_id or self._request.person_id)
+        may_switch = any_target and world.t - self._delay_start > _PARAMS.search_delay
         try:
             plan = self._goal_selector.update(world)
         except JoinError:
@@ -65,10 +77,8 @@ class TargetSelector:
         Returns its plan, or None if there is no such group.
         """
         self._delay_start = world.t
-        if not len(world.groups):
-            return None
         best_plan = None
-        for target in _candidate_targets(self._request, world):
+        for target in self._candidate_targets(world):
             goal_selector = GoalSelector(target, self._settings)
             try:
                 plan = goal_selector.update(world)
@@ -82,30 +92,57 @@ class TargetSelector:
                     break
         return best_plan
 
+    def _candidate_targets(self, world: WorldState) -> list[TargetGroupTracker]:
+        """The targets that fit the request, nearest first."""
+        request = self._request
+        groups = world.groups
+        people = world.people
+        if request.person_id:
+            if request.person_id not in people.ids or request.person_id in world.lost_ids:
+                return []
+            row = people.ids.index(request.person_id)
+            members = np.union1d(groups.members(groups.group_of[row]), [row])
+            return [TargetGroupTracker(people, members, request.person_id)]
+        if request.group_id:
+            rows = [row for row, id_ in enumerate(groups.ids) if id_ == request.group_id]
+            return [TargetGroupTracker(people, m) for m in map(groups.members, rows) if len(m)]
+        excluded = np.array([name in request.exclude for name in people.ids], bool)
+        clearance = DriveArea(world, self._settings).clearance(people.xy)
+        in_reach = clearance > -MAX_MEMBER_DISTANCE
+        if request.any_person:
+            rows = _nearest_people(world, in_reach & ~excluded)
+            targets = (TargetGroupTracker(people, np.array([r]), people.ids[r], True) for r in rows)
+        else:
+            memberships = _nearest_groups(world, in_reach, excluded)
+            targets = (TargetGroupTracker(people, members) for members in memberships)
+        return list(islice(targets, _PARAMS.max_candidates))
 
-def _candidate_targets(request: JoinRequest, world: WorldState) -> list[TargetGroupTracker]:
-    """The targets that fit a request, nearest first. Raises a `JoinError` if there is none."""
+    def _why_no_target(self) -> str:
+        request = self._request
+        if request.person_id:
+            return f"nobody has the id '{request.person_id}'"
+        if request.group_id:
+            return f"there is no group with the id {request.group_id}"
+        reason = "nobody stands alone" if request.any_person else "there is no group"
+        reason += " within reach of drive_area" if self._settings.drive_area else ""
+        return reason + (", but for those excluded" if request.exclude else "")
+
+
+def _nearest_people(world: WorldState, allowed: Bools) -> list[int]:
+    """The rows of the `allowed` people who stand alone or at a group's edge, nearest first."""
+    is_outside = world.groups.level <= InvolvementLevel.ASSOCIATE_OUT
+    rows = np.flatnonzero(allowed & is_outside & world.standing & ~world.lost)
+    return list(rows[length(world.people.xy[rows] - world.robot_xy).argsort()])
+
+
+def _nearest_groups(world: WorldState, in_reach: Bools, excluded: Bools) -> Iterator[Ints]:
+    """The members of each group that has one `in_reach` and nobody `excluded`, nearest first."""
     groups = world.groups
-    people = world.people
-    if request.person_id:
-        if request.person_id not in people.ids or request.person_id in world.lost_ids:
-            raise JoinError(ResultCode.NO_SUCH_GROUP, f"nobody has the id '{request.person_id}'")
-        row = people.ids.index(request.person_id)
-        members = np.union1d(groups.members(groups.group_of[row]), [row])
-        return [TargetGroupTracker(people, members, request.person_id)]
-    targets = []
+    excluded_groups = groups.group_of[excluded & (groups.level >= InvolvementLevel.ASSOCIATE_IN)]
     for group_row in np.argsort(length(groups.center - world.robot_xy)):
-        if request.group_id and request.group_id != groups.ids[group_row]:
-            continue
         members = groups.members(group_row)
-        if len(members):
-            targets.append(TargetGroupTracker(people, members))
-        if len(targets) == _PARAMS.max_candidates:
-            break
-    if not targets:
-        with_id = f" with the id {request.group_id}" if request.group_id else ""
-        raise JoinError(ResultCode.NO_SUCH_GROUP, f"there is no group{with_id}")
-    return targets
+        if in_reach[members].any() and group_row not in excluded_groups:
+            yield members
 
 
 def request_for_point(groups: Groups, point: Floats) -> JoinRequest:

@@ -1,18 +1,28 @@
-"""One goal from start to end: replanning, timeouts, and the decision that the robot has joined."""
+"""One goal from start to end: replanning, timeouts, and the decision that the robot has arrived."""
 
 import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 
 from socialscene_core.approach.collision_monitor import CollisionMonitor
+from socialscene_core.approach.exit_selection import ExitSelector
 from socialscene_core.approach.motion_watchdog import NOT_MOVING
+from socialscene_core.approach.place_keeping import PlaceKeeper
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.target_selection import TargetSelector
-from socialscene_core.approach.types import JoinError, JoinRequest, Phase, Plan, ResultCode
+from socialscene_core.approach.types import (
+    JoinError,
+    JoinRequest,
+    LeaveRequest,
+    Phase,
+    Plan,
+    ResultCode,
+)
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import wrap
 from socialscene_core.common.timeline import is_continuous
 
-PLAN_PERIOD = 0.3  # s between calls of `JoinTask.update`. It is short enough for walking people.
+PLAN_PERIOD = 0.3  # s between calls of `Task.update`. It is short enough for walking people.
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class _Parameters:
     stopped_speed: float = 0.05  # m/s. A slower robot is at rest.
     stopped_turn_rate: float = 0.15  # rad/s. A robot that turns more slowly is at rest.
     yaw_tolerance: float = math.radians(12)  # rad, from the yaw of the goal pose.
+    alone_time: float = 0.5  # s for which nobody must stand near. One velocity may be wrong.
 
 
 _PARAMS = _Parameters()
@@ -38,18 +49,19 @@ _ERROR_TIMEOUTS = {
 }
 
 
-class JoinTask:
+class Task(ABC):
     """Plans for one request. It reads only the robot's pose, so it works with any controller.
 
     Set `held_by` to what the controller says holds the robot: a BLOCKED result then names it.
     """
 
-    def __init__(self, request: JoinRequest, settings: ApproachSettings) -> None:
+    _verb: str  # What the robot is to do, for messages.
+
+    def __init__(self, request: JoinRequest | LeaveRequest, settings: ApproachSettings) -> None:
         self.request = request
         self.settings = settings
         self.plan = Plan()
         self.held_by: str | None = None
-        self._target_selector = TargetSelector(request, settings)
         self._previous: WorldState | None = None
         self._start_time = math.inf
         self._error_since = math.inf
@@ -62,6 +74,9 @@ class JoinTask:
         if self.plan.code:
             return self.plan
         try:
+            self.check_continuity(world)
+            self._check_timeout(world)
+            self._check_progress(world)
             self.plan = self._replan(world)
             self._error_since = math.inf
         except JoinError as error:
@@ -80,25 +95,19 @@ class JoinTask:
             reason = "odometry jumped, so the target's position is no longer known"
             raise JoinError(ResultCode.STALE_INPUT, reason, final=True)
 
+    @abstractmethod
     def _replan(self, world: WorldState) -> Plan:
-        self.check_continuity(world)
-        self._check_timeout(world)
-        self._check_progress(world)
-        plan = self._target_selector.update(world)
-        if self.request.plan_only:
-            return plan.ended(ResultCode.PLANNED, f"the goal pose is {plan.path_length:.1f} m away")
-        if self._has_joined(world, plan):
-            return plan.ended(ResultCode.JOINED, "the robot has joined")
-        return plan
+        """The next plan. Raises a `JoinError` if there is none."""
 
     def _check_timeout(self, world: WorldState) -> None:
         timeout = self.request.timeout or self.settings.goal_timeout
-        if world.t - self._start_time > timeout:
-            reason = f"the robot did not join within {timeout:g} s"
+        if world.t - self._start_time > timeout and not self.plan.staying:
+            reason = f"the robot did not {self._verb} within {timeout:g} s"
             raise JoinError(ResultCode.TIMED_OUT, reason, final=True)
 
     def _check_progress(self, world: WorldState) -> None:
-        if math.dist(world.robot_xy, self._last_progress.robot_xy) > _PARAMS.progress_distance:
+        moved = math.dist(world.robot_xy, self._last_progress.robot_xy)
+        if moved > _PARAMS.progress_distance or self.plan.phase == Phase.STAYING:
             self._last_progress = world
         if world.t - self._last_progress.t > _PARAMS.progress_timeout and self.plan.moving:
             monitor = CollisionMonitor(world, self.settings, self.plan)
@@ -113,12 +122,14 @@ class JoinTask:
             timeout = _PARAMS.plan_only_error_timeout
         else:
             timeout = _ERROR_TIMEOUTS.get(error.code, 0.0)
-        if error.final or t - self._error_since >= timeout:
-            return self.plan.ended(error.code, str(error))
-        return self.plan.waiting(str(error))
+        if not error.final and t - self._error_since < timeout:
+            return self.plan.waiting(str(error))
+        if self.plan.staying and error.code == ResultCode.DISPERSED:
+            return self.plan.ended(ResultCode.JOINED, "the robot stayed until the people left")
+        return self.plan.ended(error.code, str(error))
 
-    def _has_joined(self, world: WorldState, plan: Plan) -> bool:
-        """Whether the robot meets the join criteria, is at rest, and has the goal's yaw."""
+    def _has_arrived(self, world: WorldState, plan: Plan) -> bool:
+        """Whether the robot meets the plan's criteria, is at rest, and has the goal's yaw."""
         previous = self._previous or world
         dt = world.t - previous.t
         if plan.goal_pose is None or not plan.meets_criteria or dt <= 0:
@@ -131,3 +142,55 @@ class JoinTask:
             and turned < _PARAMS.stopped_turn_rate * dt
             and yaw_error < _PARAMS.yaw_tolerance
         )
+
+
+class JoinTask(Task):
+    """Joins people, and then stays with them if the request says so."""
+
+    _verb = "join"
+
+    def __init__(self, request: JoinRequest, settings: ApproachSettings) -> None:
+        super().__init__(request, settings)
+        self._stays = request.stay
+        self._target_selector = TargetSelector(request, settings)
+        self._place_keeper: PlaceKeeper | None = None
+
+    def _replan(self, world: WorldState) -> Plan:
+        if self._place_keeper is None:
+            plan = self._target_selector.update(world)
+        else:
+            plan = self._place_keeper.update(world)
+        if self.request.plan_only:
+            return plan.ended(ResultCode.PLANNED, f"the goal pose is {plan.path_length:.1f} m away")
+        if not self._has_arrived(world, plan):
+            return plan
+        if not self._stays:
+            return plan.ended(ResultCode.JOINED, "the robot has joined")
+        if self._place_keeper is None:
+            self._place_keeper = PlaceKeeper(self._target_selector.goal_selector, self.settings)
+        self._place_keeper.stand()
+        return replace(plan, phase=Phase.STAYING, staying=True)
+
+
+class LeaveTask(Task):
+    """Takes the robot away from the people whom it stands with."""
+
+    _verb = "leave"
+
+    def __init__(self, request: LeaveRequest, settings: ApproachSettings) -> None:
+        super().__init__(request, settings)
+        self._exit_selector: ExitSelector | None = None
+
+    def _replan(self, world: WorldState) -> Plan:
+        self._exit_selector = self._exit_selector or ExitSelector.if_needed(world, self.settings)
+        if self._exit_selector is None:
+            if world.t - self._start_time < _PARAMS.alone_time:
+                return self.plan
+            return self.plan.ended(ResultCode.LEFT, "nobody stands near the robot")
+        if self.request.plan_only:
+            reason = "the robot cannot leave, since nothing drives it: set the parameter drive"
+            raise JoinError(ResultCode.NAVIGATION_FAILED, reason, final=True)
+        plan = self._exit_selector.update(world)
+        if self._has_arrived(world, plan):
+            return plan.ended(ResultCode.LEFT, "the robot has left")
+        return plan

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from socialscene_core.approach.posed_scan import PosedScan
+from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import Bools, Floats, Ints, Pose, length
 from socialscene_core.common.grid import Grid, Window
 from socialscene_core.common.transforms import Transform
@@ -99,6 +100,7 @@ class WorldState:
     remembered: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # Hits, unseen now.
     jump_time: float = -math.inf  # When odometry last jumped.
     odometry_age: float = 0.0  # s, from the stamp of `robot` to `t`.
+    world_from_area: Transform = field(default_factory=Transform)  # Places `drive_area`.
 
     @property
     def people(self) -> People:
@@ -114,6 +116,10 @@ class WorldState:
         if self.laser is None:
             return self.remembered
         return np.vstack([self.laser.hit_xy, self.remembered])
+
+    @cached_property
+    def standing(self) -> Bools:
+        return length(self.people.velocity) < WALKING_SPEED
 
     @cached_property
     def lost(self) -> Bools:

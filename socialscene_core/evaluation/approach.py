@@ -94,14 +94,17 @@ def evaluate_run(
 
 
 def _missed_criteria(run: Sequence[GroundTruth], member_ids: Collection[str]) -> tuple[str, ...]:
-    robot, people, _ = run[-1]
-    members = _with_ids(people, member_ids)
+    is_late = run[-1].people.t - run[0].people.t > TIME_LIMIT
+    return failed_criteria(run[-1], member_ids) + (("in_time",) if is_late else ())
+
+
+def failed_criteria(truth: GroundTruth, member_ids: Collection[str]) -> tuple[str, ...]:
+    """The names of the `JoinCriteria` that the robot fails at one step."""
+    robot = truth.robot
+    members = _with_ids(truth.people, member_ids)
     criteria = join_criteria(np.array([robot[:2]]), np.array([robot.yaw]), members.xy, members.yaw)
     # A margin of NaN, from an unknown yaw, is a failure too.
-    missed = [name for name, margin in criteria._asdict().items() if not margin[0] >= 0]
-    if people.t - run[0].people.t > TIME_LIMIT:
-        missed.append("in_time")
-    return tuple(missed)
+    return tuple(name for name, margin in criteria._asdict().items() if not margin[0] >= 0)
 
 
 def _with_ids(people: People, ids: Collection[str]) -> People:

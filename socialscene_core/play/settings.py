@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from socialscene_core.common.area import AREA_FORMAT, area_corners, check_area
 from socialscene_core.common.geometry import Bools, Floats, inside_polygon
 from socialscene_core.errors import InputError
 from socialscene_core.play.interactions import parse_kinds
@@ -23,10 +22,7 @@ class GameSettings(Settings):
         (), "Ids of the players who are taggers when first seen"
     )
     play_area: tuple[float, ...] = setting(
-        (),
-        "x y of two opposite corners of a rectangle, or of each corner of a polygon. "
-        "People outside it are spectators",
-        unit="m",
+        (), f"{AREA_FORMAT}. People outside it are spectators", unit="m"
     )
     own_interactions: tuple[str, ...] = setting(
         (), "Extra interactions to detect, each like 'shadow: aim_deg<30 * distance<2 * speed>0.5'"
@@ -43,26 +39,11 @@ class GameSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_kinds(self.own_interactions)
-        if self.play_area and (len(self.play_area) % 2 or not self._has_area()):
-            raise InputError(
-                "play_area must be x y of two opposite corners of a rectangle, or of three or more "
-                f"corners of a polygon, and have an area, not {list(self.play_area)}"
-            )
+        check_area("play_area", self.play_area)
 
     def in_play_area(self, xy: Floats) -> Bools:
         """Whether each of (n, 2) points is inside the play area."""
-        return inside_polygon(xy, self._corners())
-
-    def _corners(self) -> Floats:
-        corners = np.reshape(self.play_area, (-1, 2))
-        if len(corners) == 2:
-            (x0, y0), (x1, y1) = corners
-            return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
-        return corners
-
-    def _has_area(self) -> bool:
-        corners = self._corners()
-        return bool(np.linalg.matrix_rank(corners - corners[0]) == 2)
+        return inside_polygon(xy, area_corners(self.play_area))
 
 
 @dataclass(frozen=True)

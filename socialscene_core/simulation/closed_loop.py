@@ -11,7 +11,7 @@ from socialscene_core.approach.controller import Command, PathFollower
 from socialscene_core.approach.people_predictor import PeoplePredictor
 from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.sensor_memory import Reading, SensorMemory
-from socialscene_core.approach.task import PLAN_PERIOD, JoinTask
+from socialscene_core.approach.task import PLAN_PERIOD, Task
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import MapLayer, WorldState
 from socialscene_core.common.geometry import Pose, wrap
@@ -84,36 +84,54 @@ class Senses:
         )
 
 
+class ClosedLoop:
+    """A robot that carries out one task after another, and remembers what it senses."""
+
+    def __init__(self, start: Pose, environment: Environment, robot_radius: float) -> None:
+        self.robot = SimulatedRobot(start)
+        self.senses = Senses(robot_radius)
+        self._environment = environment
+
+    def run(self, task: Task) -> Iterator[SimulationStep]:
+        """Yields every step, until the task has ended and the robot is at rest."""
+        robot = self.robot
+        follower = PathFollower(task.settings)
+        for step in count():
+            observation = self._environment(robot.pose)
+            command = Command()  # As in the node, the end of a goal stops the robot at once.
+            if not task.plan.code:
+                try:
+                    _check_placed(observation.maps)
+                    replans = step % _STEPS_PER_PLAN == 0
+                    command = _control(task, follower, self.senses.update(observation), replans)
+                except JoinError as error:
+                    task.plan = task.plan.ended(error.code, str(error))
+            yield SimulationStep(observation.scan.t, robot.pose, task.plan)
+            if task.plan.code and robot.speed == 0 and robot.turn_rate == 0:
+                return
+            robot.command(*command)
+            robot.advance(STEP)
+
+    def idle(self) -> WorldState:
+        """One step with no task."""
+        self.robot.command(*Command())
+        return self.senses.update(self._environment(self.robot.advance(STEP)))
+
+
 def drive(
-    task: JoinTask, start: Pose, environment: Environment, before_goal: Iterable[Observation] = ()
+    task: Task, start: Pose, environment: Environment, before_goal: Iterable[Observation] = ()
 ) -> Iterator[SimulationStep]:
-    """Yields every step, until the task has ended and the robot is at rest.
+    """The steps of one task.
 
     `before_goal` is what the robot sensed earlier, as a node does that is running already.
     """
-    robot = SimulatedRobot(start)
-    follower = PathFollower(task.settings)
-    senses = Senses(task.settings.robot_radius)
+    loop = ClosedLoop(start, environment, task.settings.robot_radius)
     for observation in before_goal:
-        senses.update(observation)
-    for step in count():
-        observation = environment(robot.pose)
-        command = Command()  # As in the node, the end of a goal stops the robot at once.
-        if not task.plan.code:
-            try:
-                _check_placed(observation.maps)
-                replans = step % _STEPS_PER_PLAN == 0
-                command = _control(task, follower, senses.update(observation), replans)
-            except JoinError as error:
-                task.plan = task.plan.ended(error.code, str(error))
-        yield SimulationStep(observation.scan.t, robot.pose, task.plan)
-        if task.plan.code and robot.speed == 0 and robot.turn_rate == 0:
-            return
-        robot.command(*command)
-        robot.advance(STEP)
+        loop.senses.update(observation)
+    return loop.run(task)
 
 
-def _control(task: JoinTask, follower: PathFollower, world: WorldState, replans: bool) -> Command:
+def _control(task: Task, follower: PathFollower, world: WorldState, replans: bool) -> Command:
     task.check_continuity(world)
     plan = task.update(world) if replans else task.plan
     if plan.code:

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
-from socialscene_core.approach.task import JoinTask
-from socialscene_core.approach.types import JoinError, Phase, Plan, ResultCode
+from socialscene_core.approach.task import Task
+from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
+from socialscene_ros.approach.actions import Action
 from socialscene_ros.approach.driver import Driver
 from socialscene_ros.approach.inputs import InputCache
 from socialscene_ros.approach.pause_detector import PauseDetector
@@ -26,7 +27,8 @@ _MAX_PLAN_AGE = 2.0  # s. The robot stops if its plan is older.
 class ActiveGoal:
     """An accepted goal and its state. Times are on the steady clock."""
 
-    task: JoinTask
+    action: Action
+    task: Task
     handle: ServerGoalHandle
     done: Future  # Completed by the action server once the goal has ended.
     frame_id: str = ""  # Of the plan. It is empty until the first one.
@@ -45,12 +47,6 @@ class ActiveGoal:
         if self.final_plan is not None:
             return self.final_plan
         return self.task.plan.waiting(self.stop_reason) if self.stop_reason else self.task.plan
-
-    @property
-    def waits_for(self) -> str:
-        """A sentence that says why the goal cannot go on. It is empty if it can."""
-        plan = self.plan
-        return plan.message if plan.phase == Phase.WAITING else ""
 
 
 class ControlLoop:

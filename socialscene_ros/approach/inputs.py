@@ -53,10 +53,13 @@ _MAP_QOS = (
 
 @dataclass(frozen=True)
 class InputSettings(Settings):
-    """The robot's frame, and the ages at which inputs are stale."""
+    """Frames, and the ages at which inputs are stale."""
 
     base_frame: str = setting(
         "base_link", "The robot's frame, whose x axis points forward", read_only=True
+    )
+    drive_area_frame: str = setting(
+        "", "The frame of drive_area, such as map. By default it is the people's frame"
     )
     sensor_timeout: float = setting(
         0.5, "The robot stops if the scan or TF is older than this", unit="s", bounds=(0.05, 10.0)
@@ -79,6 +82,7 @@ class _Snapshot(NamedTuple):
     laser_error: str | None  # Why `surroundings` has no laser.
     maps: tuple[MapLayer, ...]
     map_error: str | None  # Why a map that has arrived is not among `maps`.
+    world_from_area: Transform
 
 
 class InputCache:
@@ -152,6 +156,7 @@ class InputCache:
             remembered=remembered,
             jump_time=jump_time,
             odometry_age=0.0 if snapshot.stamp is None else now - snapshot.stamp,
+            world_from_area=snapshot.world_from_area,
         )
 
     def _ros_time(self) -> float:
@@ -203,6 +208,8 @@ class InputCache:
         try:
             stamp = self.tf.newest(world_frame, self.settings.base_frame)
             robot = self.tf.lookup(world_frame, self.settings.base_frame, stamp).pose
+            area_frame = self.settings.drive_area_frame or world_frame
+            world_from_area = self.tf.lookup(world_frame, area_frame, None)
         except NoTransformError as error:
             self._snapshot = str(error)
             return
@@ -222,6 +229,7 @@ class InputCache:
             laser_error=laser_error,
             maps=maps,
             map_error=map_error,
+            world_from_area=world_from_area,
         )
         if stamp is not None:
             self._record_arrival(_TF, stamp)

@@ -16,7 +16,7 @@ from std_msgs.msg import Header
 from socialscene_core.approach.motion_watchdog import ScanWatchdog
 from socialscene_core.approach.nav2_supervisor import Nav2Supervisor
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.types import JoinError, Plan, ResultCode
+from socialscene_core.approach.types import JoinError, Phase, Plan, ResultCode
 from socialscene_core.approach.world_state import WorldState
 from socialscene_core.common.geometry import Pose, wrap
 from socialscene_core.io.messages.approach import pose_message
@@ -35,7 +35,7 @@ class _Parameters:
     resend_period: float = 1.0  # s. The minimum between goals, and between equal speed limits.
     resend_distance: float = 0.15  # m. A goal pose that has moved farther is sent again.
     resend_angle: float = 0.12  # rad. A goal pose that has turned farther is sent again.
-    confirmation_time: float = 2.0  # s that `JoinTask` needs to confirm an arrival.
+    confirmation_time: float = 2.0  # s that the task needs to confirm an arrival.
     max_arrivals: int = 3  # The goal fails after this many arrivals that were not confirmed.
 
 
@@ -67,8 +67,7 @@ class Nav2Driver(Driver):
     def start(self, settings: ApproachSettings) -> None:
         self._supervisor = Nav2Supervisor(settings, self._watchdog)
         self._failure = ""
-        self._arrival_count = 0
-        self._arrival_time = math.inf
+        self._forget_arrivals()
 
     def drive(self, world: WorldState, plan: Plan) -> str | None:
         with self._lock:
@@ -78,6 +77,8 @@ class Nav2Driver(Driver):
                 raise JoinError(ResultCode.NAVIGATION_FAILED, reason)
             may_drive, speed_limit = self._supervisor.update(world, plan)
             self._set_speed_limit(speed_limit or _NO_SPEED_LIMIT)
+            if plan.phase == Phase.STAYING:
+                self._forget_arrivals()
             if not may_drive or plan.goal_pose is None:
                 self.stop()
             elif self._arrival_unconfirmed() and self._arrival_count >= _PARAMS.max_arrivals:
@@ -107,6 +108,10 @@ class Nav2Driver(Driver):
         if self._client.server_is_ready():
             return None
         return "Nav2's action server navigate_to_pose is not available"
+
+    def _forget_arrivals(self) -> None:
+        self._arrival_count = 0
+        self._arrival_time = math.inf
 
     def _arrival_unconfirmed(self) -> bool:
         """Whether Nav2 reported an arrival, and the task has not ended in the time since."""

@@ -1,4 +1,4 @@
-"""Joins a group on request. Messages, planning and control each run on their own thread."""
+"""Joins, stays and leaves on request. Messages, planning and control each have a thread."""
 
 import math
 import threading
@@ -13,7 +13,7 @@ from socialscene_core.approach.task import PLAN_PERIOD
 from socialscene_core.approach.types import JoinError, Plan, ResultCode
 from socialscene_core.io.messages.approach import draw_plan, path_message, pose_message
 from socialscene_core.settings import Settings, setting
-from socialscene_ros.approach.action_server import JoinServer
+from socialscene_ros.approach.action_server import GoalServer
 from socialscene_ros.approach.cmd_vel_driver import CmdVelDriver
 from socialscene_ros.approach.control_loop import CONTROL_PERIOD, ActiveGoal
 from socialscene_ros.approach.driver import Driver
@@ -66,7 +66,7 @@ class ApproachNode(SocialNode):
             "geometry_msgs/msg/PoseStamped", "socialscene/approach_pose"
         )
         self._path_publisher = self.output("nav_msgs/msg/Path", "socialscene/path")
-        self._server = JoinServer(self, self._inputs, self._driver, self._on_new_goal)
+        self._server = GoalServer(self, self._inputs, self._driver, self._on_new_goal)
         self._control_loop = self._server.control_loop
         self.diagnostics.watch("goal", self._why_waiting)
         self._threads = [
@@ -189,5 +189,5 @@ class ApproachNode(SocialNode):
         self.draw(header, lambda markers: draw_plan(markers, plan, robot_radius))
 
     def _why_waiting(self) -> str | None:
-        reasons = (goal.waits_for for goal in self._control_loop.goals)
+        reasons = (goal.plan.waits_for for goal in self._control_loop.goals)
         return next((f"waiting: {reason}" for reason in reasons if reason), None)

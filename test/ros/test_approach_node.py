@@ -13,6 +13,7 @@ from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PointStamped
 from std_msgs.msg import Header
 
+from socialscene.action import LeaveGroup
 from socialscene_core.approach.types import Phase, ResultCode
 from socialscene_core.common.geometry import Pose
 from socialscene_core.io.messages.common import read_pose
@@ -35,6 +36,9 @@ from support.arena import (
 def test_the_core_has_the_numbers_of_the_action():
     assert all(getattr(Result, code.name) == code for code in ResultCode)
     assert all(getattr(Feedback, phase.name) == phase for phase in Phase)
+    leave_codes = [name for name in ResultCode.__members__ if hasattr(LeaveGroup.Result, name)]
+    assert len(leave_codes) == 9
+    assert all(getattr(LeaveGroup.Result, name) == ResultCode[name] for name in leave_codes)
 
 
 def test_by_default_it_only_plans(ros):
@@ -53,13 +57,20 @@ def test_by_default_it_only_plans(ros):
         assert read_pose(result.path.poses[0].pose)[:2] == arena.robot.pose[:2]
         assert result.path.poses[-1].pose == result.pose.pose
     arena.until(lambda: poses and paths and markers)
+    assert (result.group_id, result.members) == (arena.groups.ids[0], ["a", "b", "c"])
+    assert arena.join(any_group=True, exclude=["c"]).result.code == ResultCode.NO_SUCH_GROUP
+    assert arena.leave().result.code == ResultCode.LEFT
+    arena.rows.append(("z", 2.2, 5.0, math.pi))
+    arena.until(lambda: arena.join(any_person=True).result.members == ["z"])
+    assert arena.leave().result.code == ResultCode.NAVIGATION_FAILED
     assert ros.node.count_publishers("/cmd_vel") == 0
 
 
 def test_it_says_why_it_cannot_plan(ros):
     arena = Arena(ros)
-    for fields in ({"plan_only": True}, {"person_id": "a", "any_group": True}):
+    for fields in ({"plan_only": True}, {"person_id": "a", "any_person": True}):
         assert not arena.join(**fields).handle.accepted
+    assert not arena.leave(timeout=Duration(sec=-1)).handle.accepted
     missing = arena.join(group_id=77)
     assert (missing.result.code, missing.status) == (
         ResultCode.NO_SUCH_GROUP,

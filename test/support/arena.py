@@ -8,7 +8,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
 from rosgraph_msgs.msg import Clock
 
-from socialscene.action import JoinGroup
+from socialscene.action import JoinGroup, LeaveGroup
 from socialscene_core.common.geometry import Pose
 from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from socialscene_core.groups.stage import GroupFinder
@@ -41,12 +41,10 @@ _TOPICS = {
 class Goal:
     """A goal that has been sent. Reading `result` or `status` runs the arena until it ends."""
 
-    def __init__(self, arena, **fields):
+    def __init__(self, arena, client, message):
         self._arena = arena
         self.feedback = []
-        sent = arena.client.send_goal_async(
-            JoinGroup.Goal(**fields), lambda message: self.feedback.append(message.feedback)
-        )
+        sent = client.send_goal_async(message, lambda update: self.feedback.append(update.feedback))
         arena.until(sent.done)
         self.handle = sent.result()
         self._ended = self.handle.get_result_async() if self.handle.accepted else None
@@ -102,7 +100,8 @@ class Arena:
         parameters = {"use_sim_time": True, "sensor_timeout": 1.0} | parameters
         self.process = ros.start(program, **parameters)
         self.client = ActionClient(ros.node, JoinGroup, "socialscene/join_group")
-        ros.wait_for(self.client.server_is_ready)
+        self.leave_client = ActionClient(ros.node, LeaveGroup, "socialscene/leave_group")
+        ros.wait_for(lambda: self.client.server_is_ready() and self.leave_client.server_is_ready())
         self.until(lambda: all(p.get_subscription_count() for p in self._publishers.values()))
         self._wait_until_discovered()
 
@@ -111,7 +110,16 @@ class Arena:
         return bool(self.commands) and any(self.commands[-1])
 
     def join(self, **fields):
-        return Goal(self, **(fields or {"person_id": "a"}))
+        return Goal(self, self.client, JoinGroup.Goal(**(fields or {"person_id": "a"})))
+
+    def leave(self, **fields):
+        return Goal(self, self.leave_client, LeaveGroup.Goal(**fields))
+
+    def start_staying(self):
+        """A goal with `stay` for which the robot has arrived."""
+        goal = self.join(person_id="a", stay=True)
+        self.until(lambda: goal.feedback and goal.feedback[-1].phase == Feedback.STAYING)
+        return goal
 
     def start_driving(self):
         """A goal for which the robot has begun to drive."""

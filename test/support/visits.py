@@ -6,10 +6,10 @@ import numpy as np
 
 from socialscene_core.approach.posed_scan import PosedScan
 from socialscene_core.approach.settings import ApproachSettings
-from socialscene_core.approach.task import JoinTask
-from socialscene_core.approach.types import JoinRequest
+from socialscene_core.approach.task import JoinTask, LeaveTask
+from socialscene_core.approach.types import JoinRequest, LeaveRequest
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Pose, length
+from socialscene_core.common.geometry import Pose, length, wrap
 from socialscene_core.common.transforms import Transform
 from socialscene_core.evaluation.approach import GroundTruth, evaluate_run
 from socialscene_core.scene import Groups, InvolvementLevel
@@ -65,18 +65,31 @@ class Visit:
     """One whole run. `script(t, robot)` gives the rows of people, then the ids of each group.
 
     `room` may be such a function too. `fault(t, observation)` alters what the robot senses.
+    The goal has the `fields` of a `JoinRequest`, unless the robot is to `leave`.
     """
 
     def __init__(
-        self, script, start=START, room=HALL, scanner=None, fault=None, radius=0.25, **fields
+        self,
+        script,
+        start=START,
+        room=HALL,
+        scanner=None,
+        fault=None,
+        radius=0.25,
+        area=(),
+        leave=False,
+        **fields,
     ):
         self._script = script
         self._room_at = room if callable(room) else lambda t, robot: room
         self._fault = fault or (lambda t, observation: observation)
         self._laser = SimulatedLaser(HALL, scanner or Scanner(beams=180))
         self.run = []
-        request = JoinRequest(**(fields or {"person_id": "a"}))
-        task = JoinTask(request, ApproachSettings(robot_radius=radius))
+        settings = ApproachSettings(robot_radius=radius, drive_area=area)
+        if leave:
+            task = LeaveTask(LeaveRequest(**fields), settings)
+        else:
+            task = JoinTask(JoinRequest(**(fields or {"person_id": "a"})), settings)
         self.steps = list(drive(task, start, self._environment))
         self.plan = task.plan
         self.poses = np.array([step.robot for step in self.steps])
@@ -87,6 +100,11 @@ class Visit:
     @property
     def speeds(self):
         return length(np.diff(self.poses[:, :2], axis=0)) / STEP
+
+    @property
+    def turned(self):
+        """The sum of the robot's turns, in degrees."""
+        return np.degrees(np.abs(wrap(np.diff(self.poses[:, 2]))).sum())
 
     def _environment(self, robot):
         t = STEP * len(self.run)

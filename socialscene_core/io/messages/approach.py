@@ -1,10 +1,10 @@
-"""Reads the goal of `JoinGroup`, and writes a plan's goal pose, path and markers."""
+"""Reads the goals of the two actions, and writes a plan's goal pose, path and markers."""
 
 from typing import Any
 
 import numpy as np
 
-from socialscene_core.approach.types import JoinRequest, Phase, Plan
+from socialscene_core.approach.types import JoinRequest, LeaveRequest, Phase, Plan
 from socialscene_core.common.geometry import Pose, heading
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import MessageFactory, seconds, set_pose
@@ -14,12 +14,29 @@ from socialscene_core.visualization.colors import BLUE, RED
 
 def read_request(goal: Any) -> JoinRequest:
     """The request in a `JoinGroup.Goal`. Raises an `InputError` if the goal is invalid."""
-    if bool(goal.group_id) + bool(goal.person_id) + bool(goal.any_group) != 1:
-        raise InputError("give exactly one of group_id, person_id and any_group")
+    if sum(map(bool, (goal.group_id, goal.person_id, goal.any_group, goal.any_person))) != 1:
+        raise InputError("give exactly one of group_id, person_id, any_group and any_person")
+    return JoinRequest(
+        group_id=int(goal.group_id),
+        person_id=goal.person_id,
+        plan_only=goal.plan_only,
+        timeout=_read_timeout(goal),
+        any_person=goal.any_person,
+        exclude=frozenset(goal.exclude),
+        stay=goal.stay,
+    )
+
+
+def read_leave_request(goal: Any) -> LeaveRequest:
+    """The same for a `LeaveGroup.Goal`."""
+    return LeaveRequest(_read_timeout(goal))
+
+
+def _read_timeout(goal: Any) -> float:
     timeout = seconds(goal.timeout)
     if timeout < 0:
         raise InputError("the timeout is negative")
-    return JoinRequest(int(goal.group_id), goal.person_id, goal.plan_only, timeout)
+    return timeout
 
 
 def pose_message(make_message: MessageFactory, header: Any, pose: Pose | None) -> Any:
