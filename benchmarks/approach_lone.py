@@ -79,7 +79,8 @@ def meet(seed: int) -> Meeting | None:
     guest = LoneGuest(seed, walks_in=seed % 2 == 1)
     loop = ClosedLoop(guest.start, guest, SETTINGS.robot_radius)
     for _ in range(round(WATCH_TIME / STEP)):
-        tracks = loop.idle().people
+        world = loop.idle()
+    tracks = world.people.take(~world.lost)
     distances = length(tracks.xy - guest.xy)
     if distances.min(initial=np.inf) > MATCH_DISTANCE:
         return None

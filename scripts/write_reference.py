@@ -51,6 +51,7 @@ UNLISTED = {
     },
     "approach_node": {
         Endpoint("action", "socialscene/join_group", "socialscene/JoinGroup"): "",
+        Endpoint("action", "socialscene/leave_group", "socialscene/LeaveGroup"): "",
         Endpoint("out", "cmd_vel", "geometry_msgs/Twist or TwistStamped", "reliable"): (
             "drive:=cmd_vel"
         ),
