@@ -60,7 +60,7 @@ def joined(scenes: Sequence[Dataset]) -> Dataset:
 def by_rule(dataset: Dataset, max_distance: float, max_angle: float = np.inf) -> Detections:
     """Non-members within `max_distance` of a labelled group, who face it to within `max_angle`."""
     found = {}
-    for sequence, number, people in dataset.frames:
+    for sequence, number, people, _ in dataset.frames:
         group_of = labelled_group_of(people, dataset.labels[""][sequence, number])
         members = np.flatnonzero(group_of >= 0)
         associates = {}
@@ -77,7 +77,7 @@ def by_rule(dataset: Dataset, max_distance: float, max_angle: float = np.inf) ->
 
 def mean_distance_in_groups(dataset: Dataset) -> float:
     distances = []
-    for sequence, number, people in dataset.frames[::10]:
+    for sequence, number, people, _ in dataset.frames[::10]:
         position = dict(zip(people.ids, people.xy, strict=True))
         for group in dataset.labels[""][sequence, number].groups:
             distances += [length(position[a] - position[b]) for a, b in combinations(group, 2)]

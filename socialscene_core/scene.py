@@ -208,6 +208,7 @@ class Frame(NamedTuple):
     sequence: str
     number: int
     people: People
+    robot: Pose | None = None  # In the people's frame, where the recording has it.
 
     @property
     def row_prefix(self) -> tuple[str, int, float]:

@@ -18,18 +18,21 @@ from socialscene_core.api.arguments import (
 from socialscene_core.api.outputs import table_rows, tabulate, wanted_outputs
 from socialscene_core.common.files import check_outputs
 from socialscene_core.common.model_io import ModelFile
-from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError
-from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.groups.stage import GroupFinder, GroupSettings, run_finder
 from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
+from socialscene_core.io.robot_rows import RobotRowSettings, with_robot_rows
 from socialscene_core.io.tables.groups import (
+    EngagementTable,
     EpisodeTable,
+    EventTable,
     GroupSummary,
     GroupTable,
     InvolvementTable,
 )
 from socialscene_core.io.tables.results import ResultTable, Rows
 from socialscene_core.io.tables.sources import TableSource
+from socialscene_core.perception.laser.detector import LaserSettings
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
 
@@ -41,6 +44,8 @@ _TABLES: dict[str, type[ResultTable[Groups]]] = {
     "groups": GroupTable,
     "summary": GroupSummary,
     "episodes": EpisodeTable,
+    "engagement": EngagementTable,
+    "events": EventTable,
 }
 _Recorder = Callable[[Frame, Groups], None]
 
@@ -61,21 +66,31 @@ def find_groups(
     groups: Output = None,
     summary: Output = None,
     episodes: Output = None,
+    engagement: Output = None,
+    events: Output = None,
     **options: Any,
 ) -> "DataFrame | None":
     """Who is in a group, at its edge or alone: what `socialscene groups` writes.
 
     `table` is a DataFrame, the path of a table, data set or bag, or a list of these. `model` is a
     venue's model file, or what `train` returned. `options` are the command's: `method`,
-    `feedback`, `fps`, `topic` and so on.
+    `feedback`, `robot`, `fps`, `topic` and so on.
 
-    `result` chooses the table: "people" (a row for each person in each frame), "groups", "summary"
-    or "episodes". It is returned, unless `output` names a file or a stream to write it to.
-    `groups`, `summary` and `episodes` name files to which those tables are written as well.
+    `result` chooses the table: "people" (a row for each person in each frame), "groups", "summary",
+    "episodes", "engagement" or "events". It is returned, unless `output` names a file or a stream
+    to write it to. The arguments with those names are files to which the tables are written too.
     """
-    check_options(options, GroupSettings, EpisodeSettings, *SOURCE_SETTINGS)
+    check_options(options, GroupSettings, EpisodeSettings, RobotRowSettings, *SOURCE_SETTINGS)
     sources = as_sources(table)
-    outputs = wanted_outputs(result, output, groups=groups, summary=summary, episodes=episodes)
+    outputs = wanted_outputs(
+        result,
+        output,
+        groups=groups,
+        summary=summary,
+        episodes=episodes,
+        engagement=engagement,
+        events=events,
+    )
     venue = load_venue(model)
     check_outputs(outputs.values(), [*sources, venue and venue.path])
     with ExitStack() as stack:
@@ -84,7 +99,7 @@ def find_groups(
         if isinstance(bag, Path) and bag.suffix.lower() == ".mcap":
             if len(sources) > 1:
                 raise InputError(f"{bag} can hold one recording, not {len(sources)}")
-            record = _open_recorder(bag, stack)
+            record = _open_recorder(bag, LaserSettings.from_dict(options).base_frame, stack)
             del outputs["people"]
         analysis = partial(_analyze, list(outputs), venue, options, record)
         return tabulate(analysis, sources, _TABLES, outputs)
@@ -93,16 +108,17 @@ def find_groups(
 def episodes(table: Recordings, **options: Any) -> "DataFrame | None":
     """A row for each lasting group, with its `start`, `end` and a tuple of its `members`.
 
-    It takes what `find_groups` takes. A group lasts if it is detected for `min_duration` seconds.
+    It takes what `find_groups` takes. A group lasts if it has formed, as the events say, and is
+    `min_duration` seconds long.
     """
     return find_groups(table, result="episodes", **options)
 
 
-def _open_recorder(path: Path, stack: ExitStack) -> _Recorder:
+def _open_recorder(path: Path, base_frame: str, stack: ExitStack) -> _Recorder:
     from socialscene_core.io.bags.group_recorder import GroupRecorder
     from socialscene_core.io.bags.writer import mcap_writer
 
-    return GroupRecorder(stack.enter_context(mcap_writer(path))).add
+    return GroupRecorder(stack.enter_context(mcap_writer(path)), base_frame).add
 
 
 def _analyze(
@@ -121,8 +137,23 @@ def _analyze(
     recording = open_recording(source, options, finder.frame_id)
     in_seconds = record or any(table.IN_SECONDS for table in tables.values())
     frames = recording.timed_frames("results in seconds") if in_seconds else recording.frames
-    results = run_stage(finder, frames)
+    frames = with_robot_rows(recording.name, frames, RobotRowSettings.from_dict(options).robot)
+    if "engagement" in names:
+        frames = _requiring_robot(recording.name, frames)
+    results = run_finder(finder, frames)
     return table_rows(_recorded(results, record) if record else results, tables)
+
+
+def _requiring_robot(name: str, frames: Iterable[Frame]) -> Iterator[Frame]:
+    has_robot = False
+    for frame in frames:
+        has_robot |= frame.robot is not None
+        yield frame
+    if not has_robot:
+        raise InputError(
+            f"engagement needs the robot, and {name} has none: name its id in a table by --robot, "
+            "or its frame in a bag's TF by --base-frame"
+        )
 
 
 def _recorded(

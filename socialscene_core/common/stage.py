@@ -49,9 +49,15 @@ class InputCheck:
 
 def run_stage(stage: Stage[Result], frames: Iterable[Frame]) -> Iterator[tuple[Frame, Result]]:
     """Each frame of a recording with the stage's result. The stage is reset for each sequence."""
+    for frame in reset_by_sequence(stage, frames):
+        yield frame, stage.update(frame.people)
+
+
+def reset_by_sequence(stage: Stage[Result], frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The same frames. The stage is reset before the first of each sequence."""
     sequence = None
     for frame in frames:
         if frame.sequence != sequence:
             sequence = frame.sequence
             stage.reset()
-        yield frame, stage.update(frame.people)
+        yield frame

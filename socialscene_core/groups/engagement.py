@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from socialscene_core.common.constants import WALKING_SPEED
+from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import (
     EPSILON,
     Bools,
@@ -18,20 +19,20 @@ from socialscene_core.common.geometry import (
 )
 from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.common.person_state import PersonState
-from socialscene_core.common.running_mean import running_mean, sample_weight
+from socialscene_core.common.running_mean import sample_weight
 from socialscene_core.groups.detector import Detector, Partition, renumber_groups
-from socialscene_core.groups.movement import MAX_HIDDEN, RECENT, STILL_DELAY
+from socialscene_core.groups.movement import MAX_HIDDEN, STILL_DELAY, RobotMotion
+from socialscene_core.groups.visitor_facing import VisitorFacing
 from socialscene_core.scene import UNSTATED_YAW_STDDEV, EngagementLevel, Engagements, People
 
 
 @dataclass(frozen=True)
 class _Parameters:
-    driving_speed: float = 0.15  # m/s. A faster robot begins no conversation.
-    robot_time_constant: float = 0.5  # s, of the running mean of the robot's velocity.
     max_distance: float = 3.0  # m. Nobody farther away begins a conversation or is engaging.
     # Of the angle within which the robot and a person must have each other in front.
     min_front_cosine: float = 0.35
-    engage_delay: float = 0.5  # s in the robot's group, after which someone is engaged.
+    visit_distance: float = 1.6  # m. Someone who stops this near may be taken to face the robot.
+    engage_delay: float = 0.4  # s in the robot's group, after which someone is engaged.
     disengage_delay: float = 2.0  # s out of it, after which they are disengaged.
     disengaging_fraction: float = 0.25  # Of that delay, after which they are disengaging.
     turned_distance: float = 2.0  # m, within which someone who faces the robot is engaging.
@@ -60,7 +61,8 @@ class _State(NamedArrays):
     progress: Floats  # From 0 to 1: towards being engaged, and after that towards being disengaged.
     probability: Floats
     interest: Floats  # The running mean of whether they come up to the robot or face it.
-    course: Points  # The direction of their last walk, or 0 if they were not seen to walk.
+    walks: Bools  # In the last frame.
+    has_walked: Bools  # Since the robot last drove.
     is_grouped: Bools  # With other people, in the last frame.
 
     @classmethod
@@ -72,38 +74,10 @@ class _State(NamedArrays):
             progress=progress,
             probability=probability,
             interest=interest,
-            course=np.zeros(count, complex),
+            walks=np.zeros(count, bool),
+            has_walked=np.zeros(count, bool),
             is_grouped=np.zeros(count, bool),
         )
-
-
-class _RobotMotion:
-    """Whether the robot drives, from its poses alone."""
-
-    def __init__(self) -> None:
-        self.seen_at = -np.inf
-        self.moved_at = -np.inf  # When it last drove or turned.
-        self.position = 0j
-        self.facing = 0j  # 0 if it is unknown.
-        self._velocity = 0j
-        self._rest_facing = 0j
-
-    @property
-    def stands(self) -> bool:
-        return abs(self._velocity) < _PARAMS.driving_speed
-
-    def update(self, t: float, robot: Pose) -> None:
-        position = complex(robot.x, robot.y)
-        dt = t - self.seen_at
-        if dt > 0:
-            velocity = (position - self.position) / dt
-            self._velocity = running_mean(self._velocity, velocity, dt, _PARAMS.robot_time_constant)
-            self.position = position
-            self.seen_at = t
-        self.facing = cmath.exp(1j * robot.yaw) if cmath.isfinite(robot.yaw) else 0j
-        if dt == np.inf or not self.stands or abs(self.facing - self._rest_facing) > 0.5:
-            self.moved_at = t
-            self._rest_facing = self.facing
 
 
 class EngagementFilter:
@@ -120,7 +94,8 @@ class EngagementFilter:
 
     def reset(self) -> None:
         self._state.reset()
-        self._robot = _RobotMotion()
+        self._visitor_facing = VisitorFacing()
+        self._robot = RobotMotion()
 
     def update(
         self, people: People, facing: Points, has_moved: Bools, robot: Pose, elapsed: float
@@ -131,52 +106,56 @@ class EngagementFilter:
         self._robot.update(people.t, robot)
         dt = self._state.begin_frame(people.ids, people.t)
         state = self._state.rows
+        was_engaged = state.level >= _ENGAGED
         offset = self._robot.position - as_points(people.xy)
         distance: Floats = np.abs(offset)
         to_robot = direction(offset)
-        # Someone whose facing is unknown is taken to face the way that they last walked.
-        facing_cosine = (np.where(people.facing_known, facing, state.course) * to_robot.conj()).real
 
-        was_engaged = state.level >= _ENGAGED
-        hosts = was_engaged | self._face_to_face(people, distance, to_robot, facing_cosine)
-        partition, link = self._detect(people, robot, hosts, elapsed)
+        stands_ahead = self._is_ahead(distance, to_robot) & ~state.walks
+        has_stopped = (was_engaged & ~state.walks) | (stands_ahead & state.has_walked)
+        has_stopped &= distance < _PARAMS.visit_distance
+        corrected = self._visitor_facing.update(people, to_robot, has_stopped)
+        if corrected is not people:
+            facing = facing_vectors(corrected)
+        facing_cosine = (facing * to_robot.conj()).real
+        may_face = facing_cosine > _PARAMS.min_front_cosine
+        may_face |= state.is_grouped & ~people.facing_known
+        hosts = was_engaged | (stands_ahead & may_face)
+        partition, link = self._detect(corrected, robot, hosts, elapsed)
+
         velocity = as_points(partition.velocity)
-        walks = abs(velocity) > WALKING_SPEED
-        state.course = np.where(walks, direction(velocity), state.course)
+        state.walks = abs(velocity) > WALKING_SPEED
+        state.has_walked = (state.has_walked | state.walks) & self._robot.stands
         state.is_grouped = partition.group_of >= 0
-        is_with_robot = (link > 0) & (was_engaged | ~walks)
-
-        approach = direction(velocity).conj() * offset  # +x is along their course.
-        comes = walks & (approach.real > 0) & (abs(approach.imag) < _PARAMS.max_miss_distance)
-        faces = (facing_cosine > _PARAMS.min_turned_cosine) & (distance < _PARAMS.turned_distance)
-        shows_interest = is_with_robot | (comes & (distance < _PARAMS.max_distance))
-        if self._robot.stands:
-            shows_interest |= faces & ~state.is_grouped
+        is_with_robot = (link > 0) & (was_engaged | ~state.walks)
+        shows_interest = is_with_robot | self._attends(offset, velocity, facing_cosine)
         weight = sample_weight(dt, _PARAMS.time_constant)
         state.interest += weight * (shows_interest - state.interest)
-        state.probability += weight * (link * is_with_robot - state.probability)
+        state.probability = state.probability + weight * (link * is_with_robot - state.probability)
 
-        # A person's first frame stands for no time.
-        step = np.where(dt < np.inf, elapsed, 0.0)
-        has_moved = has_moved | (people.t - self._robot.moved_at < RECENT)
-        level = _next_level(state, is_with_robot, has_moved, step)
+        step = np.where(dt < np.inf, elapsed, 0.0)  # A person's first frame stands for no time.
+        level = _next_level(state, is_with_robot, has_moved | self._robot.has_moved, step)
         state.level_since[level != state.level] = people.t
         state.level = level
         time_in_level = people.t - state.level_since
-        probability = state.probability.copy()
-        return partition, Engagements(robot, level.copy(), probability, distance, time_in_level)
+        return partition, Engagements(robot, level, state.probability, distance, time_in_level)
 
-    def _face_to_face(
-        self, people: People, distance: Floats, to_robot: Points, facing_cosine: Floats
-    ) -> Bools:
-        """The people with whom the robot could begin a conversation."""
-        if not self._robot.stands:
-            return np.zeros(len(people), bool)
-        found = facing_cosine > _PARAMS.min_front_cosine
-        found |= self._state.rows.is_grouped & ~people.facing_known
+    def _is_ahead(self, distance: Floats, to_robot: Points) -> Bools:
+        """Who is near the robot and in front of it. While it drives, nobody is."""
+        is_ahead = self._robot.stands & (distance < _PARAMS.max_distance)
         if self._robot.facing:
-            found &= -(to_robot * self._robot.facing.conjugate()).real > _PARAMS.min_front_cosine
-        return found & (distance < _PARAMS.max_distance)
+            is_ahead &= -(to_robot * self._robot.facing.conjugate()).real > _PARAMS.min_front_cosine
+        return is_ahead
+
+    def _attends(self, offset: Points, velocity: Points, facing_cosine: Floats) -> Bools:
+        """Who walks up to the robot, or stands alone and faces it while it stands."""
+        state = self._state.rows
+        distance = abs(offset)
+        approach = direction(velocity).conj() * offset  # +x is along their course.
+        comes = (approach.real > 0) & (abs(approach.imag) < _PARAMS.max_miss_distance)
+        comes &= distance < _PARAMS.max_distance
+        faces = (facing_cosine > _PARAMS.min_turned_cosine) & (distance < _PARAMS.turned_distance)
+        return np.where(state.walks, comes, faces & ~state.is_grouped & self._robot.stands)
 
     def _detect(
         self, people: People, robot: Pose, hosts: Bools, elapsed: float

@@ -1,5 +1,6 @@
 """The group stage: people in; groups, involvement, engagement with the robot and events out."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from socialscene_core.common.facing import facing_vectors
 from socialscene_core.common.geometry import Ints, Pose, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
-from socialscene_core.common.stage import InputCheck
+from socialscene_core.common.stage import InputCheck, reset_by_sequence
 from socialscene_core.errors import InputError, check_type
 from socialscene_core.groups.associates.classifier import AssociateFilter, load_associate_classifier
 from socialscene_core.groups.detector import Detector
@@ -26,6 +27,7 @@ from socialscene_core.scene import (
     EngagementLevel,
     Engagements,
     Event,
+    Frame,
     Groups,
     InvolvementLevel,
     People,
@@ -154,6 +156,12 @@ class GroupFinder:
         self._detector.reset()
         self._associates.reset()
         self._group_ids.reset()
+
+
+def run_finder(finder: GroupFinder, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Groups]]:
+    """As `run_stage`, with the robot of each frame."""
+    for frame in reset_by_sequence(finder, frames):
+        yield frame, finder.update(frame.people, frame.robot)
 
 
 def _checked_pose(robot: Pose) -> Pose:

@@ -21,7 +21,7 @@ def labelled_frames(
     The stage is given every frame, labelled or not.
     """
     for dataset in datasets:
-        for (sequence, number, people), result in run_stage(stage, dataset.frames):
+        for (sequence, number, people, _), result in run_stage(stage, dataset.frames):
             for labels_by_frame in dataset.labels.values():
                 if (sequence, number) in labels_by_frame and len(people):
                     yield people, result, labels_by_frame[sequence, number]

@@ -7,7 +7,7 @@ import numpy as np
 
 from socialscene_core.common.geometry import Floats, Points, Pose, as_xy, direction
 from socialscene_core.io.tables.dataset import Dataset, Labels
-from socialscene_core.scene import Frame, People
+from socialscene_core.scene import Frame, InvolvementLevel, People
 from socialscene_core.simulation.crowd.formations import SimGroup
 from socialscene_core.simulation.crowd.group_dynamics import GroupDynamics
 from socialscene_core.simulation.crowd.jitter import Jitter
@@ -15,6 +15,7 @@ from socialscene_core.simulation.crowd.labels import faced_group, label_groups
 from socialscene_core.simulation.crowd.membership import Membership
 from socialscene_core.simulation.crowd.placement import Placement
 from socialscene_core.simulation.crowd.style import Style, random_room
+from socialscene_core.simulation.crowd.visits import Visits
 from socialscene_core.simulation.locomotion import Pedestrians, avoid_obstacles
 from socialscene_core.simulation.room import Room
 from socialscene_core.simulation.sensors.tracker_noise import NoisyTracker, TrackerNoise
@@ -52,6 +53,7 @@ class Mingling:
         self._membership = Membership(self._placement, self._pedestrians, self.style, rng)
         self._dynamics = GroupDynamics(self._membership)
         self._jitter = Jitter(self.style, rng)
+        self._visits = Visits(self._membership, self.room, seed)
         self._pedestrians.yaw += self._jitter.yaw_offset * self._placement.stands
         self._robot_waited = 0.0  # s, for which the robot has been at a ring.
 
@@ -70,10 +72,27 @@ class Mingling:
     def labels(self) -> Labels:
         return label_groups(self._membership)
 
+    @property
+    def engaged(self) -> frozenset[str]:
+        """The ground truth of who is in conversation with the robot: visitors, or its hosts."""
+        membership = self._membership
+        return frozenset(
+            membership.ids[row]
+            for group in membership.groups
+            if group.has_robot
+            for row in group.rows
+            if membership.arrived[row] and membership.level[row] == InvolvementLevel.MEMBER
+        )
+
     def step(self, dt: float, robot: Pose | None = None) -> People:
-        """Advance by `dt` seconds. People walk around a `robot`, and open their ring for it."""
+        """Advance by `dt` seconds. People walk around a `robot`, and open their ring for it.
+
+        With a `Style.visit_interval`, they also visit it while it is parked.
+        """
         self._pedestrians.robot = complex(robot.x, robot.y) if robot else None
         self._open_ring_for(robot, dt)
+        if self.style.visit_interval:
+            self._visits.advance(robot)
         start = self.t
         steps = math.ceil(dt / _PARAMS.max_step)
         for step in range(1, steps + 1):
@@ -149,7 +168,7 @@ class Mingling:
         self._robot_waited = self._robot_waited + dt if faced else 0.0
         for group in self._membership.groups:
             has_robot = group is faced and self._robot_waited >= _PARAMS.robot_delay
-            if has_robot != group.has_robot:
+            if has_robot != group.has_robot and group is not self._visits.group:
                 group.has_robot = has_robot
                 if has_robot and position is not None:
                     group.axis = complex(direction(position - group.center))

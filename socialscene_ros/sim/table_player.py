@@ -91,7 +91,7 @@ def _as_one_stream(frames: Iterable[Frame], default_frame_id: str) -> Iterator[P
     current_sequence = None
     shift = 0.0
     t = -math.inf
-    for sequence, _, people in frames:
+    for sequence, _, people, _ in frames:
         if sequence != current_sequence:
             current_sequence = sequence
             shift = 0.0 if 0 <= people.t < LAST_STAMP else -math.floor(people.t)

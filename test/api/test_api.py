@@ -111,13 +111,15 @@ def test_several_data_frames_are_told_apart():
 
 def test_an_episode_is_a_group_that_lasts(cli, tmp_path):
     table = standing(10).replace({"id": {"b": "b;2"}})
-    table = table[(table["t"] <= 1) | ~table["id"].isin(["d", "e"])]
-    rows = socialscene.episodes(table)[["start", "end", "members"]].to_numpy().tolist()
+    table = table[(table["t"] <= 3) | ~table["id"].isin(["d", "e"])]
+    rows = (
+        socialscene.episodes(table, min_duration=4)[["start", "end", "members"]].to_numpy().tolist()
+    )
     assert rows == [[0.0, 10.0, ("a", "b;2", "c")]]
-    assert len(socialscene.episodes(table, min_duration=1)) == 2
+    assert len(socialscene.episodes(table)) == 2
     table.to_csv(tmp_path / "people.csv")
     assert cli("groups", tmp_path / "people.csv", "--episodes", tmp_path / "out.csv").code == 0
-    assert pd.read_csv(tmp_path / "out.csv")["members"].tolist() == ['a;"b;2";c']
+    assert pd.read_csv(tmp_path / "out.csv")["members"].tolist() == ['a;"b;2";c', "d;e"]
 
 
 def test_a_trained_model_works_the_same_from_memory_and_from_its_file(cli, folder, tmp_path):

@@ -127,7 +127,7 @@ def test_moving_turning_and_reordering_a_scene_changes_nothing(seed):
 
     plain, moved = (GroupFinder(GroupSettings(method="spatial-f")) for _ in range(2))
     rng = np.random.default_rng(seed)
-    for *_, people in varied_dataset(seed, duration=15.0).frames:
+    for _, _, people, _ in varied_dataset(seed, duration=15.0).frames:
         other = people.take(rng.permutation(len(people)))
         xy = np.add(rotate(other.xy, 1.0), (5e5, 5e6))
         other = People.of(other.t, other.ids, xy, other.yaw + 1.0, yaw_stddev=other.yaw_stddev)

@@ -78,7 +78,7 @@ def test_random_styles_give_valid_scenes_with_groups_of_2_to_12():
     sizes = Counter()
     for seed in range(30):
         dataset = varied_dataset(seed, duration=12.0, rate=0.25)
-        for sequence, number, people in dataset.frames:
+        for sequence, number, people, _ in dataset.frames:
             assert people.usable()[1] == []
             members = [name for ids in dataset.labels[""][sequence, number].groups for name in ids]
             assert len(set(members)) == len(members)

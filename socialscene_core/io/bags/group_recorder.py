@@ -1,11 +1,15 @@
 """Writes groups to a bag, as `tracker_node` and `group_node` would have published them."""
 
+import math
+
 from socialscene_core.common.timeline import MAX_LATENESS
 from socialscene_core.io.bags.typestore import make_message
 from socialscene_core.io.bags.writer import MessageWriter
-from socialscene_core.io.messages.common import header_message
+from socialscene_core.io.messages.common import header_message, transform_message
 from socialscene_core.io.messages.groups import (
     draw_group_markers,
+    engagements_message,
+    event_message,
     groups_message,
     involvements_message,
 )
@@ -17,9 +21,10 @@ _SEQUENCE_GAP = 2.0  # s. The least time in the bag between one sequence and the
 
 
 class GroupRecorder:
-    """Writes the people, groups, involvement and markers of each frame."""
+    """Writes the robot's pose, the people, the results and the markers of each frame."""
 
-    def __init__(self, write: MessageWriter) -> None:
+    def __init__(self, write: MessageWriter, base_frame: str) -> None:
+        self._base_frame = base_frame
         self._write = write
         self._markers = Markers(make_message, "group_node")
         self._sequence: str | None = None
@@ -32,6 +37,9 @@ class GroupRecorder:
         header = header_message(make_message, t, people.frame_id or "map")
         with self._markers.frame(header) as markers:
             draw_group_markers(markers, groups)
+        robot = frame.robot
+        if robot and math.isfinite(robot.yaw) and self._base_frame not in ("", header.frame_id):
+            self._write("/tf", t, transform_message(make_message, header, self._base_frame, robot))
         messages = {
             "/socialscene/people": people_message(make_message, header, people),
             "/socialscene/groups": groups_message(make_message, header, groups),
@@ -40,6 +48,11 @@ class GroupRecorder:
         }
         for topic, message in messages.items():
             self._write(topic, t, message)
+        if groups.engagement:
+            message = engagements_message(make_message, header, people, groups.engagement)
+            self._write("/socialscene/engagement", t, message)
+        for event in groups.events:
+            self._write("/socialscene/events", t, event_message(make_message, header, event))
 
     def _bag_time(self, sequence: str, stamp: float) -> float:
         """A bag has one timeline, from zero on. A sequence that would overlap is moved later."""

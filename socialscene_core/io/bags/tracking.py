@@ -26,7 +26,7 @@ from socialscene_core.io.messages.converters import (
 )
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import read_map, read_scan
-from socialscene_core.io.sources.base_frame import look_up_mount
+from socialscene_core.io.sources.base_frame import look_up_mount, look_up_robot
 from socialscene_core.io.sources.fixed_frame import ODOM
 from socialscene_core.io.sources.map_frame import look_up_laser_on_map, to_model_frame
 from socialscene_core.io.sources.sources import ReceiveTime, Sources, TrackerOutput
@@ -61,6 +61,7 @@ class _BagPlayer:
         self._converters = converters_by_type(ConverterSettings.from_dict(values))
         self._topics = source_topics(bag, values.get("topic", ""), self._converters)
 
+        self._base_frame = LaserSettings.from_dict(values).base_frame
         self._tf = TransformBuffer()
         self._tf_topic = sibling_topic(bag, self._topics[0], "tf", _TF_TYPES)
         self._static_tf_topic = sibling_topic(bag, self._topics[0], "tf_static", _TF_TYPES)
@@ -95,7 +96,9 @@ class _BagPlayer:
             except NoTransformError as error:
                 self._report(self._topics[0], str(error))
                 continue
-            yield Frame("", frame_count if message_number is None else message_number, people)
+            robot = look_up_robot(people, self._base_frame, self._tf)
+            number = frame_count if message_number is None else message_number
+            yield Frame("", number, people, robot)
             frame_count += 1
         self._summarize_problems(frame_count)
 

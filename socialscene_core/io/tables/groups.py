@@ -1,15 +1,17 @@
-"""The tables in which groups are reported."""
+"""The tables in which groups, engagement and events are reported."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from socialscene_core.io.tables.people import natural_order
 from socialscene_core.io.tables.results import ResultTable, Rows
-from socialscene_core.scene import Frame, Groups, InvolvementLevel
+from socialscene_core.scene import EngagementLevel, EventKind, Frame, Groups, InvolvementLevel
 
 _LEVEL_NAMES = [level.name.lower() for level in InvolvementLevel]
+_ENGAGEMENT_NAMES = [level.name.lower() for level in EngagementLevel]
 _MAX_EPISODE_GAP = 5.0  # s. An episode ends at a longer gap in the recording.
 
 
@@ -87,20 +89,49 @@ class GroupSummary(ResultTable[Groups]):
         return rows
 
 
+class EngagementTable(ResultTable[Groups]):
+    """A row for each person in each frame that has the robot."""
+
+    COLUMNS = ("sequence", "frame", "t", "id", "engagement", "probability")
+
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
+        if groups.engagement is None:
+            return []
+        prefix = frame.row_prefix
+        columns = (groups.engagement.level.tolist(), groups.engagement.probability.tolist())
+        return [
+            (*prefix, person, _ENGAGEMENT_NAMES[level], round(probability, 3))
+            for person, level, probability in zip(groups.people.ids, *columns, strict=True)
+        ]
+
+
+class EventTable(ResultTable[Groups]):
+    """A row for each event."""
+
+    COLUMNS = ("sequence", "frame", "t", "event", "group", "people")
+    IN_SECONDS = True
+
+    def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
+        return [
+            (*frame.row_prefix, kind.name.lower(), group_id or None, _in_order(people))
+            for kind, group_id, people in groups.events
+        ]
+
+
 @dataclass
 class _Episode:
     sequence: str
     group: int
     start: float
     end: float
-    detected_for: float = 0.0  # s, without the gaps in which the group was missed.
-    member_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    member_seconds: dict[str, float] = field(default_factory=dict)
 
 
 class EpisodeTable(ResultTable[Groups]):
-    """A row for each group that was detected for at least `min_duration` seconds.
+    """A row for each group that formed, by the events, and lasted `min_duration` seconds.
 
-    Its members are those who were in it for that long, or for half of its time.
+    It runs from the first frame that has the group to the last. Its members are those who were in
+    it for `min_duration`, or for half of its time.
     """
 
     COLUMNS = ("sequence", "group", "start", "end", "members")
@@ -110,32 +141,45 @@ class EpisodeTable(ResultTable[Groups]):
         self._min_duration = min_duration
         self._episodes: list[_Episode] = []
         self._latest: dict[int, _Episode] = {}  # By the group's id.
+        self._members: dict[int, set[str]] = {}  # Of each group that has formed and not ended.
+        self._t = 0.0
 
     def add(self, frame: Frame, groups: Groups, duration: float) -> Rows:
         sequence, _, t = frame.row_prefix
-        for row, group_id in enumerate(groups.ids):
-            episode = self._latest.get(group_id)
-            if episode is None or t - duration - episode.end > _MAX_EPISODE_GAP:
-                episode = _Episode(sequence, group_id, start=t, end=t)
-                self._latest[group_id] = episode
-                self._episodes.append(episode)
-            counted = min(
-                duration, max(t - episode.end, 0.0)
-            )  # Nothing for the group's first frame.
+        if t - duration - self._t > _MAX_EPISODE_GAP:
+            self._latest.clear()
+        self._t = t
+        for kind, group_id, people in groups.events:
+            if kind in (EventKind.GROUP_FORMED, EventKind.PERSON_JOINED):
+                self._members.setdefault(group_id, set()).update(people)
+            elif kind == EventKind.PERSON_LEFT:
+                self._members[group_id].difference_update(people)
+            elif kind == EventKind.GROUP_ENDED:
+                del self._members[group_id]
+        for group_id in groups.ids:
+            if group_id not in self._latest:
+                self._latest[group_id] = _Episode(sequence, group_id, start=t, end=t)
+                self._episodes.append(self._latest[group_id])
+            episode = self._latest[group_id]
+            # The first members count from the episode's start.
+            since = episode.end if episode.member_seconds else episode.start
             episode.end = max(episode.end, t)
-            episode.detected_for += counted
-            for person in groups.member_ids(row):
-                episode.member_seconds[person] += counted
+            for person in self._members.get(group_id, ()):
+                seconds = episode.member_seconds.get(person, 0.0)
+                episode.member_seconds[person] = seconds + episode.end - since
         return []
 
     def finish(self) -> Rows:
-        return [
-            (episode.sequence, episode.group, episode.start, episode.end, self._members(episode))
-            for episode in self._episodes
-            if round(episode.detected_for, 3) >= self._min_duration
-        ]
+        rows: Rows = []
+        for episode in self._episodes:
+            length = round(episode.end - episode.start, 3)
+            if episode.member_seconds and length >= self._min_duration:
+                needed = min(self._min_duration, length / 2)
+                members = [name for name, time in episode.member_seconds.items() if time >= needed]
+                span = (episode.start, episode.end)
+                rows.append((episode.sequence, episode.group, *span, _in_order(members)))
+        return rows
 
-    def _members(self, episode: _Episode) -> tuple[str, ...]:
-        needed = min(self._min_duration, episode.detected_for / 2)
-        members = [name for name, seconds in episode.member_seconds.items() if seconds >= needed]
-        return tuple(sorted(members, key=natural_order))
+
+def _in_order(people: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(people, key=natural_order))

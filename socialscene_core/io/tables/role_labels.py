@@ -74,7 +74,7 @@ def read_detected_roles(source: TableSource, frames: Sequence[Frame]) -> list[In
         detected[key] = _parse_role(table.name, text)
 
     wanted = []
-    for sequence, number, people in frames:
+    for sequence, number, people, _ in frames:
         frame_key = number if has_numbers else np.round(people.t, _TIME_DECIMALS)
         wanted.append([(sequence, frame_key, person) for person in people.ids])
     if detected.keys().isdisjoint(key for keys in wanted for key in keys):

@@ -70,6 +70,7 @@ class Style:
     passerby_fraction: float = 0.0  # Of people, who only pass through, each time with a new id.
     accompanied_fraction: float = 0.4  # Of passing groups, which have two or more people.
     area_per_person: float = 7.0  # m², in a random room.
+    visit_interval: float = 0.0  # s, the mean wait of a parked robot for a visit. 0 is for none.
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Style":
