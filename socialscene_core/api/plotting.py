@@ -26,17 +26,17 @@ from socialscene_core.common.files import check_outputs
 from socialscene_core.common.geometry import Floats
 from socialscene_core.common.model_io import ModelFile
 from socialscene_core.common.sampling import EvenSample
-from socialscene_core.common.stage import run_stage
 from socialscene_core.errors import InputError, check_type
-from socialscene_core.groups.stage import GroupFinder, GroupSettings
+from socialscene_core.groups.stage import GroupFinder, GroupSettings, run_finder
 from socialscene_core.io.recording import SOURCE_SETTINGS, open_recording
+from socialscene_core.io.robot_rows import RobotRowSettings, with_robot_rows
 from socialscene_core.io.sensor_view import SensorView
 from socialscene_core.io.tables.sources import TableSource, open_table, source_name
 from socialscene_core.play.roles import Roles
 from socialscene_core.play.stage import PlaySettings
 from socialscene_core.scene import Frame, Groups
 from socialscene_core.settings import Settings, setting
-from socialscene_core.visualization.approach import plot_path
+from socialscene_core.visualization.approach import plot_path, plot_trail
 from socialscene_core.visualization.canvas import ANIMATIONS, Canvas, check_picture_name
 from socialscene_core.visualization.groups import plot_groups
 from socialscene_core.visualization.roles import plot_roles
@@ -49,6 +49,7 @@ _PATH_COLUMNS = ("t", "x", "y", "yaw")
 _FRAME_RATES = (2, 4, 5, 10, 20, 25)  # Hz. A GIF counts time in hundredths of a second.
 _RATE_TOLERANCE = 0.02  # So that a recording at 9.99 Hz is shown at 10.
 _TIME_TOLERANCE = 1e-6  # s
+_TRAIL_DURATION = 60.0  # s of a recorded robot's path that a picture shows.
 _MAX_FIXED_TRAVEL = 10.0  # m. The view of an animation follows a robot that moves further.
 
 
@@ -100,12 +101,15 @@ def plot(
     `table` is a DataFrame, the path of a table or bag, or one result of a stage. Of a recording it
     draws the time `at`, or else the busiest moment `between` two times. `path` is the result of
     `socialscene approach`, and `options` are those of `render`: `show`, `method` and so on. Of a
-    bag it also draws the scans, the map, the robot, the exclusion zones and the detections.
+    bag it also draws the scans, the map, the exclusion zones and the detections. With a robot, it
+    draws that, its path and the people's engagement.
 
     It draws on the Matplotlib axes `ax`, or on a new pyplot figure. With `output`, it saves a
     picture or an animation to that file instead.
     """
-    check_options(options, RenderSettings, GroupSettings, PlaySettings, *SOURCE_SETTINGS)
+    check_options(
+        options, RenderSettings, GroupSettings, PlaySettings, RobotRowSettings, *SOURCE_SETTINGS
+    )
     _check_arguments(ax, at, between)
     source = as_path(table)
     venue = load_venue(model)
@@ -121,6 +125,8 @@ def plot(
     if between is None:
         between = robot_path[[0, -1], 0].tolist() if len(robot_path) else (-math.inf, math.inf)
     results, times, read_sensors = _results(source, venue, between, animated, options)
+    trail: list[tuple[float, ...]] = []  # The recorded robot's t, x, y and yaw.
+    results = _noting_robot(results, trail)
     pictures: Sequence[_Picture]
     if animated:
         max_count = RenderSettings.from_dict(options).pictures
@@ -135,6 +141,11 @@ def plot(
     views = read_sensors([picture.frame for picture in pictures])
     if len(robot_path):  # That robot is drawn, and not the bag's.
         views = [replace(view, robot=None) for view in views]
+        trail.clear()
+    else:
+        views = [
+            replace(v, robot=p.frame.robot or v.robot) for p, v in zip(pictures, views, strict=True)
+        ]
     pictures = [p._replace(sensors=view) for p, view in zip(pictures, views, strict=True)]
     if file is None and ax is None:
         from matplotlib import pyplot
@@ -143,7 +154,7 @@ def plot(
     follows = not len(robot_path) and _robot_travels_far(views)
     canvas = Canvas(np.concatenate([robot_path[:, 1:3], _extent(pictures, follows)]), axes=ax)
 
-    draw = partial(_draw, canvas, robot_path, times.known, follows)
+    draw = partial(_draw, canvas, robot_path, np.reshape(trail, (-1, 4)), times.known, follows)
     if file and animated:
         canvas.animate(file, pictures, draw, fps)
         return canvas.axes
@@ -185,7 +196,8 @@ def _results(
     """The result for every frame of the sequence, since each depends on all before it."""
     if isinstance(source, Groups | Roles):
         t = source.people.t
-        results = [(Frame("", 0, source.people), source)]
+        engagement = source.engagement if isinstance(source, Groups) else None
+        results = [(Frame("", 0, source.people, engagement.robot if engagement else None), source)]
         return results, _Times(t, t, known=True), lambda _: [SensorView()]
     settings = RenderSettings.from_dict(options)
     method = options.get("method")
@@ -202,6 +214,7 @@ def _results(
     frames = recording.frames
     if animated or show == "roles":
         frames = recording.timed_frames("animations" if animated else "roles")
+    frames = with_robot_rows(recording.name, frames, RobotRowSettings.from_dict(options).robot)
     sequence = list(_sequence(frames, settings.sequence))
     if not sequence:
         where = f" in the sequence '{settings.sequence}'" if settings.sequence else ""
@@ -211,7 +224,15 @@ def _results(
         all_roles = list(run_roles(recording.name, sequence, options))
         if show == "roles" or _is_mostly_a_game(all_roles, *between):
             return all_roles, times, recording.sensor_views
-    return run_stage(finder, sequence), times, recording.sensor_views
+    return run_finder(finder, sequence), times, recording.sensor_views
+
+
+def _noting_robot(results: _Results, trail: list[tuple[float, ...]]) -> _Results:
+    """The same results. The robot's poses are added to `trail` as they are read."""
+    for frame, result in results:
+        if frame.robot:
+            trail.append((frame.people.t, *frame.robot))
+        yield frame, result
 
 
 def _is_mostly_a_game(results: Sequence[tuple[Frame, Roles]], start: float, end: float) -> bool:
@@ -317,7 +338,7 @@ def _extent(pictures: Sequence[_Picture], follows: bool) -> Floats:
 
 
 def _draw(
-    canvas: Canvas, robot_path: Floats, timed: bool, follows: bool, picture: _Picture
+    canvas: Canvas, robot_path: Floats, trail: Floats, timed: bool, follows: bool, picture: _Picture
 ) -> None:
     sensors = picture.sensors
     if follows and sensors.center is not None:
@@ -330,6 +351,9 @@ def _draw(
     if sensors.scans or sensors.zones or sensors.map:
         canvas.label_coordinates(picture.frame.people.frame_id)
     plot_path(canvas, robot_path[robot_path[:, 0] <= picture.t])
+    plot_trail(
+        canvas, trail[(picture.t - _TRAIL_DURATION <= trail[:, 0]) & (trail[:, 0] <= picture.t)]
+    )
     frame = picture.frame
     sequence = f"sequence {frame.sequence}, " if frame.sequence else ""
     time = f", {picture.t:.1f} s" if timed else ""

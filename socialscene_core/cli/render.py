@@ -7,6 +7,7 @@ from socialscene_core.api.plotting import METHODS, RenderSettings, plot
 from socialscene_core.cli.options import add_file, add_output, add_settings, keywords
 from socialscene_core.groups.stage import GroupSettings
 from socialscene_core.io.recording import SOURCE_SETTINGS
+from socialscene_core.io.robot_rows import RobotRowSettings
 from socialscene_core.play.stage import PlaySettings
 
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--method", choices=METHODS, help="How groups, or roles, are found")
     add_settings(parser, "drawing", RenderSettings)
     add_settings(parser, "finding groups and roles", GroupSettings, PlaySettings, skip="method")
-    add_settings(parser, "reading the input", *SOURCE_SETTINGS)
+    add_settings(parser, "reading the input", RobotRowSettings, *SOURCE_SETTINGS)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -32,6 +32,7 @@ class _Parameters:
     # Of the angle within which the robot and a person must have each other in front.
     min_front_cosine: float = 0.35
     visit_distance: float = 1.6  # m. Someone who stops this near may be taken to face the robot.
+    stopped_speed: float = 0.3  # m/s. Only someone slower becomes engaged.
     engage_delay: float = 0.4  # s in the robot's group, after which someone is engaged.
     disengage_delay: float = 2.0  # s out of it, after which they are disengaged.
     disengaging_fraction: float = 0.25  # Of that delay, after which they are disengaging.
@@ -127,7 +128,7 @@ class EngagementFilter:
         state.walks = abs(velocity) > WALKING_SPEED
         state.has_walked = (state.has_walked | state.walks) & self._robot.stands
         state.is_grouped = partition.group_of >= 0
-        is_with_robot = (link > 0) & (was_engaged | ~state.walks)
+        is_with_robot = (link > 0) & (was_engaged | (abs(velocity) < _PARAMS.stopped_speed))
         shows_interest = is_with_robot | self._attends(offset, velocity, facing_cosine)
         weight = sample_weight(dt, _PARAMS.time_constant)
         state.interest += weight * (shows_interest - state.interest)

@@ -8,7 +8,7 @@ import numpy as np
 from socialscene_core.common.geometry import Bools, Floats, Points, Pose, as_points
 from socialscene_core.common.named_arrays import NamedArrays
 from socialscene_core.common.person_state import PersonState
-from socialscene_core.common.running_mean import running_mean, sample_weight
+from socialscene_core.common.running_mean import sample_weight, weighted_running_mean
 from socialscene_core.scene import People
 
 MAX_HIDDEN = 5.0  # s. Someone who is missing from the input for longer has gone.
@@ -18,12 +18,13 @@ _RECENT = 5.0  # s for which a movement can explain a change.
 
 @dataclass(frozen=True)
 class _Parameters:
-    time_constant: float = 0.5  # s, of the running means of position, facing and velocity.
+    time_constant: float = 0.5  # s, of the running means of position and facing.
     min_step: float = 0.3  # m
     # The distance between two facing vectors, which is 1 for a turn of 60°. It is over 1 so that a
     # facing that becomes unknown is no turn.
     min_turn: float = 1.05
     min_robot_turn: float = 0.5  # The same for the robot, whose facing is exact.
+    velocity_time_constant: float = 1.5  # s, of the running mean of the robot's velocity.
     driving_speed: float = 0.15  # m/s. A slower robot stands.
 
 
@@ -80,6 +81,7 @@ class RobotMotion:
         self.position = 0j
         self.facing = 0j  # 0 if it is unknown.
         self._velocity = 0j
+        self._velocity_weight = 0.0
         self._rest_facing = 0j
 
     @property
@@ -93,9 +95,16 @@ class RobotMotion:
     def update(self, t: float, robot: Pose) -> None:
         position = complex(robot.x, robot.y)
         dt = t - self.seen_at
+        if 0 < dt < np.inf:
+            self._velocity, self._velocity_weight = weighted_running_mean(
+                self._velocity,
+                self._velocity_weight,
+                (position - self.position) / dt,
+                dt,
+                dt,
+                1 / _PARAMS.velocity_time_constant,
+            )
         if dt > 0:
-            velocity = (position - self.position) / dt
-            self._velocity = running_mean(self._velocity, velocity, dt, _PARAMS.time_constant)
             self.position = position
             self.seen_at = t
         self.facing = cmath.exp(1j * robot.yaw) if cmath.isfinite(robot.yaw) else 0j

@@ -20,8 +20,17 @@ def plot_path(canvas: Canvas, rows: Floats, radius: float = DEFAULT_ROBOT_RADIUS
     """Rows are t, x, y and yaw. The robot stands at the last; dots are a second apart."""
     if not len(rows):
         return
-    axes = canvas.axes
-    t, x, y, yaw = np.transpose(rows)
+    _, x, y, yaw = np.transpose(rows)
+    plot_trail(canvas, rows)
+    canvas.axes.add_patch(Circle((x[0], y[0]), radius, fill=False, ec=INK, ls=":", zorder=4))
+    plot_robot(canvas, Pose(x[-1], y[-1], yaw[-1]), radius)
+
+
+def plot_trail(canvas: Canvas, rows: Floats) -> None:
+    """The line of `plot_path`, without the robot."""
+    if not len(rows):
+        return
+    t, x, y, _ = np.transpose(rows)
     _, dots = np.unique((t - t[0]) // _DOT_INTERVAL, return_index=True)
     trail: dict[str, Any] = {
         "color": INK,
@@ -30,9 +39,7 @@ def plot_path(canvas: Canvas, rows: Floats, radius: float = DEFAULT_ROBOT_RADIUS
         "marker": "o",
         "markersize": 3,
     }
-    axes.plot(x, y, markevery=dots.tolist(), zorder=4, **trail)
-    axes.add_patch(Circle((x[0], y[0]), radius, fill=False, ec=INK, ls=":", zorder=4))
-    plot_robot(canvas, Pose(x[-1], y[-1], yaw[-1]), radius)
+    canvas.axes.plot(x, y, markevery=dots.tolist(), zorder=4, **trail)
     canvas.key("robot, each second", **trail)
 
 

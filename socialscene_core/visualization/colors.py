@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from socialscene_core.scene import EngagementLevel
+
 Color = tuple[float, float, float]
 
 INK: Color = (0.15, 0.17, 0.21)
@@ -10,6 +12,15 @@ RED: Color = (0.84, 0.20, 0.16)
 BLUE: Color = (0.00, 0.45, 0.70)
 BROWN: Color = (0.50, 0.30, 0.12)
 TEAL: Color = (0.00, 0.50, 0.50)
+GREEN: Color = (0.10, 0.60, 0.20)
+AMBER: Color = (0.95, 0.70, 0.00)
+
+# Of the line from the robot to a person. Someone who is disengaged has none.
+ENGAGEMENT_COLORS: dict[int, Color] = {
+    EngagementLevel.ENGAGING: AMBER,
+    EngagementLevel.ENGAGED: GREEN,
+    EngagementLevel.DISENGAGING: RED,
+}
 
 _GROUPS: tuple[Color, ...] = (
     BLUE,

@@ -1,13 +1,13 @@
-"""Groups on a canvas: o-spaces, and people shaded by their involvement."""
+"""Groups on a canvas: o-spaces, people shaded by their involvement, and their engagement."""
 
 import numpy as np
 from matplotlib.patches import Circle
 
 from socialscene_core.common.constants import WALKING_SPEED
 from socialscene_core.common.geometry import length
-from socialscene_core.scene import Groups, InvolvementLevel
+from socialscene_core.scene import EngagementLevel, Engagements, Groups, InvolvementLevel, People
 from socialscene_core.visualization.canvas import Canvas, tint
-from socialscene_core.visualization.colors import BLUE, GREY, group_colors
+from socialscene_core.visualization.colors import BLUE, ENGAGEMENT_COLORS, GREY, group_colors
 
 # For each level: its name in the legend, and how strongly a body is filled.
 _STYLES = {
@@ -40,6 +40,20 @@ def plot_groups(canvas: Canvas, groups: Groups, numbered: bool = False) -> None:
     strengths = [_STYLES[InvolvementLevel(level)][1] for level in groups.level]
     canvas.people(people, colors, list(map(tint, colors, strengths)))
     _add_legend(canvas)
+    if groups.engagement:
+        _plot_engagement(canvas, people, groups.engagement)
+
+
+def _plot_engagement(canvas: Canvas, people: People, engagement: Engagements) -> None:
+    """A line from the robot to each person who is not disengaged."""
+    for level, color in ENGAGEMENT_COLORS.items():
+        linestyle = "-" if level == EngagementLevel.ENGAGED else "--"
+        for xy in people.xy[engagement.level == level]:
+            line = np.transpose([engagement.robot[:2], xy])
+            canvas.axes.plot(*line, color=color, ls=linestyle, lw=2.5, zorder=2.5)
+            canvas.key(
+                EngagementLevel(level).name.lower(), linestyle=linestyle, color=color, lw=2.5
+            )
 
 
 def _add_legend(canvas: Canvas) -> None:

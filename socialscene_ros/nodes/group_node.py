@@ -16,7 +16,7 @@ from socialscene_core.common.transforms import Transform, TransformBuffer
 from socialscene_core.errors import InputError
 from socialscene_core.groups.stage import GroupFinder, GroupSettings
 from socialscene_core.io.messages.groups import (
-    draw_group_markers,
+    GroupMarkers,
     engagements_message,
     event_message,
     groups_message,
@@ -57,6 +57,7 @@ class GroupNode(SocialNode):
         self.diagnostics.values["method"] = self._finder.method
         self._sampler: TfSampler | None = None
         self._tf = self._open_tf()
+        self._group_markers = GroupMarkers()
         self._groups_publisher = self.output(GroupsMessage, "socialscene/groups")
         self._involvement_publisher = self.output(InvolvementsMessage, "socialscene/involvement")
         self._engagement_publisher = self.output(EngagementsMessage, "socialscene/engagement")
@@ -104,7 +105,7 @@ class GroupNode(SocialNode):
             self._event_publisher.publish(event_message(make_message, header, event))
         for publisher in self._hri_publishers:
             publisher.publish(header, groups)
-        self.draw(header, partial(draw_group_markers, groups=groups))
+        self.draw(header, partial(self._group_markers.draw, groups=groups))
         self.diagnostics.values.update(
             people=len(people), groups=len(groups), robot="in TF" if robot else "not in TF"
         )

@@ -181,3 +181,29 @@ def test_odd_scenes_with_a_robot_get_an_answer(xy, yaw):
 def test_a_bad_robot_pose_is_refused(robot):
     with pytest.raises(InputError, match="robot"):
         GroupFinder().update(people_of(PARTY), robot)
+
+
+@pytest.mark.parametrize(
+    ("yaw", "stddev_at", "is_engaged"),
+    [
+        (np.pi / 2, lambda t: 0.3, False),
+        (np.pi / 2, lambda t: 0.3 + t / 100, True),
+        (np.pi / 2, lambda t: 0.8, False),
+        (0.0, lambda t: 0.8, True),
+        (0.0, lambda t: 0.3, False),
+    ],
+    ids=["side on", "course of the walk", "axis across", "axis along", "back turned"],
+)
+def test_someone_who_stops_faces_the_robot_unless_measured_otherwise(yaw, stddev_at, is_engaged):
+    finder = GroupFinder()
+    for t in np.arange(70) / 10:
+        facing = (np.pi / 2, 0.3) if t < 3 else (yaw, stddev_at(t))
+        people = People.of(t, "v", (1.0, min(t - 3, 0)), facing[0], yaw_stddev=facing[1])
+        groups = finder.update(people, ROBOT)
+    assert groups.people is people
+    assert (groups.engagement.level[0] == EngagementLevel.ENGAGED) == is_engaged
+
+
+def test_a_robot_that_drives_up_to_someone_of_unknown_facing_does_not_engage_them():
+    results = play(lambda t: [("p", 1, 0, np.nan)], 20, lambda t: Pose(min(t / 2 - 3, 0), 0, 0))
+    assert levels_of(results) == ["DISENGAGED"]

@@ -161,3 +161,29 @@ def test_labels_follow_changed_ids():
     labelled = [name for ids in dataset.labels[""]["", 29].groups for name in ids]
     assert set(labelled) <= set(dataset.frames[29].people.ids)
     assert any("_" in name for name in labelled)
+
+
+def test_guests_visit_a_parked_robot_face_it_and_leave():
+    scene = Mingling(1, reception_hall(), Style(people=8, visit_interval=5.0))
+    robot = Pose(6.0, 4.5, 0.0)
+    engaged_for = Counter()
+    visits = 0
+    for _ in range(900):
+        people = scene.step(0.2, robot)
+        engaged_for = Counter({person: engaged_for[person] + 1 for person in scene.engaged})
+        for person in (person for person, steps in engaged_for.items() if steps == 25):
+            row = people.ids.index(person)
+            to_robot = robot[:2] - people.xy[row]
+            assert np.hypot(*to_robot) < 1.6
+            assert np.cos(people.yaw[row] - np.arctan2(*to_robot[::-1])) > 0.5
+            visits += 1
+    assert visits >= 4
+    while not scene.engaged:
+        scene.step(0.2, robot)
+    scene.step(0.2, Pose(5.0, 4.5, 0.0))
+    assert not scene.engaged
+
+
+def test_without_a_robot_visits_change_nothing():
+    plain, visiting = (Mingling(2, style=Style(visit_interval=interval)) for interval in (0, 5))
+    np.testing.assert_array_equal(plain.step(60).xy, visiting.step(60).xy)

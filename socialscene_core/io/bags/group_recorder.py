@@ -7,7 +7,7 @@ from socialscene_core.io.bags.typestore import make_message
 from socialscene_core.io.bags.writer import MessageWriter
 from socialscene_core.io.messages.common import header_message, transform_message
 from socialscene_core.io.messages.groups import (
-    draw_group_markers,
+    GroupMarkers,
     engagements_message,
     event_message,
     groups_message,
@@ -27,6 +27,7 @@ class GroupRecorder:
         self._base_frame = base_frame
         self._write = write
         self._markers = Markers(make_message, "group_node")
+        self._group_markers = GroupMarkers()
         self._sequence: str | None = None
         self._time_offset = 0.0  # s. Added to the stamps of the current sequence.
         self._end_time = -_SEQUENCE_GAP  # s. The latest time in the bag so far.
@@ -36,7 +37,7 @@ class GroupRecorder:
         t = self._bag_time(frame.sequence, people.t)
         header = header_message(make_message, t, people.frame_id or "map")
         with self._markers.frame(header) as markers:
-            draw_group_markers(markers, groups)
+            self._group_markers.draw(markers, groups)
         robot = frame.robot
         if robot and math.isfinite(robot.yaw) and self._base_frame not in ("", header.frame_id):
             self._write("/tf", t, transform_message(make_message, header, self._base_frame, robot))

@@ -1,14 +1,17 @@
 """Conversions of the messages of groups, involvement, engagement and events, and their markers."""
 
+import math
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from socialscene_core.common.timeline import Timeline
 from socialscene_core.io.messages.common import MessageFactory, set_xy
 from socialscene_core.io.messages.markers import Markers
 from socialscene_core.scene import Engagements, Event, Groups, InvolvementLevel, People
-from socialscene_core.visualization.colors import GREY, group_colors
+from socialscene_core.visualization.colors import ENGAGEMENT_COLORS, GREY, INK, group_colors
 
 _NO_GROUP_ID = 0  # A singleton's `group_id` in an Involvement message.
 _PERSON_ALPHA = {
@@ -23,6 +26,9 @@ _PERSON_ALPHA = {
 class _Style:
     o_space_alpha: float = 0.4
     min_o_space_radius: float = 0.1  # m. A smaller o-space is drawn at this size.
+    engagement_width: float = 0.08  # m, of the line from the robot to a person.
+    trail_step: float = 0.2  # m between the points of the robot's trail.
+    trail_points: int = 100
 
 
 _STYLE = _Style()
@@ -148,7 +154,32 @@ def read_groups(message: Any, people: People) -> Groups:
     )
 
 
-def draw_group_markers(markers: Markers, groups: Groups) -> None:
+class GroupMarkers:
+    """Draws the groups of a stream, each person's engagement, and the way that the robot came."""
+
+    def __init__(self) -> None:
+        self._trail: deque[tuple[float, float]] = deque(maxlen=_STYLE.trail_points)
+        self._timeline = Timeline()
+
+    def draw(self, markers: Markers, groups: Groups) -> None:
+        people = groups.people
+        _draw_groups(markers, groups)
+        if self._timeline.advance(people.t, people.frame_id) is None:
+            self._trail.clear()
+        if groups.engagement is None:
+            return
+        robot = groups.engagement.robot[:2]
+        for xy, level in zip(people.xy, groups.engagement.level.tolist(), strict=True):
+            if level in ENGAGEMENT_COLORS:
+                line = np.array([robot, xy])
+                markers.line(line, ENGAGEMENT_COLORS[level], _STYLE.engagement_width)
+        if not self._trail or math.dist(robot, self._trail[-1]) > _STYLE.trail_step:
+            self._trail.append(robot)
+        if len(self._trail) > 1:
+            markers.line(np.array([*self._trail, robot]), INK)
+
+
+def _draw_groups(markers: Markers, groups: Groups) -> None:
     """O-spaces, and people in their group's color. An associate is fainter than a member."""
     people = groups.people
     colors = group_colors(groups.ids)
