@@ -23,7 +23,7 @@ from socialscene_core.simulation.room import reception_hall
 from socialscene_core.simulation.sensors.laser import SimulatedLaser
 
 PARTS = ("conversations", "laser", "events", "bystanders")
-FIRST_SEED = 40_000  # Nothing was tuned on the scenes from this seed on.
+FIRST_SEED = 41_000  # Nothing was tuned on the scenes from this seed on.
 SCENES = 16
 DURATION = 90.0  # s, of a scene.
 RATE = 10.0  # Hz, of the laser.

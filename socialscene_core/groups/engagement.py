@@ -31,8 +31,10 @@ class _Parameters:
     max_distance: float = 3.0  # m. Nobody farther away begins a conversation or is engaging.
     # Of the angle within which the robot and a person must have each other in front.
     min_front_cosine: float = 0.35
+    min_group_cosine: float = 0.5  # The same for a group's centroid, unless they came to the robot.
     visit_distance: float = 1.6  # m. Someone who stops this near may be taken to face the robot.
     stopped_speed: float = 0.3  # m/s. Only someone slower becomes engaged.
+    leaving_speed: float = 0.6  # m/s. Someone who walks faster by a standing robot is disengaging.
     engage_delay: float = 0.4  # s in the robot's group, after which someone is engaged.
     disengage_delay: float = 2.0  # s out of it, after which they are disengaged.
     disengaging_fraction: float = 0.25  # Of that delay, after which they are disengaging.
@@ -123,6 +125,8 @@ class EngagementFilter:
         may_face |= state.is_grouped & ~people.facing_known
         hosts = was_engaged | (stands_ahead & may_face)
         partition, link = self._detect(corrected, robot, hosts, elapsed)
+        if link.any() and not link[was_engaged].any():
+            link *= self._may_begin(link, offset, has_stopped)
 
         velocity = as_points(partition.velocity)
         state.walks = abs(velocity) > WALKING_SPEED
@@ -136,6 +140,8 @@ class EngagementFilter:
 
         step = np.where(dt < np.inf, elapsed, 0.0)  # A person's first frame stands for no time.
         level = _next_level(state, is_with_robot, has_moved | self._robot.has_moved, step)
+        is_leaving = self._robot.stands & (abs(velocity) > _PARAMS.leaving_speed)
+        level[is_leaving & (level == _ENGAGED)] = _DISENGAGING
         state.level_since[level != state.level] = people.t
         state.level = level
         time_in_level = people.t - state.level_since
@@ -147,6 +153,13 @@ class EngagementFilter:
         if self._robot.facing:
             is_ahead &= -(to_robot * self._robot.facing.conjugate()).real > _PARAMS.min_front_cosine
         return is_ahead
+
+    def _may_begin(self, link: Floats, offset: Points, has_stopped: Bools) -> bool:
+        """Whether the robot faces its group or is visited, and has not only parked beside it."""
+        to_centroid = -direction(offset[link > 0].mean())
+        cosine = (to_centroid * self._robot.facing.conjugate()).real
+        faces_group = cosine > _PARAMS.min_group_cosine or not self._robot.facing
+        return bool(faces_group or link[has_stopped].any())
 
     def _attends(self, offset: Points, velocity: Points, facing_cosine: Floats) -> Bools:
         """Who walks up to the robot, or stands alone and faces it while it stands."""

@@ -77,11 +77,22 @@ def test_people_on_either_side_of_the_robot_are_one_conversation():
         lambda t: Pose(4.0, 3 + 0.4 * t, np.pi / 2),
         lambda t: Pose(6.0, 2.9, np.pi / 2),
         lambda t: Pose(6.0, 2.9, 0.0),
+        lambda t: Pose(6.0, 2.8, -0.2),
         lambda t: Pose(4.0, 2.0, np.pi),
         lambda t: Pose(4.7, 6.55, 1.0),
         lambda t: Pose(3.5, 6.2, 1.0),
     ],
-    ids=["past", "slowly", "into view", "back", "side", "between", "beside one", "behind one"],
+    ids=[
+        "past",
+        "slowly",
+        "into view",
+        "back",
+        "side",
+        "askew",
+        "between",
+        "beside one",
+        "behind one",
+    ],
 )
 def test_a_robot_that_drives_past_or_parks_beside_people_changes_nothing(robot_at):
     results = play(lambda t: PARTY, 20, robot_at)
