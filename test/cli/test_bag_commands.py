@@ -118,7 +118,9 @@ def test_groups_writes_an_mcap_with_markers(cli, tmp_path):
     output = tmp_path / "groups.mcap"
     assert cli("groups", bag, "-o", output, "--summary", tmp_path / "summary.csv").code == 0
     with AnyReader([output]) as reader:
-        assert {topic.msgcount for topic in reader.topics.values()} == {len(TIMES)}
+        counts = {name: topic.msgcount for name, topic in reader.topics.items()}
+        assert counts.pop("/socialscene/events") == len(PARTY_GROUPS)
+        assert set(counts.values()) == {len(TIMES)}
         last = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
     assert {frozenset(g.members) for g in last["/socialscene/groups"].groups} == PARTY_GROUPS
     assert len(last["/socialscene/involvement"].people) == len(PARTY)
