@@ -4,8 +4,9 @@ import numpy as np
 
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.area import area_corners, depth_in_area
+from socialscene_core.common.area import depth_in_area
 from socialscene_core.common.geometry import Bools, Floats
+from socialscene_core.common.polygons import polygon_corners
 
 _TOLERANCE = 1e-3  # m. A move along the edge is not a move outwards.
 _SAMPLE_SPACING = 0.02  # m, between the points at which a line is tested.
@@ -18,7 +19,7 @@ class DriveArea:
     """
 
     def __init__(self, world: WorldState, settings: ApproachSettings) -> None:
-        self._corners = world.world_from_area.points(area_corners(settings.drive_area))
+        self._corners = world.world_from_area.points(polygon_corners(settings.drive_area))
         self._robot_xy = world.robot_xy
         self._robot_radius = settings.robot_radius
 

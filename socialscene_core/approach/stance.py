@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from socialscene_core.approach.world_state import WorldState
-from socialscene_core.common.geometry import Floats, as_points, direction, length
+from socialscene_core.common.geometry import Floats, Points, as_points, direction, length
 
 DOUBTFUL_YAW_STDDEV = 0.5  # rad. Someone with a noisier yaw may face the other way.
 
@@ -18,27 +18,28 @@ DOUBTFUL_YAW_STDDEV = 0.5  # rad. Someone with a noisier yaw may face the other 
 @dataclass(frozen=True)
 class _Parameters:
     leg_distance: float = 0.35  # m. A hit this close to the person is on their legs.
-    max_leg_width: float = 0.17  # m. Hits that span no more are on one leg, which hides the other.
+    one_leg_width: float = 0.11  # m. Hits that span no more are on one leg, which hides the other.
+    two_legs_width: float = 0.2  # m. Hits that span less may be on one thick leg or two thin ones.
     time_constant: float = 2.0  # s, with which earlier views are forgotten.
-    # m. The line is kept once the robot is closer, since people turn to a robot that comes up.
-    # It would otherwise circle them.
-    keep_distance: float = 2.0
     max_shift: float = 0.5  # m. Someone who has moved farther has a new stance.
+    # People turn to a robot that comes up, and it must not circle them. So within this distance
+    keep_distance: float = 2.0  # m, the line is kept once two legs have shown,
+    keep_angle: float = 1.0  # rad, or once the robot has gone this far round the person.
 
 
 _PARAMS = _Parameters()
 
 
 class StanceEstimator:
-    """Follows the line through one person's sides, from their yaw or else from the scan.
+    """Follows the line through one person's sides, from the scan or else from their yaw.
 
     A line at the angle θ is the complex number exp(2iθ), so that its two ends are one value.
     """
 
     def __init__(self) -> None:
-        self._sum = 0j
         self._xy = np.full(2, np.inf)
         self._time = -math.inf
+        self._sum = 0j
 
     @property
     def has_estimate(self) -> bool:
@@ -47,26 +48,40 @@ class StanceEstimator:
     def update(self, world: WorldState, row: int) -> float | None:
         """The direction of either side of the person in that row, or None if nothing shows it."""
         xy = world.people.xy[row]
-        if math.dist(xy, self._xy) > _PARAMS.max_shift:
+        to_robot = complex(as_points(world.robot_xy - xy))
+        is_far = abs(to_robot) > _PARAMS.keep_distance
+        if not self._sum or math.dist(xy, self._xy) > _PARAMS.max_shift:
             self._sum = 0j
-        if not self._sum or math.dist(xy, world.robot_xy) > _PARAMS.keep_distance:
-            yaw = world.people.yaw[row]
-            line = _line_of_legs(world, xy) if np.isnan(yaw) else -np.exp(2j * yaw)
+            self._has_seen_two_legs = False
+        if is_far or not self._sum:
+            self._first_to_robot = to_robot
+        has_gone_round = (
+            abs(np.angle(to_robot * self._first_to_robot.conjugate())) > _PARAMS.keep_angle
+        )
+        if is_far or not (self._has_seen_two_legs or has_gone_round):
             decay = math.exp((self._time - world.t) / _PARAMS.time_constant)
-            self._sum = decay * self._sum + line
+            self._sum = decay * self._sum + self._measure(world, row)
             self._xy = xy
             self._time = world.t
         return float(np.angle(self._sum) / 2) if self._sum else None
 
+    def _measure(self, world: WorldState, row: int) -> complex:
+        """The line as it shows now, times its weight. It is 0 if nothing shows it."""
+        xy = world.people.xy[row]
+        hits = _hits_on_legs(world, xy)
+        if not len(hits):
+            return complex(
+                np.nan_to_num(-np.exp(2j * world.people.yaw[row]) * _PARAMS.one_leg_width**4)
+            )
+        width = np.abs(hits[:, None] - hits).max()
+        if width <= _PARAMS.one_leg_width:
+            line = as_points(xy - world.robot_xy) ** 2
+        else:
+            line = ((hits - hits.mean()) ** 2).sum()  # Their principal axis.
+        self._has_seen_two_legs |= bool(width > _PARAMS.two_legs_width)
+        return complex(direction(line) * max(width, _PARAMS.one_leg_width) ** 4)
 
-def _line_of_legs(world: WorldState, xy: Floats) -> complex:
-    """The principal axis of the hits on someone's legs, or 0 if there are none."""
-    if world.laser is None:
-        return 0j
-    hit_xy = world.laser.hit_xy
-    hits = as_points(hit_xy[length(hit_xy - xy) < _PARAMS.leg_distance])
-    if not len(hits):
-        return 0j
-    if np.abs(hits[:, None] - hits).max() <= _PARAMS.max_leg_width:
-        return complex(direction(as_points(xy - world.laser.origin)) ** 2)
-    return complex(direction(((hits - hits.mean()) ** 2).sum()))
+
+def _hits_on_legs(world: WorldState, xy: Floats) -> Points:
+    hit_xy = np.zeros((0, 2)) if world.laser is None else world.laser.hit_xy
+    return as_points(hit_xy[length(hit_xy - xy) < _PARAMS.leg_distance])

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from socialscene_core.common.area import AREA_FORMAT, area_corners, check_area
+from socialscene_core.common.area import AREA_FORMAT, check_area
 from socialscene_core.common.geometry import Bools, Floats, inside_polygon
+from socialscene_core.common.polygons import polygon_corners
 from socialscene_core.errors import InputError
 from socialscene_core.play.interactions import parse_kinds
 from socialscene_core.play.roles import RULES
@@ -43,7 +44,7 @@ class GameSettings(Settings):
 
     def in_play_area(self, xy: Floats) -> Bools:
         """Whether each of (n, 2) points is inside the play area."""
-        return inside_polygon(xy, area_corners(self.play_area))
+        return inside_polygon(xy, polygon_corners(self.play_area))
 
 
 @dataclass(frozen=True)

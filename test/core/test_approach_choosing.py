@@ -9,8 +9,9 @@ import pytest
 from socialscene_core.approach.collision_monitor import CollisionMonitor
 from socialscene_core.approach.settings import ApproachSettings
 from socialscene_core.approach.types import ResultCode
-from socialscene_core.common.area import area_corners, depth_in_area
+from socialscene_core.common.area import depth_in_area
 from socialscene_core.common.geometry import Pose, segment_distance, wrap
+from socialscene_core.common.polygons import polygon_corners
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import InputError
 from socialscene_core.simulation.sensors.laser import Scanner
@@ -55,7 +56,7 @@ def test_it_goes_round_a_corner_of_its_area():
     u_shape = (2, 0.5, 9, 0.5, 9, 7, 5.2, 7, 5.2, 2.5, 4.5, 2.5, 4.5, 7, 2, 7)
     visit = Visit(standing(TRIO, "abc"), area=u_shape)
     assert visit.plan.code == ResultCode.JOINED
-    assert depth_in_area(visit.poses[:, :2], area_corners(u_shape)).min() >= 0.25
+    assert depth_in_area(visit.poses[:, :2], polygon_corners(u_shape)).min() >= 0.25
 
 
 def test_it_chooses_only_people_whom_it_can_meet_from_its_area():
