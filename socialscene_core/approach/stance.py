@@ -55,10 +55,8 @@ class StanceEstimator:
             self._has_seen_two_legs = False
         if is_far or not self._sum:
             self._first_to_robot = to_robot
-        has_gone_round = (
-            abs(np.angle(to_robot * self._first_to_robot.conjugate())) > _PARAMS.keep_angle
-        )
-        if is_far or not (self._has_seen_two_legs or has_gone_round):
+        gone_round = abs(np.angle(to_robot * self._first_to_robot.conjugate()))
+        if is_far or not (self._has_seen_two_legs or gone_round > _PARAMS.keep_angle):
             decay = math.exp((self._time - world.t) / _PARAMS.time_constant)
             self._sum = decay * self._sum + self._measure(world, row)
             self._xy = xy
@@ -66,13 +64,12 @@ class StanceEstimator:
         return float(np.angle(self._sum) / 2) if self._sum else None
 
     def _measure(self, world: WorldState, row: int) -> complex:
-        """The line as it shows now, times its weight. It is 0 if nothing shows it."""
+        """The line as it shows now, or 0. A wider view of the legs has a much larger weight."""
         xy = world.people.xy[row]
         hits = _hits_on_legs(world, xy)
         if not len(hits):
-            return complex(
-                np.nan_to_num(-np.exp(2j * world.people.yaw[row]) * _PARAMS.one_leg_width**4)
-            )
+            across_yaw = np.nan_to_num(-np.exp(2j * world.people.yaw[row]))
+            return complex(across_yaw * _PARAMS.one_leg_width**4)
         width = np.abs(hits[:, None] - hits).max()
         if width <= _PARAMS.one_leg_width:
             line = as_points(xy - world.robot_xy) ** 2
