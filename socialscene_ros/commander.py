@@ -88,7 +88,7 @@ class Goal:
 class Commander:
     """A node in a ROS context of its own. Use it in a `with`, whose end cancels its goal.
 
-    It waits for approach_node. `args` are ROS arguments, by default those of the command line.
+    The `with` waits for approach_node. `args` are ROS arguments: by default, the program's.
     """
 
     def __init__(self, name: str = "commander", args: list[str] | None = None) -> None:
@@ -103,7 +103,7 @@ class Commander:
         self._events: deque[Event] = deque(maxlen=_MAX_EVENTS)
         self._engagements = Engagements()
         self._engagements_time = 0.0
-        self.node.create_subscription(Event, "socialscene/events", self._events.append, _MAX_EVENTS)
+        self.node.create_subscription(Event, "socialscene/events", self._on_event, _MAX_EVENTS)
         self.node.create_subscription(Engagements, "socialscene/engagement", self._on_engagement, 1)
 
     def __enter__(self) -> "Commander":
@@ -113,6 +113,10 @@ class Commander:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Cancels the goal that drives, and destroys the node."""
         try:
             if self._driving_goal is not None:
                 self._driving_goal.cancel()
@@ -162,6 +166,9 @@ class Commander:
 
     def _is_ready(self) -> bool:
         return all(client.server_is_ready() for client in self._clients.values())
+
+    def _on_event(self, event: Event) -> None:
+        self._events.append(event)
 
     def _on_engagement(self, message: Engagements) -> None:
         self._engagements = message

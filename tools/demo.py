@@ -1,4 +1,4 @@
-"""`./run demo`: the real nodes watch a game of tag and a party, and the robot joins a group."""
+"""`./run demo`: the real nodes watch a game of tag and a party, and the robot visits a group."""
 
 import argparse
 import sys
@@ -14,7 +14,7 @@ from socialscene_core.io.messages.common import read_transform, seconds
 from socialscene_core.io.messages.groups import read_groups
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.play.roles import Role
-from socialscene_core.scene import Groups, InvolvementLevel
+from socialscene_core.scene import EngagementLevel, Groups, InvolvementLevel
 from socialscene_core.simulation.room import reception_hall
 from socialscene_core.visualization.approach import plot_path
 from socialscene_core.visualization.canvas import Canvas, check_picture_name
@@ -26,7 +26,8 @@ from tools.session import Session, by_stamp, run_program
 class _Parameters:
     game_time: float = 12.0  # s, for which the game is watched.
     party_time: float = 4.0  # s, for which the party is watched before its groups are printed.
-    join_timeout: float = 180.0  # s, for each goal.
+    stay_time: float = 5.0  # s
+    goal_timeout: float = 180.0  # s, for each goal.
     max_goals: int = 3
 
 
@@ -48,6 +49,7 @@ class Demo:
         self._involvements = session.listen(
             "socialscene/msg/Involvements", "socialscene/involvement"
         )
+        self._engagements = session.listen("socialscene/msg/Engagements", "socialscene/engagement")
         self._roles = session.listen("socialscene/msg/Roles", "socialscene/roles")
         self._transforms = session.listen("tf2_msgs/msg/TFMessage", "/tf")
         session.start("group_node")
@@ -72,8 +74,7 @@ class Demo:
     def watch_party(self) -> None:
         print("A party (group_node)")
         self._session.set_parameter("scene_node", "scene", "mingle")
-        until = seconds(self._people[-1].header.stamp) + _PARAMS.party_time
-        self._session.wait_for(lambda: seconds(self._involvements[-1].header.stamp) > until)
+        self._wait(_PARAMS.party_time)
         groups = self._latest_groups()
         for row, confidence in enumerate(groups.confidence):
             names = ", ".join(groups.people.ids[i] for i in groups.members(row))
@@ -84,16 +85,32 @@ class Demo:
 
     def join(self) -> bool:
         """Whether the robot joined a group. People may walk away, so a failed goal is retried."""
-        print("The robot joins a group (approach_node)")
+        print("The robot joins a group, stays and leaves (approach_node)")
         self._transforms.clear()
         for _ in range(_PARAMS.max_goals):
-            future = self._session.join(any_group=True)
-            self._session.wait_for(future.done, timeout=_PARAMS.join_timeout)
-            result = future.result().result
-            print(f"  {ResultCode(result.code).name}: {result.message}")
-            if result.code == ResultCode.JOINED:
+            code, message, members = self._session.join_and_stay(
+                _PARAMS.goal_timeout, any_group=True
+            )
+            if code == ResultCode.JOINED:
+                print(f"  JOINED: the robot is with {', '.join(members)}")
                 return True
+            print(f"  {code.name}: {message}")
         return False
+
+    def stay(self) -> None:
+        """Waits while the goal goes on, and says who is in conversation with the robot."""
+        self._wait(_PARAMS.stay_time)
+        people = self._engagements[-1].people
+        engaged = [person.person_id for person in people if person.level == EngagementLevel.ENGAGED]
+        print(f"  It stays for {_PARAMS.stay_time:g} s. Engaged: {', '.join(engaged) or 'nobody'}")
+
+    def leave(self) -> bool:
+        future = self._session.leave()
+        self._session.wait_for(future.done, timeout=_PARAMS.goal_timeout)
+        result = future.result().result
+        has_left = bool(result.code == ResultCode.LEFT)
+        print(f"  {'LEFT' if has_left else ResultCode(result.code).name}: {result.message}")
+        return has_left
 
     def save_picture(self, path: Path) -> None:
         groups = self._latest_groups()
@@ -103,7 +120,12 @@ class Demo:
         plot_path(canvas, np.array(robot_path))
         canvas.title("Who is with whom, and the robot's way in")
         canvas.save(path)
-        print(f"Saved {path}")
+        print(f"  Saved {path}")
+
+    def _wait(self, duration: float) -> None:
+        """Until the groups of that many more seconds have been found."""
+        until = seconds(self._people[-1].header.stamp) + duration
+        self._session.wait_for(lambda: seconds(self._involvements[-1].header.stamp) > until)
 
     def _latest_groups(self) -> Groups:
         """The newest frame that all three topics have."""
@@ -129,8 +151,10 @@ def _run(output: Path, seed: int) -> int:
         demo.watch_game()
         demo.watch_party()
         joined = demo.join()
+        if joined:
+            demo.stay()
         demo.save_picture(output)
-    return 0 if joined else 1
+        return 0 if joined and demo.leave() else 1
 
 
 def main() -> int:

@@ -25,6 +25,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from socialscene_core.approach.types import Phase, ResultCode
 from socialscene_core.errors import InputError
 from socialscene_core.io.messages.common import seconds
 from socialscene_ros.common.interfaces import interface
@@ -225,8 +226,33 @@ class Session:
 
     def join(self, on_feedback: Callable[[Any], None] | None = None, **goal: Any) -> Any:
         """Send a JoinGroup goal, and return the future of the action's result."""
-        action = interface("socialscene/action/JoinGroup")
-        client = ActionClient(self.node, action, "socialscene/join_group")
+        return self._send_goal("JoinGroup", "socialscene/join_group", on_feedback, goal)
+
+    def join_and_stay(self, max_wait: float, **goal: Any) -> tuple[ResultCode, str, list[str]]:
+        """Send a JoinGroup goal with `stay`, and wait until the robot arrives or the goal ends.
+
+        Returns JOINED or the failure, its message, and the members.
+        """
+        feedback: list[Any] = []
+        future = self.join(lambda update: feedback.append(update.feedback), stay=True, **goal)
+        self.wait_for(
+            lambda: future.done() or (feedback and feedback[-1].phase == Phase.STAYING),
+            timeout=max_wait,
+        )
+        if not future.done():
+            return ResultCode.JOINED, "the robot has joined", feedback[-1].members
+        result = future.result().result
+        return ResultCode(result.code), result.message, result.members
+
+    def leave(self) -> Any:
+        """Send a LeaveGroup goal, and return the future of the action's result."""
+        return self._send_goal("LeaveGroup", "socialscene/leave_group", None, {})
+
+    def _send_goal(
+        self, kind: str, name: str, on_feedback: Callable[[Any], None] | None, goal: dict[str, Any]
+    ) -> Any:
+        action = interface(f"socialscene/action/{kind}")
+        client = ActionClient(self.node, action, name)
         self._cleanup.callback(client.destroy)
         self.wait_for(client.server_is_ready)
         goal_future = client.send_goal_async(action.Goal(**goal), on_feedback)

@@ -1,13 +1,13 @@
 """The Gazebo scenario in which the robot finds a conversation with its laser, and joins it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Duration
 
 from socialscene_core.approach.types import ResultCode
-from socialscene_core.common.geometry import length
-from socialscene_core.evaluation.approach import TIME_LIMIT, GroundTruth, RunMetrics, evaluate_run
+from socialscene_core.evaluation.approach import TIME_LIMIT, RunMetrics, evaluate_run
+from socialscene_core.evaluation.staying import nearest_group
 from socialscene_core.simulation.room import reception_hall
 from socialscene_ros.sim.gazebo.world import ROBOT_RADIUS
 from tools.gazebo_scenario.simulation import Simulation
@@ -42,40 +42,31 @@ class Attempt(NamedTuple):
 def join(simulation: Simulation) -> Attempt:
     """Sends a goal for any group. Groups may dissolve at any time, so a failed goal is repeated.
 
-    The time limit and all measurements cover all the goals together.
+    The time limit and all measurements cover all the goals together. The goal that arrives
+    goes on, so the robot stays.
     """
     simulation.run_for(_WARM_UP_TIME)
     start = simulation.t
-    results: list[Any] = []
-    for _ in range(_MAX_GOALS):
+    code = ResultCode.UNKNOWN
+    message = ""
+    goals = 0
+    while code != ResultCode.JOINED and goals < _MAX_GOALS:
         seconds_left = int(start + TIME_LIMIT - simulation.t)
         if seconds_left <= 0:
             break
-        future = simulation.join(any_group=True, timeout=Duration(sec=seconds_left))
-        simulation.wait_for(future.done, timeout=simulation.real_time_limit(seconds_left))
-        results.append(future.result().result)
-        if results[-1].code == ResultCode.JOINED:
-            break
+        max_wait = simulation.real_time_limit(seconds_left)
+        timeout = Duration(sec=seconds_left)
+        code, message, _ = simulation.join_and_stay(max_wait, any_group=True, timeout=timeout)
+        goals += 1
     run = simulation.run_since(start)
-    member_ids = _nearest_group(run[-1])
+    member_ids = sorted(nearest_group(run[-1], run[-1].groups))
     robot_xy = np.array([truth.robot[:2] for truth in run])
     return Attempt(
-        ResultCode(results[-1].code),
-        results[-1].message,
-        len(results),
+        code,
+        message,
+        goals,
         run[-1].people.t - start,
         member_ids,
         evaluate_run(run, member_ids or run[-1].people.ids, ROBOT_RADIUS),
         float(reception_hall().clearance(robot_xy).min() - ROBOT_RADIUS),
     )
-
-
-def _nearest_group(truth: GroundTruth) -> list[str]:
-    """The ids of the group whose centroid is nearest to the robot. It is empty if there is none."""
-    robot, people, groups = truth
-
-    def distance(ids: list[str]) -> float:
-        centroid = people.xy[np.isin(people.ids, ids)].mean(axis=0)
-        return float(length(centroid - robot[:2]))
-
-    return min(map(list, groups), key=distance, default=[])

@@ -1,4 +1,4 @@
-"""In Gazebo, the robot finds a conversation with its laser and joins it. Exits 0 if it did."""
+"""In Gazebo, the robot joins a conversation by laser, stays and leaves. Exits 0 if it did."""
 
 import argparse
 import sys
@@ -9,6 +9,7 @@ from socialscene_core.common.files import check_outputs
 from socialscene_core.evaluation.approach import NEAR_DISTANCE
 from socialscene_ros.sim.gazebo.world import WorldSettings
 from tools.gazebo_scenario.joining import join
+from tools.gazebo_scenario.leaving import STAY_TIME, leave, stay
 from tools.gazebo_scenario.simulation import Simulation
 from tools.gazebo_scenario.watching import watch
 from tools.session import run_program
@@ -33,6 +34,20 @@ def _join(simulation: Simulation) -> int:
     return 1 if attempt.faults else 0
 
 
+def _stay(simulation: Simulation) -> None:
+    metrics = stay(simulation)
+    in_place = metrics.missed.count(()) / max(len(metrics.missed), 1)
+    print(f"It stayed for {STAY_TIME:g} s, and was in a good place for {in_place:.0%} of the time")
+
+
+def _leave(simulation: Simulation) -> int:
+    """Print how the robot left, and return the exit code."""
+    seconds, faults = leave(simulation)
+    outcome = f"had not left well: {'; '.join(faults)}" if faults else "had left"
+    print(f"After {seconds:.0f} s more it {outcome}")
+    return 1 if faults else 0
+
+
 def _watch(simulation: Simulation) -> int:
     """Run the scenario of a game, print the accuracy of the roles, and return the exit code."""
     print("The robot watches a game of tag, with only its laser and the map", flush=True)
@@ -47,15 +62,18 @@ def _run(args: argparse.Namespace) -> int:
     with Simulation() as simulation:
         simulation.begin(settings, args.window)
         status = _join(simulation) if settings.scene == "mingle" else _watch(simulation)
+        has_joined = settings.scene == "mingle" and status == 0
+        if has_joined:
+            _stay(simulation)
         if args.picture:
             simulation.save_picture(args.picture)
-    return status
+        return _leave(simulation) if has_joined else status
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run gazebo", description=__doc__, epilog=_EPILOG)
     parser.add_argument("--window", action="store_true", help="Show Gazebo's window")
-    parser.add_argument("--picture", type=Path, metavar="PNG", help="Save a picture at the end")
+    parser.add_argument("--picture", type=Path, metavar="PNG", help="Save the camera's picture")
     add_settings(parser, "the world", WorldSettings)
     args = parser.parse_args()
     return run_program("gazebo", lambda: _run(args))
