@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from socialscene_core.common.area import AREA_FORMAT, check_area
 from socialscene_core.common.geometry import Bools, Floats, inside_polygon
-from socialscene_core.common.polygons import has_area, polygon_corners
+from socialscene_core.common.polygons import polygon_corners
 from socialscene_core.errors import InputError
 from socialscene_core.play.interactions import parse_kinds
 from socialscene_core.play.roles import RULES
@@ -22,10 +23,7 @@ class GameSettings(Settings):
         (), "Ids of the players who are taggers when first seen"
     )
     play_area: tuple[float, ...] = setting(
-        (),
-        "x y of two opposite corners of a rectangle, or of each corner of a polygon. "
-        "People outside it are spectators",
-        unit="m",
+        (), f"{AREA_FORMAT}. People outside it are spectators", unit="m"
     )
     own_interactions: tuple[str, ...] = setting(
         (), "Extra interactions to detect, each like 'shadow: aim_deg<30 * distance<2 * speed>0.5'"
@@ -42,12 +40,7 @@ class GameSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_kinds(self.own_interactions)
-        area = self.play_area
-        if area and (len(area) % 2 or not has_area(polygon_corners(area))):
-            raise InputError(
-                "play_area must be x y of two opposite corners of a rectangle, or of three or more "
-                f"corners of a polygon, and have an area, not {list(self.play_area)}"
-            )
+        check_area("play_area", self.play_area)
 
     def in_play_area(self, xy: Floats) -> Bools:
         """Whether each of (n, 2) points is inside the play area."""
