@@ -29,6 +29,7 @@ from socialscene_core.io.messages.converters import (
 )
 from socialscene_core.io.messages.people import read_people
 from socialscene_core.io.messages.sensors import read_map, read_scan
+from socialscene_core.io.sources.base_frame import look_up_robot
 from socialscene_core.io.sources.fixed_frame import ODOM
 from socialscene_core.io.sources.laser import LaserSource
 from socialscene_core.io.sources.map_frame import to_model_frame
@@ -68,6 +69,7 @@ class _BagPlayer:
         self._converters = converters_by_type(ConverterSettings.from_dict(values))
         self._topics = source_topics(bag, values.get("topic", ""), self._converters)
 
+        self._base_frame = LaserSettings.from_dict(values).base_frame
         self._tf = TransformBuffer()
         self._tf_topic = sibling_topic(bag, self._topics[0], "tf", _TF_TYPES)
         self._static_tf_topic = sibling_topic(bag, self._topics[0], "tf_static", _TF_TYPES)
@@ -108,7 +110,8 @@ class _BagPlayer:
             except NoTransformError as error:
                 self._report(self._topics[0], str(error))
                 continue
-            frame = Frame("", frame_count if output.tag is None else output.tag, people)
+            robot = look_up_robot(people, self._base_frame, self._tf)
+            frame = Frame("", frame_count if output.tag is None else output.tag, people, robot)
             if self._sensor_log:
                 self._sensor_log.add_frame(frame, output, self._zones.placed, self._tf)
             yield frame

@@ -1,14 +1,17 @@
-"""Conversions of `socialscene/Groups` and `socialscene/Involvements`, and markers for groups."""
+"""Conversions of the messages of groups, involvement, engagement and events, and their markers."""
 
+import math
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from socialscene_core.common.timeline import Timeline
 from socialscene_core.io.messages.common import MessageFactory, set_xy
 from socialscene_core.io.messages.markers import Markers
-from socialscene_core.scene import Groups, InvolvementLevel, People
-from socialscene_core.visualization.colors import GREY, group_colors
+from socialscene_core.scene import Engagements, Event, Groups, InvolvementLevel, People
+from socialscene_core.visualization.colors import ENGAGEMENT_COLORS, GREY, INK, group_colors
 
 _NO_GROUP_ID = 0  # A singleton's `group_id` in an Involvement message.
 _PERSON_ALPHA = {
@@ -23,6 +26,9 @@ _PERSON_ALPHA = {
 class _Style:
     o_space_alpha: float = 0.4
     min_o_space_radius: float = 0.1  # m. A smaller o-space is drawn at this size.
+    engagement_width: float = 0.08  # m, of the line from the robot to a person.
+    trail_step: float = 0.2  # m between the points of the robot's trail.
+    trail_points: int = 100
 
 
 _STYLE = _Style()
@@ -78,6 +84,44 @@ def involvements_message(make_message: MessageFactory, header: Any, groups: Grou
     return make_message("socialscene/msg/Involvements", header=header, people=entries)
 
 
+def engagements_message(
+    make_message: MessageFactory, header: Any, people: People, engagement: Engagements
+) -> Any:
+    """A `socialscene/Engagements`."""
+    entries = [
+        make_message(
+            "socialscene/msg/Engagement",
+            person_id=person_id,
+            level=level,
+            probability=probability,
+            distance=distance,
+            time_in_level=time_in_level,
+        )
+        for person_id, level, probability, distance, time_in_level in zip(
+            people.ids,
+            engagement.level.tolist(),
+            engagement.probability.tolist(),
+            engagement.distance.tolist(),
+            engagement.time_in_level.tolist(),
+            strict=True,
+        )
+    ]
+    return make_message(
+        "socialscene/msg/Engagements", header=header, people=entries, group_id=engagement.group_id
+    )
+
+
+def event_message(make_message: MessageFactory, header: Any, event: Event) -> Any:
+    """A `socialscene/Event`."""
+    return make_message(
+        "socialscene/msg/Event",
+        header=header,
+        kind=event.kind.value,
+        group_id=event.group_id,
+        people=list(event.people),
+    )
+
+
 def read_groups(message: Any, people: People) -> Groups:
     """The groups of a `socialscene/Groups` among `people`. Other ids are ignored.
 
@@ -110,7 +154,32 @@ def read_groups(message: Any, people: People) -> Groups:
     )
 
 
-def draw_group_markers(markers: Markers, groups: Groups) -> None:
+class GroupMarkers:
+    """Draws the groups of a stream, each person's engagement, and the way that the robot came."""
+
+    def __init__(self) -> None:
+        self._trail: deque[tuple[float, float]] = deque(maxlen=_STYLE.trail_points)
+        self._timeline = Timeline()
+
+    def draw(self, markers: Markers, groups: Groups) -> None:
+        people = groups.people
+        _draw_groups(markers, groups)
+        if self._timeline.advance(people.t, people.frame_id) is None:
+            self._trail.clear()
+        if groups.engagement is None:
+            return
+        robot = groups.engagement.robot[:2]
+        for xy, level in zip(people.xy, groups.engagement.level.tolist(), strict=True):
+            if level in ENGAGEMENT_COLORS:
+                line = np.array([robot, xy])
+                markers.line(line, ENGAGEMENT_COLORS[level], _STYLE.engagement_width)
+        if not self._trail or math.dist(robot, self._trail[-1]) > _STYLE.trail_step:
+            self._trail.append(robot)
+        if len(self._trail) > 1:
+            markers.line(np.array([*self._trail, robot]), INK)
+
+
+def _draw_groups(markers: Markers, groups: Groups) -> None:
     """O-spaces, and people in their group's color. An associate is fainter than a member."""
     people = groups.people
     colors = group_colors(groups.ids)
