@@ -54,7 +54,7 @@ class TargetSelector:
         if self._goal_selector is None:
             targets = self._candidate_targets(world)
             if not targets:
-                raise JoinError(ResultCode.NO_SUCH_GROUP, self._why_no_target())
+                raise JoinError(ResultCode.NO_SUCH_GROUP, self._why_no_target(world))
             self._goal_selector = GoalSelector(targets[0], self._settings)
         any_target = not (self._request.group_id or self._request.person_id)
         may_switch = any_target and world.t - self._delay_start > _PARAMS.search_delay
@@ -110,14 +110,14 @@ class TargetSelector:
         clearance = DriveArea(world, self._settings).clearance(people.xy)
         in_reach = clearance > -MAX_MEMBER_DISTANCE
         if request.any_person:
-            rows = _nearest_people(world, in_reach & ~excluded)
+            rows = _nearest_people(world, in_reach & ~excluded & people.are_likely)
             targets = (TargetGroupTracker(people, np.array([r]), people.ids[r], True) for r in rows)
         else:
             memberships = _nearest_groups(world, in_reach, excluded)
             targets = (TargetGroupTracker(people, members) for members in memberships)
         return list(islice(targets, _PARAMS.max_candidates))
 
-    def _why_no_target(self) -> str:
+    def _why_no_target(self, world: WorldState) -> str:
         request = self._request
         if request.person_id:
             return f"nobody has the id '{request.person_id}'"
@@ -125,7 +125,9 @@ class TargetSelector:
             return f"there is no group with the id {request.group_id}"
         reason = "nobody stands alone" if request.any_person else "there is no group"
         reason += " within reach of drive_area" if self._settings.drive_area else ""
-        return reason + (", but for those excluded" if request.exclude else "")
+        reason += ", but for those excluded" if request.exclude else ""
+        is_in_doubt = not world.people.are_likely.all()
+        return reason + (". Tracks with a confidence below 0.5 do not count" if is_in_doubt else "")
 
 
 def _nearest_people(world: WorldState, allowed: Bools) -> list[int]:
@@ -136,12 +138,16 @@ def _nearest_people(world: WorldState, allowed: Bools) -> list[int]:
 
 
 def _nearest_groups(world: WorldState, in_reach: Bools, excluded: Bools) -> Iterator[Ints]:
-    """The members of each group that has one `in_reach` and nobody `excluded`, nearest first."""
+    """The members of each group that has one `in_reach` and nobody `excluded`, nearest first.
+
+    Two of them must be likely to be people.
+    """
     groups = world.groups
     excluded_groups = groups.group_of[excluded & (groups.level >= InvolvementLevel.ASSOCIATE_IN)]
     for group_row in np.argsort(length(groups.center - world.robot_xy)):
         members = groups.members(group_row)
-        if in_reach[members].any() and group_row not in excluded_groups:
+        is_real = world.people.are_likely[members].sum() >= 2
+        if is_real and in_reach[members].any() and group_row not in excluded_groups:
             yield members
 
 

@@ -123,7 +123,7 @@ class EngagementFilter:
         facing_cosine = (facing * to_robot.conj()).real
         may_face = facing_cosine > _PARAMS.min_front_cosine
         may_face |= state.is_grouped & ~people.facing_known
-        hosts = was_engaged | (stands_ahead & may_face)
+        hosts = was_engaged | (stands_ahead & may_face & people.are_likely)
         partition, link = self._detect(corrected, robot, hosts, elapsed)
         if link.any() and not link[was_engaged].any():
             link *= self._may_begin(link, offset, has_stopped)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from socialscene_core.common.facing import facing_vectors
-from socialscene_core.common.geometry import Ints, Pose, as_points
+from socialscene_core.common.geometry import Floats, Ints, Pose, as_points
 from socialscene_core.common.model_io import MODEL_DIR, ModelFile, load_model
 from socialscene_core.common.stage import InputCheck, reset_by_sequence
 from socialscene_core.errors import InputError, check_type
@@ -143,7 +143,7 @@ class GroupFinder:
             center=spaces.center,
             radius=spaces.radius,
             velocity=spaces.velocity,
-            confidence=partition.confidence,
+            confidence=partition.confidence * _chance_of_two_people(people, member_of, len(ids)),
             engagement=engagement,
             events=tuple(events),
         )
@@ -169,6 +169,14 @@ def _checked_pose(robot: Pose) -> Pose:
     if not (abs(robot.x) < MAX_COORDINATE and abs(robot.y) < MAX_COORDINATE):
         raise InputError(f"the robot's position must be finite, not ({robot.x}, {robot.y})")
     return robot
+
+
+def _chance_of_two_people(people: People, member_of: Ints, group_count: int) -> Floats:
+    """For each group, that its two likeliest members are people at all, and not furniture."""
+    if not (group_count and people.confidence.any()):
+        return np.ones(group_count)
+    probabilities = (member_of == np.arange(group_count)[:, None]) * people.probability
+    return np.sort(probabilities, axis=1)[:, -2:].prod(axis=1)
 
 
 def _with_group_id(engagement: Engagements, member_of: Ints, ids: tuple[int, ...]) -> Engagements:

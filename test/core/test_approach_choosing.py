@@ -130,3 +130,16 @@ def test_it_does_not_circle_someone_who_turns_to_it():
     visit = Visit(turning, scanner=Scanner(), fault=without_facings)
     assert visit.plan.code == ResultCode.JOINED
     assert visit.steps[-1].t < 25
+
+
+@pytest.mark.parametrize(("fields", "chosen"), [({}, "abc"), ({"any_person": True}, "z")])
+def test_things_that_only_might_be_people_are_not_chosen(fields, chosen):
+    def party(confidence):
+        people = replace(PARTY.people, confidence=np.array(confidence))
+        return world_of(replace(PARTY.groups, people=people))
+
+    near_ones_in_doubt = party([0.9, 0.9, 0.4, 0.9, 0.4, 0.4, 0.9])
+    assert plan_for(near_ones_in_doubt, **fields).members == tuple(chosen)
+    plan = plan_for(party([0.4] * 7), **fields)
+    assert plan.code == ResultCode.NO_SUCH_GROUP
+    assert "confidence below 0.5" in plan.message

@@ -218,3 +218,10 @@ def test_someone_who_stops_faces_the_robot_unless_measured_otherwise(yaw, stddev
 def test_a_robot_that_drives_up_to_someone_of_unknown_facing_does_not_engage_them():
     results = play(lambda t: [("p", 1, 0, np.nan)], 20, lambda t: Pose(min(t / 2 - 3, 0), 0, 0))
     assert levels_of(results) == ["DISENGAGED"]
+
+
+def test_something_that_only_might_be_a_person_is_not_engaged():
+    finder = GroupFinder()
+    for t in np.arange(0, 15, 0.1):
+        groups = finder.update(People.of(t, "a", [1.0, 0.0], np.pi, confidence=0.4), ROBOT)
+        assert not groups.events

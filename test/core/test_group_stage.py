@@ -1,5 +1,7 @@
 """The group stage, behind both detectors: ids, o-spaces and odd input."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -134,3 +136,14 @@ def test_moving_turning_and_reordering_a_scene_changes_nothing(seed):
         groups = plain.update(people)
         check_consistent(groups)
         assert result_by_person(groups) == result_by_person(moved.update(other))
+
+
+def test_things_that_only_might_be_people_form_no_confident_group():
+    def confidences(of_people):
+        groups = GroupFinder().update(replace(people_of(PARTY), confidence=np.array(of_people)))
+        return {groups.member_ids(row): groups.confidence[row] for row in range(len(groups))}
+
+    unstated = confidences([0.0] * 6)
+    doubtful = confidences([1.0, 0.9, 0.2, 0.5, 0.4, 1.0])
+    assert doubtful[tuple("abc")] == pytest.approx(0.9 * unstated[tuple("abc")])
+    assert doubtful[tuple("de")] == pytest.approx(0.2 * unstated[tuple("de")])
