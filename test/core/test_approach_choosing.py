@@ -132,7 +132,9 @@ def test_it_does_not_circle_someone_who_turns_to_it():
     assert visit.steps[-1].t < 25
 
 
-@pytest.mark.parametrize(("fields", "chosen"), [({}, "abc"), ({"any_person": True}, "z")])
+@pytest.mark.parametrize(
+    ("fields", "chosen"), [({"exclude": set()}, "abc"), ({"any_person": True}, "z")]
+)
 def test_things_that_only_might_be_people_are_not_chosen(fields, chosen):
     def party(confidence):
         people = replace(PARTY.people, confidence=np.array(confidence))
