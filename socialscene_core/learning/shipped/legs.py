@@ -33,7 +33,8 @@ from socialscene_core.perception.laser.network import (
 
 @dataclass(frozen=True)
 class _Parameters:
-    shards: int = 18  # Each is made by one process, from a seed of its own.
+    shards: int = 17  # Each is made by one process, from a seed of its own.
+    seating_shards: int = 2  # The last ones, whose rooms have been set out with chairs.
     buildings_per_shard: int = 2500
     scenes_per_building: int = 6
     recorded_scenes_per_shard: int = 1500
@@ -63,7 +64,9 @@ def rebuild(path: Path, seed: int, data: Path | None = None) -> None:
 
 
 def make_shard(recorded: list[recordings.LabeledScans], seed: int, shard: int) -> Examples:
-    return make_examples(_training_scenes(recorded, np.random.default_rng([seed, shard])))
+    has_seating = shard >= _PARAMS.shards - _PARAMS.seating_shards
+    rng = np.random.default_rng([seed, shard])
+    return make_examples(_training_scenes(recorded, has_seating, rng))
 
 
 def make_examples(scenes: Iterable[LabeledScene]) -> Examples:
@@ -73,12 +76,12 @@ def make_examples(scenes: Iterable[LabeledScene]) -> Examples:
 
 
 def _training_scenes(
-    recorded: list[recordings.LabeledScans], rng: np.random.Generator
+    recorded: list[recordings.LabeledScans], has_seating: bool, rng: np.random.Generator
 ) -> Iterator[LabeledScene]:
     legs = recordings.recorded_legs(recorded)
     clutter = recordings.recorded_clutter(recorded, rng)
     for _ in range(_PARAMS.buildings_per_shard):
-        building = Building(rng, clutter)
+        building = Building(rng, clutter, has_seating)
         for _ in range(_PARAMS.scenes_per_building):
             yield simulate_scene(building, rng, legs)
     if recorded:

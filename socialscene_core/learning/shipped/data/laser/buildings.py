@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from socialscene_core.learning.shipped.data.laser.furniture import KINDS, Piece
+from socialscene_core.learning.shipped.data.laser.furniture import KINDS, SEATING, Piece
 from socialscene_core.learning.shipped.data.laser.outlines import Outlines, rectangle
 from socialscene_core.learning.shipped.data.laser.scanners import draw
 from socialscene_core.simulation.crowd.style import log_uniform
@@ -39,6 +39,7 @@ class _WallParameters:
 class _FurnitureParameters:
     sqrt_density: Bounds = (0.0, 1.3)  # Squared, it is pieces per m². Below 0 there are none.
     max_pieces: Bounds = (15, 130)  # log
+    max_seats: Bounds = (3, 25)
     free_probability: Bounds = (0.1, 0.8)  # That a piece stands anywhere, and not along a wall.
     free_probability_in_hall: Bounds = (0.0, 0.15)
     wall_distance: Bounds = (0.03, 0.7)  # m
@@ -54,8 +55,9 @@ _FURNITURE = _FurnitureParameters()
 class Building:
     """`outlines` has `piece_count` pieces. `furniture` has the positions of all but the walls."""
 
-    def __init__(self, rng: np.random.Generator, recorded_clutter: Sequence[Piece] = ()) -> None:
+    def __init__(self, rng: np.random.Generator, recorded_clutter: Sequence[Piece] = (), has_seating: bool = False) -> None:
         self._rng = rng
+        self.has_seating = has_seating
         self._pieces: list[Piece] = []
         self.length = log_uniform(rng, *_WALLS.building_length)  # Along x.
         self.width = log_uniform(rng, *_WALLS.building_width)
@@ -112,15 +114,19 @@ class Building:
 
     def _add_furniture(self, recorded_clutter: Sequence[Piece]) -> None:
         rng = self._rng
-        kinds = list(KINDS)
+        weights = SEATING if self.has_seating else KINDS
+        kinds = list(weights)
         density = max(rng.uniform(*_FURNITURE.sqrt_density), 0) ** 2
         count = min(self.length * self.width * density, log_uniform(rng, *_FURNITURE.max_pieces))
         free_probability = rng.uniform(*_FURNITURE.free_probability)
         if self.is_hall:
             count /= 2
             free_probability = rng.uniform(*_FURNITURE.free_probability_in_hall)
+        if self.has_seating:
+            count = min(count, rng.uniform(*_FURNITURE.max_seats))
+            free_probability = 1.0
         recorded_fraction = rng.uniform(*_FURNITURE.recorded_fraction)
-        for kind in rng.choice(len(kinds), int(count), p=rng.dirichlet(list(KINDS.values()))):
+        for kind in rng.choice(len(kinds), int(count), p=rng.dirichlet(list(weights.values()))):
             if recorded_clutter and rng.random() < recorded_fraction:
                 scale = log_uniform(rng, *_FURNITURE.recorded_scale)
                 piece = [scale * line for line in draw(rng, recorded_clutter)]

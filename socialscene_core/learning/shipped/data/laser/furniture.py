@@ -69,6 +69,13 @@ def chair(rng: Rng) -> Piece:
     return piece
 
 
+def sturdy_seat(rng: Rng) -> Piece:
+    """A wooden chair, a stool or a low table, whose legs are nearly as thick as ankles."""
+    leg = _post(rng, rng.uniform(0.018, 0.046))
+    corners = rectangle(*rng.uniform(0.36, 0.46) * rng.uniform(0.9, 1.15, 2))
+    return [leg + corner for corner in corners[:4]]
+
+
 def chair_back(rng: Rng) -> Piece:
     """The curved back of a chair, with or without its armrests."""
     half_width = rng.uniform(0.15, 0.26)
@@ -187,3 +194,5 @@ KINDS: dict[Callable[[Rng], Piece], float] = {
     pile: 1.5,
     heap: 1.2,
 }
+# The same, for a room that has been set out for an event.
+SEATING: dict[Callable[[Rng], Piece], float] = {sturdy_seat: 3.0, chair: 1.0, table: 0.4, pillar: 0.3}

@@ -38,6 +38,8 @@ class _Parameters:
     robot_parts: tuple[int, ...] = (0, 0, 0, 1, 4)  # Round parts of the robot that the laser sees.
     # m. A robot that drives rocks, so that it cuts a sloping thing at another place in each scan.
     unsteadiness: tuple[float, ...] = (0, 0.015, 0.03, 0.06)
+    put_out_probability: float = 0.3  # That the seats of an event have just been put out,
+    put_out_age: tuple[float, float] = (0.5, 15.0)  # and the bounds of how many seconds ago.
     moved_probability: float = 0.15  # That a scene has a thing which was moved, or is moving.
 
     group_counts: tuple[int, ...] = (0, 1, 2, 4, 6, 9, 14)
@@ -113,13 +115,14 @@ def simulate_scene(
     unsteadiness = (
         drive.is_moving * draw(rng, _PARAMS.unsteadiness) * rng.random(len(materials)) ** 2
     )
+    piece_ages = _piece_ages(building, len(materials), rng)[fixed.piece]
     scans: list[tuple[Scan, Ints]] = []
     all_bodies, has_moved = people.outlines(ages, drive.positions)
     for age, pose, bodies, thing in zip(ages, drive.poses, all_bodies, moved_things, strict=True):
         bodies.piece = bodies.piece + first_person
         shifts = unsteadiness * (rng.normal(size=(len(materials), 2)) @ (1, 1j))
         shift = shifts[fixed.piece]
-        shifted = Outlines(fixed.start + shift, fixed.end + shift, fixed.piece)
+        shifted = Outlines(fixed.start + shift, fixed.end + shift, fixed.piece)[piece_ages > age]
         outlines = concatenate(
             concatenate(shifted, thing, bodies).moved(pose.inverse()), robot_parts
         )
@@ -154,6 +157,16 @@ def _clear_of_robot(building: Building, drive: Drive) -> Outlines:
     is_kept = np.ones(building.piece_count, bool)
     is_kept[outlines.piece[in_the_way]] = False
     return outlines[is_kept[outlines.piece]]
+
+
+def _piece_ages(building: Building, count: int, rng: np.random.Generator) -> Floats:
+    """The seconds for which each piece has stood there. Seats may have just been put out."""
+    ages = np.full(count, np.inf)
+    if building.has_seating and rng.random() < _PARAMS.put_out_probability:
+        seats = slice(building.piece_count - len(building.furniture), building.piece_count)
+        spread = rng.uniform(1, rng.uniform(1, 3), len(building.furniture))
+        ages[seats] = log_uniform(rng, *_PARAMS.put_out_age) * spread
+    return ages
 
 
 def _place_people(
