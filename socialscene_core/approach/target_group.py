@@ -143,7 +143,8 @@ class TargetGroupTracker:
         evidence = in_group & is_member
         # The detector may drop people who turn to the robot, or miss the whole group for a while.
         if self.joined and group_row < 0:
-            evidence |= were_members & attend_to_robot(world) & (groups.group_of < 0)
+            is_free = ~is_member if self._alone else groups.group_of < 0
+            evidence |= were_members & is_free & attend_to_robot(world)
         if group_row < 0 or (not self.joined and in_greeting_range(world, were_members)):
             evidence |= still_together(world, were_members)
         evidence |= were_members & world.lost

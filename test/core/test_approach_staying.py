@@ -121,6 +121,19 @@ def test_it_stays_with_the_one_who_is_left_until_they_turn_away():
     assert 15 < visit.steps[-1].t < 23
 
 
+def test_it_stays_with_an_onlooker_and_not_with_their_group():
+    def as_associate(t, observation):
+        groups = grouped(observation.groups.people, "abc", associates="o")
+        return observation._replace(groups=groups)
+
+    def script(t, robot):
+        return ([*TRIO, ("o", 5.2, 5.0, 0.0)] if t < 10 else TRIO), "abc"
+
+    visit = Visit(script, Pose(5.4, 4.0, 1.8), fault=as_associate, any_person=True, stay=True)
+    assert (visit.steps[95].plan.phase, visit.steps[95].plan.members) == (Phase.STAYING, ("o",))
+    assert visit.plan.code == ResultCode.JOINED
+
+
 def test_a_jump_of_odometry_ends_a_stay():
     def jump(t, observation):
         return observation._replace(odometry=Pose(3.0, 2.0, 1.0)) if t > 3 else observation
