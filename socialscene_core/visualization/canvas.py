@@ -40,6 +40,7 @@ _MAX_LABELLED_PEOPLE = 80
 _MIN_FONT_SIZE = 6.0  # points
 _MAX_FONT_SIZE = 11.0  # points
 _MAX_LEGEND_COLUMNS = 6
+_LEGEND_POINTS_PER_INCH = 1.08  # The font size at which that many columns fit the width.
 _LABEL_LOCATOR = MaxNLocator(nbins=12, steps=[1, 2, 5, 10], integer=True)
 _CIRCLE = unit(np.linspace(0, 2 * np.pi, 28))
 # Outlines of someone at the origin who faces +x, in metres.
@@ -214,7 +215,7 @@ class Canvas:
             columns = min(len(self._legend), _MAX_LEGEND_COLUMNS)
             if len(self._legend) > columns:
                 style |= {
-                    "fontsize": 8,
+                    "fontsize": min(8, _LEGEND_POINTS_PER_INCH * self.figure.get_figwidth()),
                     "borderpad": 0,
                     "labelspacing": 0.35,
                     "borderaxespad": 0.35,

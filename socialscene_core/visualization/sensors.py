@@ -91,7 +91,7 @@ def _plot_zone(canvas: Canvas, zone: Zone) -> None:
 
 def _plot_scans(canvas: Canvas, scans: Sequence[ScanView]) -> None:
     for laser, points in scans:
-        canvas.dots(points, TEAL, size=2.2, zorder=1.6)
+        canvas.dots(points, TEAL, size=2.2, zorder=6.5)
         canvas.dots(np.array([laser[:2]]), TEAL, size=6, zorder=7.5, marker="D")
     canvas.key("scan", marker=".", color=TEAL, markersize=6)
     canvas.key("laser", marker="D", color=TEAL, markersize=6)

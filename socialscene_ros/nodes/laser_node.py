@@ -66,7 +66,8 @@ class LaserNode(SocialNode):
     def _answer(self, header: Any, scan: Scan) -> None:
         detections = self._laser.detect(scan)
         self._publisher.publish(people_message(make_message, header, detections, "laser"))
-        self.draw(header, partial(draw_scan, scan=scan, detections=detections))
+        if sweep := self._laser.detector.sweep:
+            self.draw(header, lambda markers: draw_scan(markers, sweep.unrotated(), detections))
         self.diagnostics.values.update(
             detections=len(detections),
             robot_center=self.values["base_frame"] if self._laser.found_mount else scan.frame_id,

@@ -114,3 +114,17 @@ def test_an_animation_follows_a_robot_that_travels_far(tmp_path):
     assert (np.mean(axes.get_xlim()), np.mean(axes.get_ylim())) == pytest.approx((12.6, 2.0))
     with Image.open(output) as animation:
         assert animation.n_frames == 4
+
+
+def test_the_scan_of_a_turning_laser_is_drawn_as_the_detector_corrected_it(tmp_path):
+    laser = SimulatedLaser(Room(6.0, 6.0), Scanner(sweep_time=0.2))
+    entries = []
+    for t in np.arange(10, 11, 0.2):
+        pose = Pose(3.0, 3.0, t - 10)
+        scan = laser.scan(People.of(t, [], []), pose, turn_rate=1.0)
+        message = scan_message(make_message, header_message(make_message, t, "laser"), scan)
+        entries += [tf_entry("odom", "laser", pose, t), ("/scan", t + 0.01, message)]
+    recording = open_recording(write_bag(tmp_path, entries), {}, with_sensors=True)
+    (view,) = recording.sensor_views(list(recording.frames)[-1:])
+    to_wall = np.abs(view.scans[0].points - 3).max(axis=1) - 3
+    assert np.abs(to_wall).max() < 0.05

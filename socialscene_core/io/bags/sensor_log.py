@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from socialscene_core.common.transforms import NoTransformError, Transform, TransformBuffer
 from socialscene_core.errors import InputError
@@ -17,6 +17,8 @@ from socialscene_core.io.messages.sensors import read_map, read_scan, scan_point
 from socialscene_core.io.sensor_view import ScanView, SensorView
 from socialscene_core.io.sources.sources import TrackerOutput
 from socialscene_core.io.sources.zones import Zone
+from socialscene_core.perception.laser.deskew import Sweep
+from socialscene_core.perception.laser.scan_matching import Twist
 from socialscene_core.scene import Frame, OccupancyGrid, Scan
 
 
@@ -58,6 +60,7 @@ class SensorLog:
         self._map_topic: str | None = None
         self._map: _Header | None = None
         self._outputs: dict[str, TrackerOutput] = {}  # The newest of each detector's topic.
+        self._corrections: dict[tuple[str, float], tuple[Twist, bool]] = {}  # By topic and stamp.
         self._notes: dict[int, _Note] = {}  # By the frame's number.
 
     def choose_topics(self, bag: Bag, sources: Sequence[str]) -> set[str]:
@@ -79,6 +82,10 @@ class SensorLog:
             self._map = noted
         else:
             self._recent_scans[entry.topic].append(noted)
+
+    def add_sweep(self, topic: str, sweep: Sweep) -> None:
+        """Note how the detector corrected a scan, so that it is drawn under its detections."""
+        self._corrections[topic, sweep.scan.t] = (sweep.twist, sweep.is_reversed)
 
     def add_frame(
         self, frame: Frame, output: TrackerOutput, zones: Iterable[Zone], tf: TransformBuffer
@@ -137,12 +144,19 @@ class SensorLog:
             for topic, number, _, message in entries:
                 if (topic, number) in missing:
                     missing.remove((topic, number))
-                    read = read_map if topic == self._map_topic else read_scan
+                    is_map = topic == self._map_topic
                     with suppress(InputError):  # An invalid scan or map is not drawn.
-                        contents[topic, number] = read(message)
+                        contents[topic, number] = (
+                            read_map(message) if is_map else self._scan(topic, message)
+                        )
                 if not missing:
                     break
         return contents
+
+    def _scan(self, topic: str, message: Any) -> Scan:
+        scan = read_scan(message)
+        correction = self._corrections.get((topic, scan.t))
+        return Sweep(scan, *correction).unrotated() if correction else scan
 
 
 def _complete(note: _Note, contents: dict[_Key, Scan | OccupancyGrid]) -> SensorView:

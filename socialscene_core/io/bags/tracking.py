@@ -113,6 +113,9 @@ class _BagPlayer:
             robot = look_up_robot(people, self._base_frame, self._tf)
             frame = Frame("", frame_count if output.tag is None else output.tag, people, robot)
             if self._sensor_log:
+                detector = self._laser_detectors.get(output.topic)
+                if detector and detector.sweep:
+                    self._sensor_log.add_sweep(output.topic, detector.sweep)
                 self._sensor_log.add_frame(frame, output, self._zones.placed, self._tf)
             yield frame
             frame_count += 1

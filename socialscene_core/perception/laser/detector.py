@@ -9,6 +9,7 @@ from socialscene_core.common.constants import DEFAULT_ROBOT_RADIUS
 from socialscene_core.common.geometry import as_xy
 from socialscene_core.common.transforms import Transform
 from socialscene_core.errors import check_type
+from socialscene_core.perception.laser.deskew import Sweep
 from socialscene_core.perception.laser.features import cluster_features
 from socialscene_core.perception.laser.map_filter import are_mapped
 from socialscene_core.perception.laser.network import shipped_network, vote
@@ -61,7 +62,8 @@ class LaserDetector:
         self.settings = settings or LaserSettings()
         check_type("settings", self.settings, LaserSettings)
         self.map: OccupancyGrid | None = None
-        self.network = shipped_network()
+        self.sweep: Sweep | None = None  # Of the newest scan, for drawing it as it was corrected.
+        self._network = shipped_network()
         self._preprocessor = ScanPreprocessor()
         self._smoother = LogitSmoother()
 
@@ -87,6 +89,7 @@ class LaserDetector:
         on_robot = returns_from_robot(scan, self.settings.robot_radius, base_from_laser)
         max_range = self.settings.detection_range
         window, sweep = self._preprocessor.update(scan, max_range, on_robot, odometry)
+        self.sweep = sweep
         if window.is_first:
             self._smoother = LogitSmoother()
         segmented = window.now.scan
@@ -94,7 +97,7 @@ class LaserDetector:
         if not len(centers):
             return People.of(scan.t, None, [], frame_id=scan.frame_id)
 
-        votes = vote(self.network, centers, cluster_features(window))
+        votes = vote(self._network, centers, cluster_features(window))
         votes.logit = self._smoother.update(
             window.now.t, window.now.pose.points(centers), votes.logit
         )

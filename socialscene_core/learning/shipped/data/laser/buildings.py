@@ -55,7 +55,12 @@ _FURNITURE = _FurnitureParameters()
 class Building:
     """`outlines` has `piece_count` pieces. `furniture` has the positions of all but the walls."""
 
-    def __init__(self, rng: np.random.Generator, recorded_clutter: Sequence[Piece] = (), has_seating: bool = False) -> None:
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        recorded_clutter: Sequence[Piece] = (),
+        has_seating: bool = False,
+    ) -> None:
         self._rng = rng
         self.has_seating = has_seating
         self._pieces: list[Piece] = []

@@ -195,4 +195,9 @@ KINDS: dict[Callable[[Rng], Piece], float] = {
     heap: 1.2,
 }
 # The same, for a room that has been set out for an event.
-SEATING: dict[Callable[[Rng], Piece], float] = {sturdy_seat: 3.0, chair: 1.0, table: 0.4, pillar: 0.3}
+SEATING: dict[Callable[[Rng], Piece], float] = {
+    sturdy_seat: 3.0,
+    chair: 1.0,
+    table: 0.4,
+    pillar: 0.3,
+}
