@@ -33,6 +33,7 @@ class _Parameters:
     # Paths keep these margins beyond the minimum distances, so the collision monitor seldom acts.
     person_margin: float = 0.06  # m
     obstacle_margin: float = 0.04  # m
+    hull_margin: float = 0.1  # m, so that the hull of a pair, which is a line, covers whole cells.
     area_margin: float = 0.1  # m
     tight_person_margin: float = 0.03  # m. It applies to the first step, and when escaping.
 
@@ -126,12 +127,15 @@ class Costmap:
             self._obstacle_distance[cells] - self._settings.robot_radius,
         )
 
-    def plan_paths(self, goals: Floats, avoided: list[Floats]) -> tuple[DijkstraPlanner, bool]:
+    def plan_paths(
+        self, goals: Floats, avoided: list[Floats], may_cross_groups: bool = True
+    ) -> tuple[DijkstraPlanner, bool]:
         """The paths from the robot to all cells, and whether they are escape paths.
 
         The robot escapes between people if it is enclosed, or if it cannot reach a free cell
         without coming too close to someone. `goals` is (n, 2), and `avoided` has the corners of
-        convex zones that have a high cost.
+        convex zones that have a high cost. An escape goes through a group's hull only if it
+        `may_cross_groups`, or if the robot is inside one already.
         """
         cost = self._cost(avoided)
         usual_cost = np.where(self._passable, cost, np.inf)
@@ -139,6 +143,9 @@ class Costmap:
         if self._is_enclosed(planner, goals):
             allows_step = partial(self._allows_step, escaping=True)
             escape_cost = self._escape_cost(cost)
+            in_hull = self._social.group_distance < _PARAMS.hull_margin
+            if not (may_cross_groups or in_hull[self.grid.nearest_cells(self._start)]):
+                escape_cost[in_hull] = np.inf
             return DijkstraPlanner(self.grid, escape_cost, self._start, allows_step), True
         return planner, False
 

@@ -83,7 +83,7 @@ class ExitSelector:
             reason = f"there is no free position {_PARAMS.exit_distance:g} m from the people"
             raise JoinError(ResultCode.NO_ROOM, reason)
         avoided = _rear_zones(world, costmap) + self._poster_views(world, companions, costmap)
-        planner, escaping = costmap.plan_paths(exits, avoided)
+        planner, escaping = costmap.plan_paths(exits, avoided, may_cross_groups=False)
         costs = planner.cost_to(exits) + _PARAMS.standing_weight * planner.cell_cost_at(exits)
         to_neighbor, _ = nearest(exits, world.people.xy[world.standing])
         costs += _PARAMS.neighbor_cost * np.maximum(_PARAMS.exit_distance - to_neighbor, 0)

@@ -32,6 +32,9 @@ class _Parameters:
     # Of the angle within which the robot and a person must have each other in front.
     min_front_cosine: float = 0.35
     min_group_cosine: float = 0.5  # The same for a group's centroid, unless they came to the robot.
+    turned_away_cosine: float = -0.5  # Of the angle between a measured facing and the robot.
+    max_measured_stddev: float = 0.5  # rad. With a larger one, a facing may be the other way.
+    hold_distance: float = 2.0  # m. While the robot changes its place, those nearer stay engaged.
     visit_distance: float = 1.6  # m. Someone who stops this near may be taken to face the robot.
     stopped_speed: float = 0.3  # m/s. Only someone slower becomes engaged.
     leaving_speed: float = 0.6  # m/s. Someone who walks faster by a standing robot is disengaging.
@@ -132,14 +135,22 @@ class EngagementFilter:
         state.walks = abs(velocity) > WALKING_SPEED
         state.has_walked = (state.has_walked | state.walks) & self._robot.stands
         state.is_grouped = partition.group_of >= 0
-        is_with_robot = (link > 0) & (was_engaged | (abs(velocity) < _PARAMS.stopped_speed))
+        may_begin = self._robot.stands & (abs(velocity) < _PARAMS.stopped_speed)
+        is_with_robot = (link > 0) & (was_engaged | may_begin)
+        is_near = ~state.walks & (distance < _PARAMS.hold_distance)
+        is_with_robot |= was_engaged & is_near & self._robot.is_changing_place
+        # The detector remembers a conversation for long after someone has turned their back.
+        is_measured = people.yaw_stddev <= _PARAMS.max_measured_stddev
+        has_turned_away = is_measured & (facing_cosine < _PARAMS.turned_away_cosine)
+        is_with_robot &= ~has_turned_away
         shows_interest = is_with_robot | self._attends(offset, velocity, facing_cosine)
         weight = sample_weight(dt, _PARAMS.time_constant)
         state.interest += weight * (shows_interest - state.interest)
         state.probability = state.probability + weight * (link * is_with_robot - state.probability)
 
         step = np.where(dt < np.inf, elapsed, 0.0)  # A person's first frame stands for no time.
-        level = _next_level(state, is_with_robot, has_moved | self._robot.has_moved, step)
+        is_explained = has_moved | has_turned_away | self._robot.has_moved
+        level = _next_level(state, is_with_robot, is_explained, step)
         is_leaving = self._robot.stands & (abs(velocity) > _PARAMS.leaving_speed)
         level[is_leaving & (level == _ENGAGED)] = _DISENGAGING
         state.level_since[level != state.level] = people.t

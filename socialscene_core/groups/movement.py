@@ -25,6 +25,7 @@ class _Parameters:
     min_turn: float = 1.05
     min_robot_turn: float = 0.5  # The same for the robot, whose facing is exact.
     velocity_time_constant: float = 1.5  # s, of the running mean of the robot's velocity.
+    settling_time: float = 2.0  # s after the robot's last movement.
     driving_speed: float = 0.15  # m/s. A slower robot stands.
 
 
@@ -78,6 +79,7 @@ class RobotMotion:
     def __init__(self) -> None:
         self.seen_at = -np.inf
         self._moved_at = -np.inf  # When it last drove or turned.
+        self._changed_at = -np.inf  # The same, but appearing does not count.
         self.position = 0j
         self.facing = 0j  # 0 if it is unknown.
         self._velocity = 0j
@@ -91,6 +93,11 @@ class RobotMotion:
     @property
     def has_moved(self) -> bool:
         return self.seen_at - self._moved_at < _RECENT
+
+    @property
+    def is_changing_place(self) -> bool:
+        """Whether it drives or turns, or has only paused between the two."""
+        return self.seen_at - self._changed_at < _PARAMS.settling_time
 
     def update(self, t: float, robot: Pose) -> None:
         position = complex(robot.x, robot.y)
@@ -114,4 +121,5 @@ class RobotMotion:
             or abs(self.facing - self._rest_facing) > _PARAMS.min_robot_turn
         ):
             self._moved_at = t
+            self._changed_at = t if dt < np.inf else -np.inf
             self._rest_facing = self.facing

@@ -180,6 +180,13 @@ def test_with_a_wall_at_its_back_it_passes_nobody_closely():
     assert not passed_behind(visit.run)
 
 
+def test_in_a_dead_end_it_waits_and_does_not_cross_the_conversation():
+    pair = [("a", 1.4, 2.15, -2.0), ("b", 1.4, 0.45, 2.0)]
+    visit = Visit(standing(pair, "ab"), Pose(0.6, 1.3, 0.0), Room(8.0, 2.6), leave=True)
+    assert visit.plan.code == ResultCode.BLOCKED
+    assert visit.speeds.max(initial=0) == 0
+
+
 def test_with_nobody_near_it_has_left_without_moving():
     def far_or_walking(t, robot):
         return [*TRIO, ("w", 4.0, 5.0 + t, math.pi / 2)], "abc"

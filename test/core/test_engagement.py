@@ -225,3 +225,25 @@ def test_something_that_only_might_be_a_person_is_not_engaged():
     for t in np.arange(0, 15, 0.1):
         groups = finder.update(People.of(t, "a", [1.0, 0.0], np.pi, confidence=0.4), ROBOT)
         assert not groups.events
+
+
+def test_someone_who_turns_their_back_on_the_spot_disengages():
+    results = play(lambda t: [("v", 1.0, 0.0, np.pi if t < 5 else 0.0)], 10)
+    assert events_of(results) == [("ENGAGED", "v"), ("DISENGAGED", "v")]
+    assert event_times(results)[1] < 7.5
+
+
+def test_nobody_disengages_while_the_robot_turns_away_and_moves_to_make_room():
+    hosts = ring("abcr", (0.82, 0.0), 0.82)
+    hosts = [row for row in hosts if row[1] > 0.1]
+
+    def robot_at(t):
+        times = (5.0, 7.0, 9.8, 12.5)
+        return Pose(
+            np.interp(t, times, (0, 0, -0.2, -0.2)),
+            np.interp(t, times, (0, 0, 0.78, 0.78)),
+            np.interp(t, times, (0, 1.8, 1.8, -0.6)),
+        )
+
+    kinds = [kind for kind, _ in events_of(play(lambda t: hosts, 14, robot_at))]
+    assert kinds == ["ENGAGED"] * 3 + ["GROUP_FORMED"]

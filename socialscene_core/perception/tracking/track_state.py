@@ -60,7 +60,7 @@ class _ExistenceParameters:
 class _ConfidenceParameters:
     # s. The time constants with which a track's confidence follows that of its detections.
     rise_time: float = 0.2
-    fall_time: float = 1.0
+    fall_time: float = 0.4
     established_fall_time: float = 20.0  # Someone who walked here is a person, however they stand.
     # A track is reported while it is unseen for none of its time at the first of these confidences,
     # and for all of it from the second.
