@@ -31,7 +31,7 @@ class _Parameters:
     axis_weight: float = 0.5
     # Added to the three logits. Real rooms have fewer people than the training
     # scenes, and more things that look like someone who stands.
-    prior_logits: tuple[float, float, float] = (-0.7, -2.8, -1.1)
+    prior_logits: tuple[float, float, float] = (-0.7, -3.0, -0.8)
 
 
 _PARAMS = _Parameters()
