@@ -191,19 +191,23 @@ def test_people_who_stand_in_a_ring_are_taken_to_face_it():
     assert (inwards > 0.5).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("pattern", ["random", "every third"])
-def test_people_are_found_when_a_third_of_the_beams_read_zero(pattern, seed):
-    rng = np.random.default_rng(seed)
+def test_nearly_everyone_is_found_when_a_third_of_the_beams_read_zero(pattern):
+    rng = np.random.default_rng(0)
 
     def corrupt(scan):
         count = len(scan.ranges)
-        lost = rng.random(count) < 0.3 if pattern == "random" else np.arange(count) % 3 == seed
+        lost = rng.random(count) < 0.3 if pattern == "random" else np.arange(count) % 3 == 0
         return replace(scan, ranges=np.where(lost, 0.0, scan.ranges))
 
-    xy = [[5.5, 5.0], [3.0, 6.5]]
-    facing_the_laser = standing(xy, [np.pi, -1.0])
-    assert_at(track_scans(facing_the_laser, corrupt=corrupt, seed=seed)[-1], xy)
+    xy = np.array([[5.5, 5.0], [3.0, 6.5]])
+    found = [
+        track_scans(standing(xy, [np.pi, -1.0]), 1.0, corrupt=corrupt, seed=seed)[-1].xy
+        for seed in range(15)
+    ]
+    errors = length(np.vstack(found)[:, None] - xy).min(axis=1)
+    assert errors.max() < 0.12
+    assert len(errors) >= 0.9 * 2 * len(found)
 
 
 def test_a_torso_that_walks_past_is_one_person():

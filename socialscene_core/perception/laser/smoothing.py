@@ -13,7 +13,7 @@ from socialscene_core.common.named_arrays import NamedArrays, concatenate
 
 @dataclass(frozen=True)
 class _Parameters:
-    time_constant: float = 4.0  # s, with which the weight of a scan decays.
+    time_constant: float = 2.5  # s, with which the weight of a scan decays.
     max_shift: float = 0.22  # m. A cluster that is further from a place is something else.
     max_unseen: float = 1.0  # s, for which a place is remembered with no cluster.
     max_logit: float = 6.0  # In either direction, so that one scan does not outweigh many.

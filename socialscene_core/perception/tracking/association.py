@@ -22,6 +22,7 @@ class _Parameters:
     max_dt: float = 1.0  # s. A longer time between frames does not widen the gate further.
     gate: float = 2.0  # The highest negative log-likelihood of a match.
     confirmed_bonus: float = 2.0  # Added to the gate of a confirmed track, which also favors it.
+    established_bonus: float = 0.7  # Added too, so that a doubtful track does not take its person.
     same_id_cost: float = -100.0  # Of a match by id. It is below that of any match by position.
     min_new_track_distance: float = 3.0  # standard deviations of a detection, from matched tracks.
     duplicate_distance: float = 0.18  # m. A track this near to another's detection is a duplicate.
@@ -99,6 +100,7 @@ def _costs(
     dt = np.minimum(tracks.unseen_for, min(interval, _PARAMS.max_dt))
     variance += (_PARAMS.max_speed_jump * dt) ** 2
     track_cost = np.log(variance) - _PARAMS.gate - _PARAMS.confirmed_bonus * tracks.confirmed
+    track_cost -= _PARAMS.established_bonus * tracks.established
     cost = squared_distances / (2 * variance[:, None])
     cost += track_cost[:, None]
     cost -= np.log(confidence)

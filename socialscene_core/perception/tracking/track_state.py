@@ -52,7 +52,7 @@ class _ExistenceParameters:
     confirm_log_odds: float = 4.0  # From this, a track is confirmed.
     max_log_odds: float = 15.0
     decay_rate: float = 0.5  # 1/s, of the log-odds of a track that is not established.
-    establish_confidence: float = 0.97  # A detection above this establishes a track at the maximum.
+    establish_confidence: float = 0.85  # A detection above this establishes a track at the maximum.
     established_weight: float = 0.15  # The weight of evidence against an established track.
 
 
