@@ -33,8 +33,8 @@ class _Parameters:
     min_front_cosine: float = 0.35
     min_group_cosine: float = 0.5  # The same for a group's centroid, unless they came to the robot.
     turned_away_cosine: float = -0.5  # Of the angle between a measured facing and the robot.
-    max_measured_stddev: float = 0.5  # rad. With a larger one, a facing may be the other way.
-    hold_distance: float = 2.0  # m. While the robot changes its place, those nearer stay engaged.
+    hold_distance: float = 2.0  # m. While the robot changes its place, nobody nearer disengages.
+    held_progress: float = 0.5  # Towards being disengaged, at most, for them.
     visit_distance: float = 1.6  # m. Someone who stops this near may be taken to face the robot.
     stopped_speed: float = 0.3  # m/s. Only someone slower becomes engaged.
     leaving_speed: float = 0.6  # m/s. Someone who walks faster by a standing robot is disengaging.
@@ -137,10 +137,8 @@ class EngagementFilter:
         state.is_grouped = partition.group_of >= 0
         may_begin = self._robot.stands & (abs(velocity) < _PARAMS.stopped_speed)
         is_with_robot = (link > 0) & (was_engaged | may_begin)
-        is_near = ~state.walks & (distance < _PARAMS.hold_distance)
-        is_with_robot |= was_engaged & is_near & self._robot.is_changing_place
         # The detector remembers a conversation for long after someone has turned their back.
-        is_measured = people.yaw_stddev <= _PARAMS.max_measured_stddev
+        is_measured = people.yaw_stddev < UNSTATED_YAW_STDDEV  # Poorer trackers often flip a yaw.
         has_turned_away = is_measured & (facing_cosine < _PARAMS.turned_away_cosine)
         is_with_robot &= ~has_turned_away
         shows_interest = is_with_robot | self._attends(offset, velocity, facing_cosine)
@@ -150,7 +148,9 @@ class EngagementFilter:
 
         step = np.where(dt < np.inf, elapsed, 0.0)  # A person's first frame stands for no time.
         is_explained = has_moved | has_turned_away | self._robot.has_moved
-        level = _next_level(state, is_with_robot, is_explained, step)
+        is_held = ~state.walks & ~has_turned_away & (distance < _PARAMS.hold_distance)
+        is_held &= was_engaged & self._robot.is_changing_place
+        level = _next_level(state, is_with_robot, is_explained, is_held, step)
         is_leaving = self._robot.stands & (abs(velocity) > _PARAMS.leaving_speed)
         level[is_leaving & (level == _ENGAGED)] = _DISENGAGING
         state.level_since[level != state.level] = people.t
@@ -205,12 +205,18 @@ class EngagementFilter:
         return Partition(group_of, strength, found.velocity[:-1], confidence), link
 
 
-def _next_level(state: _State, is_with_robot: Bools, has_moved: Bools, elapsed: Floats) -> Ints:
-    """Everyone's level, after advancing `state.progress` as `events` does for groups."""
+def _next_level(
+    state: _State, is_with_robot: Bools, has_moved: Bools, is_held: Bools, elapsed: Floats
+) -> Ints:
+    """Everyone's level, after advancing `state.progress` as `events` does for groups.
+
+    Someone who `is_held` may become disengaging, but not disengaged.
+    """
     was_engaged = state.level >= _ENGAGED
     delay = np.where(was_engaged, _PARAMS.disengage_delay, _PARAMS.engage_delay)
     step = elapsed / np.where(has_moved, delay, STILL_DELAY)
     progress = np.maximum(state.progress + np.where(is_with_robot != was_engaged, step, -step), 0)
+    progress = np.minimum(progress, np.where(is_held, _PARAMS.held_progress, np.inf))
     changes = progress > 1 - EPSILON
     state.progress = np.where(changes, 0.0, progress)
 

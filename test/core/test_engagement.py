@@ -228,7 +228,11 @@ def test_something_that_only_might_be_a_person_is_not_engaged():
 
 
 def test_someone_who_turns_their_back_on_the_spot_disengages():
-    results = play(lambda t: [("v", 1.0, 0.0, np.pi if t < 5 else 0.0)], 10)
+    finder = GroupFinder()
+    results = [
+        finder.update(People.of(t, "v", [1.0, 0.0], np.pi * (t < 5), yaw_stddev=0.15), ROBOT)
+        for t in np.arange(0, 10, 0.1)
+    ]
     assert events_of(results) == [("ENGAGED", "v"), ("DISENGAGED", "v")]
     assert event_times(results)[1] < 7.5
 
