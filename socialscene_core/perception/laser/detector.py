@@ -107,8 +107,7 @@ class LaserDetector:
         votes.position += origins
         self._preprocessor.people = votes.position[votes.logit > 0]
         if self.map is not None and map_from_laser is not None:
-            walls = segmented.surfaces.point[segmented.surfaces.is_on_line]
-            votes = votes[~are_mapped(self.map, map_from_laser, centers[rows] + origins, walls)]
+            votes = votes[~are_mapped(self.map, map_from_laser, centers[rows] + origins)]
         return _to_detections(merge_votes(votes), scan)
 
 

@@ -15,8 +15,6 @@ from socialscene_core.scene import OccupancyGrid
 @dataclass(frozen=True)
 class _Parameters:
     occupied_threshold: int = 50  # percent. A cell with a higher value is occupied.
-    max_wall_samples: int = 24  # Wall points of the scan that are checked against the map.
-    max_walls_on_floor: float = 0.4  # With a larger fraction on free floor, the robot is lost.
     # The map is sampled on rings around each point, given as (radius in m, number of samples).
     rings: tuple[tuple[float, int], ...] = ((0.0, 1), (0.05, 6), (0.1, 12))
 
@@ -28,22 +26,9 @@ _OFFSETS = np.concatenate(
 )
 
 
-def are_mapped(
-    grid: OccupancyGrid, map_from_laser: Transform, centers: Points, wall_points: Points
-) -> Bools:
-    """Which clusters touch something on the map. Both kinds of point are in the laser's frame.
-
-    None does while the scan's walls lie on the map's free floor. A robot that is badly localized
-    would otherwise take people for walls.
-    """
-    wall_points = wall_points[:: len(wall_points) // _PARAMS.max_wall_samples + 1]
-    xy = map_from_laser.points(as_xy(np.concatenate([centers, wall_points])))
+def are_mapped(grid: OccupancyGrid, map_from_laser: Transform, centers: Points) -> Bools:
+    """Which of these clusters, in the laser's frame, touch something on the map."""
+    xy = map_from_laser.points(as_xy(centers))
     samples = as_points(xy)[:, None] + _OFFSETS * np.exp(1j * grid.origin.yaw)
     cells = grid.geometry.values_at(grid.cells, as_xy(samples.ravel()), outside=_UNKNOWN_CELL)
-    cells = cells.reshape(samples.shape)  # (points, offsets)
-
-    in_contact = cells.max(axis=1) > _PARAMS.occupied_threshold
-    on_floor = ~in_contact & (cells[:, 0] != _UNKNOWN_CELL)
-    walls_on_floor = np.count_nonzero(on_floor[len(centers) :])
-    is_localized = walls_on_floor <= _PARAMS.max_walls_on_floor * len(wall_points)
-    return in_contact[: len(centers)] & is_localized
+    return cells.reshape(samples.shape).max(axis=1) > _PARAMS.occupied_threshold
