@@ -24,6 +24,7 @@ RESULT_TYPES = {
     "/diagnostics": "diagnostic_msgs/msg/DiagnosticArray",
 }
 INPUTS = ("scan", "map", "costmap", "image", "depth", "camera_info", "/tf", "/tf_static", "/clock")
+_ACTIONS = ("join_group", "leave_group")
 # ROS remaps an action only by the names of its topics and services.
 _ACTION_PARTS = ("send_goal", "cancel_goal", "get_result", "feedback", "status")
 # A robot acts on these, so they are never copied to their usual names.
@@ -31,7 +32,7 @@ _ROBOT_INTERFACES = (
     "socialscene/clicked_point",
     "socialscene/approach_pose",
     "socialscene/path",
-    *(f"socialscene/join_group/_action/{part}" for part in _ACTION_PARTS),
+    *(f"socialscene/{action}/_action/{part}" for action in _ACTIONS for part in _ACTION_PARTS),
     "humans/interactions/groups",
     "humans/persons",  # group_node puts each person's engagement_status under this name.
     "/parameter_events",  # An rclcpp node takes use_sim_time from any node that has its name.

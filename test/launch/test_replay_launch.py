@@ -17,7 +17,10 @@ DRIVING_PARAMETERS = """
 /**/group_node:
   ros__parameters: {hri_groups: true}
 """
-RESULTS = "people detections/laser detections/camera groups involvement roles tags markers"
+RESULTS = """
+    people detections/laser detections/camera groups involvement engagement events
+    roles tags markers
+"""
 USUAL_TOPICS = {
     *(f"/socialscene/{name}" for name in RESULTS.split()),
     *("/diagnostics", "/rosout", "/parameter_events"),

@@ -9,9 +9,11 @@ pytest.importorskip("socialscene.msg")
 from rclpy.node import Node
 
 from socialscene_core.errors import InputError
+from socialscene_ros.approach import actions
 from socialscene_ros.launching import robot
 from socialscene_ros.launching.parameter_files import parameter_file_text
 from socialscene_ros.replay.bag_topics import BagTopics
+from socialscene_ros.replay.topics import node_remappings
 from support.robot_bags import ROBOT_TOPICS
 
 PEOPLE = "socialscene/msg/People"
@@ -139,3 +141,11 @@ def test_the_parts_of_ros4hri_persons_are_played_beside_their_list():
 def test_a_bag_without_the_source_is_refused_with_its_topics(given, problem):
     with pytest.raises(InputError, match=f"{problem}.*It holds /base_scan"):
         bag_topics({"/base_scan": "sensor_msgs/msg/LaserScan"}, **given)
+
+
+def test_a_replay_serves_no_action_under_the_name_of_a_live_robot():
+    names = [value.name for value in vars(actions).values() if isinstance(value, actions.Action)]
+    remappings = node_remappings(arguments())
+    assert len(names) >= 2
+    for name in names:
+        assert remappings[f"{name}/_action/send_goal"].startswith("/replay/")
