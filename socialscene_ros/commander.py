@@ -17,6 +17,7 @@ from socialscene_ros.approach.actions import JOIN, LEAVE, Action
 
 _SPIN_PERIOD = 0.05  # s. Conditions and Ctrl-C are noticed this often.
 _DISCOVERY_TIME = 1.0  # s. A server drops its response to a client that it has not discovered.
+_MAX_EVENTS_DISCOVERY = 5.0  # s. The groups may come from a node that sends no events.
 _RESPONSE_TIMEOUT = 10.0  # s, for the response to a goal or a cancellation.
 _MAX_EVENTS = 1000  # The oldest are dropped if nobody takes them.
 _MAX_ENGAGEMENT_AGE = 2.0  # s. An older message says nothing about who is there.
@@ -103,12 +104,17 @@ class Commander:
         self._events: deque[Event] = deque(maxlen=_MAX_EVENTS)
         self._engagements = Engagements()
         self._engagements_time = 0.0
+        self._event_topic = self.node.resolve_topic_name("socialscene/events")
         self.node.create_subscription(Event, "socialscene/events", self._on_event, _MAX_EVENTS)
         self.node.create_subscription(Engagements, "socialscene/engagement", self._on_engagement, 1)
 
     def __enter__(self) -> "Commander":
         while not self.wait(_RESPONSE_TIMEOUT, until=self._is_ready):
             self.node.get_logger().info("waiting for approach_node")
+        # Events that are sent before group_node has been discovered would be lost.
+        self.wait(
+            _MAX_EVENTS_DISCOVERY, until=lambda: self.node.count_publishers(self._event_topic)
+        )
         self.wait(_DISCOVERY_TIME)
         return self
 

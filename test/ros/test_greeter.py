@@ -34,7 +34,9 @@ def test_it_greets_a_visitor_and_a_newcomer_and_then_goes_to_someone_else(ros):
     arena = Arena(ros, Pose(6.0, 5.0, 0.0), drive="cmd_vel")
     arena.silent.add("groups")
     arena.rows = [("ann", 7.0, 5.0, math.pi), ("cy", 2.0, 5.0, 0.0)]
-    greeter = ros.spawn([sys.executable, GREETER, "--seconds", 4])
+    engagements = ros.listen("socialscene/msg/Engagements", "socialscene/engagement")
+    arena.until(lambda: engagements)  # group_node has found the robot in TF.
+    greeter = ros.spawn([sys.executable, GREETER, "--seconds", 7])
 
     arena.until(lambda: "Hello, ann!" in greeter.output)
     assert arena.distance_from((6.0, 5.0)) == 0
